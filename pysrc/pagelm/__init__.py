@@ -1,0 +1,1 @@
+"""A dependable on-device language model for Python in the browser."""

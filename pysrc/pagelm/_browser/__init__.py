@@ -1,0 +1,1 @@
+"""Bindings to the browser. Importable anywhere; JavaScript is touched only at call time."""

@@ -1,0 +1,78 @@
+"""Every error that pagelm raises on purpose."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One reason why a value was rejected. `path` is a JSON Pointer; "" is the whole value."""
+
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}" if self.path else self.message
+
+
+class PagelmError(Exception):
+    """The base of every pagelm error."""
+
+
+class UnavailableError(PagelmError):
+    """No model can answer here, or not yet."""
+
+
+class SchemaError(PagelmError):
+    """A schema or a tool definition cannot be used."""
+
+
+class OutputError(PagelmError):
+    """The model's text is not a valid answer. `raw` is that text."""
+
+    def __init__(self, message: str, *, raw: str = "", problems: Iterable[Problem] = ()) -> None:
+        super().__init__(message)
+        self.raw = raw
+        self.problems = tuple(problems)
+
+
+class ContextOverflowError(PagelmError):
+    """The input needs `requested` tokens and the model has room for `window`."""
+
+    def __init__(
+        self, message: str, *, requested: int | None = None, window: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.requested = requested
+        self.window = window
+
+    @classmethod
+    def of(cls, requested: int | None, window: int | None) -> "ContextOverflowError":
+        needs = f"{requested} tokens" if requested else "too many tokens"
+        room = f"the model has room for {window}" if window else "does not fit the model's window"
+        return cls(
+            f"The input needs {needs} and {room}. Shorten it, or use extract_all() or "
+            "summarize(), which split long texts.",
+            requested=requested,
+            window=window,
+        )
+
+
+class BackendError(PagelmError):
+    """The model failed. If `transient`, the same request may succeed later."""
+
+    def __init__(self, message: str, *, transient: bool = False) -> None:
+        super().__init__(message)
+        self.transient = transient
+
+
+class StorageError(PagelmError):
+    """A conversation could not be read or written."""
+
+
+class BusyError(PagelmError):
+    """The conversation is in the middle of a turn, here or in another tab."""
+
+
+class InputError(PagelmError, ValueError):
+    """A file or an attachment cannot be read, or is past a limit."""
