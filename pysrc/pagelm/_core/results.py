@@ -1,0 +1,112 @@
+"""What calls give back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .messages import Message
+
+Availability = Literal["unavailable", "downloadable", "downloading", "available"]
+BackendName = Literal["built-in", "fallback"]
+Status = Literal["done", "needs_approval", "step_limit"]
+
+LANGUAGE_MODEL = "LanguageModel"
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What has been proved about a model. `None` means not known yet."""
+
+    availability: Availability | None = None
+    reason: str | None = None
+    backend: BackendName | None = None
+    tools: bool | None = None
+    response_constraint: bool | None = None
+    image: bool | None = None
+    audio: bool | None = None
+    is_echo: bool | None = None
+    context_window: int | None = None
+    name: str | None = None
+    download_size: int | None = None
+    evidence: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What the model read and wrote, failed attempts included."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    requests: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.requests + other.requests,
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    """How a call ended.
+
+    `text` is all that the model said during the call, `output` the validated value if there was a
+    schema, and `messages` the turn from its prompt on. `backend` and `api` say who answered.
+    """
+
+    text: str
+    output: Any = None
+    status: Status = "done"
+    messages: tuple[Message, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    backend: BackendName | None = None
+    api: str = LANGUAGE_MODEL
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """One item of a batch: its `output`, or the `error` that it raised."""
+
+    index: int
+    output: Any = None
+    error: Exception | None = None
+
+
+@dataclass(frozen=True)
+class SessionInfo:
+    fingerprint: str
+    kind: str
+    hits: int
+    in_use: bool
+    idle_seconds: float
+    context_usage: int
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds from the start of one request, with its session's set-up included."""
+
+    first_chunk: float
+    total: float
+    cached: bool
+
+
+@dataclass(frozen=True)
+class Stats:
+    hits: int
+    misses: int
+    evictions: int
+    live_sessions: int
+    sessions: tuple[SessionInfo, ...] = ()
+    timings: tuple[Timing, ...] = ()
+
+
+@dataclass(frozen=True)
+class ConversationInfo:
+    """A stored conversation. Times are seconds since the epoch."""
+
+    id: str
+    title: str
+    created: float
+    updated: float
