@@ -1,0 +1,77 @@
+"""A GGUF file at a URL."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException, HTTPResponse
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote, unquote, urlsplit
+
+from pagelm._core.errors import InputError, UnavailableError
+from pagelm._site.models.source import (
+    MAGIC,
+    CachedSource,
+    Plan,
+    Progress,
+    check_download,
+    downloading,
+    not_a_model,
+    versioned_name,
+)
+
+_SILENCE_SECONDS = 60
+
+
+class UrlSource(CachedSource):
+    def __init__(self, url: str, cache_dir: Path) -> None:
+        try:
+            parts = urlsplit(url)
+            if not parts.hostname or parts.port == 0:
+                raise ValueError("it names no server")
+        except ValueError as error:
+            raise InputError(f"The model's URL {url!r} is not valid: {error}.") from error
+        name = PurePosixPath(unquote(parts.path)).name.removesuffix(".gguf") or parts.hostname
+        super().__init__(name, url, cache_dir)
+        self.remote_url = url
+        # An address bar shows spaces and accents as they are, and people copy from there.
+        self._request_url = quote(url, safe="%/:=&?~#+!$,;'@()*[]")
+        # Errors reach the page, and a query often holds a signature.
+        self._shown_url = parts._replace(query="", fragment="").geturl()
+
+    def _look_up(self, scratch: Path) -> Plan:
+        with self._get({"Range": f"bytes=0-{len(MAGIC) - 1}"}) as response:
+            size, headers = response.length, response.headers
+            if response.read(len(MAGIC)) != MAGIC:
+                raise not_a_model(self._shown_url)
+        if "Content-Range" in headers:
+            total = headers["Content-Range"].rpartition("/")[2]
+            size = int(total) if total.isdecimal() else None
+        version = headers["ETag"] or headers["Last-Modified"]
+        return Plan(versioned_name(self.name, self.remote_url, size, version), size)
+
+    def _fetch(self, plan: Plan, scratch: Path, on_progress: Progress) -> Path:
+        on_progress(downloading(self._shown_url, plan.size))
+        path = scratch / plan.file_name
+        with path.open("wb") as file, self._get({}) as response:
+            shutil.copyfileobj(response, file)
+            if response.length:
+                raise self._failure(f"the connection closed {response.length:,} bytes early")
+        check_download(path, self._shown_url)
+        return path
+
+    @contextmanager
+    def _get(self, headers: dict[str, str]) -> Iterator[HTTPResponse]:
+        from urllib.request import Request, urlopen
+
+        request = Request(self._request_url, headers={"User-Agent": "pagelm", **headers})
+        try:
+            with urlopen(request, timeout=_SILENCE_SECONDS) as response:
+                yield response
+        except (OSError, HTTPException) as error:
+            raise self._failure(str(error)) from error
+
+    def _failure(self, cause: str) -> UnavailableError:
+        return UnavailableError(
+            f"Could not download {self._shown_url}: {cause}. "
+            "Check the address and the connection, then try again."
+        )
