@@ -1,0 +1,144 @@
+"""A conversation as database rows: a header, and a row per record (docs/storage-format.md)."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NoReturn
+
+from ..._core.errors import StorageError
+from ..._core.records import Prompted, Record, decode_record, encode_record
+from ..._core.results import ConversationInfo
+from .database import Row
+
+VERSION = 1
+HEADERS = "conversations"
+RECORDS = "records"
+
+_TITLE_LENGTH = 80
+_YEAR_9999 = 253_370_764_800
+
+
+class NewerVersionError(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Header:
+    title: str = ""
+    created: float = field(default_factory=time.time)
+    updated: float = field(default_factory=time.time)
+    count: int = 0
+    # Tells this conversation from an earlier one with the same id.
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @classmethod
+    def parse(cls, text: str) -> "Header":
+        data = load(text)
+        check_version(data)
+        match data:
+            case {"count": int(count), "token": str(token)} if count >= 0:
+                return replace(cls.describing(data), count=count, token=token)
+        raise ValueError("it lacks a count or a token")
+
+    @classmethod
+    def describing(cls, data: object) -> "Header":
+        """A new header with the title and times in `data`."""
+        match data:
+            case {
+                "title": str(title),
+                "created": int() | float() as created,
+                "updated": int() | float() as updated,
+            } if 0 <= created < _YEAR_9999 and 0 <= updated < _YEAR_9999:
+                return cls(title, float(created), float(updated))
+        raise ValueError('it needs a "title", and "created" and "updated" in seconds since 1970')
+
+    def text(self) -> str:
+        return dump({"version": VERSION, **asdict(self)})
+
+    def after(self, record: Record) -> "Header":
+        title = self.title
+        if not title and isinstance(record, Prompted):
+            words = record.message.text.split(maxsplit=_TITLE_LENGTH)[:_TITLE_LENGTH]
+            title = " ".join(words)[:_TITLE_LENGTH].rstrip()
+        return replace(self, title=title, updated=time.time(), count=self.count + 1)
+
+
+def read_header(id: str, text: str) -> Header:
+    with reading(id, "its header"):
+        return Header.parse(text)
+
+
+def read_info(id: str, text: str) -> ConversationInfo:
+    """Never fails, so that a damaged or newer conversation can still be seen and deleted."""
+    header = Header(created=0.0, updated=0.0, token="")
+    with suppress(ValueError):
+        header = Header.describing(load(text))
+    return ConversationInfo(id, header.title or id, header.created, header.updated)
+
+
+def read_records(id: str, rows: list[Row], start: int, count: int) -> list[Record]:
+    """The records from `start` to the header's `count`, all of which `rows` must hold."""
+    records = []
+    for index in range(start, max(count, start + len(rows))):
+        with reading(id, f"record {index}"):
+            if index >= count:
+                raise ValueError("the header does not count it")
+            if index - start >= len(rows) or rows[index - start][0] != (id, index):
+                raise ValueError("it is missing")
+            records.append(decode_record(load(rows[index - start][1])))
+    return records
+
+
+def record_text(record: Record) -> str:
+    """The record's row, or a ValueError if it could not be read back."""
+    data = encode_record(record)
+    decode_record(data)
+    return dump(data)
+
+
+@contextmanager
+def reading(id: str, part: str) -> Iterator[None]:
+    """Turn a ValueError into the StorageError that names the damaged part."""
+    try:
+        yield
+    except NewerVersionError as error:
+        raise StorageError(f"Conversation {id!r} cannot be opened: {error}.") from None
+    except ValueError as error:
+        raise StorageError(
+            f"Conversation {id!r} is damaged at {part}: {error}. Nothing was changed. "
+            "Delete it, and import a copy if you have one."
+        ) from None
+
+
+def check_version(data: object) -> None:
+    version = data.get("version") if isinstance(data, dict) else None
+    if type(version) is not int or version < 1:
+        raise ValueError("it has no format version")
+    if version > VERSION:
+        raise NewerVersionError(
+            f"it has the newer format version {version}, and this pagelm reads version {VERSION}. "
+            "Reload the page, or update pagelm"
+        )
+
+
+def load(text: str | bytes) -> Any:
+    try:
+        return json.loads(text, parse_constant=_refuse_constant)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"it is not valid JSON ({error})") from None
+
+
+def dump(data: object, *, indent: int | None = None) -> str:
+    try:
+        text = json.dumps(data, ensure_ascii=False, allow_nan=False, indent=indent)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"it cannot be written as JSON ({error})") from None
+    # Half of a surrogate pair has no UTF-8 form, but it has a JSON escape.
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a number")

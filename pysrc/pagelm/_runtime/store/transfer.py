@@ -1,0 +1,87 @@
+"""A conversation as one JSON file (docs/storage-format.md)."""
+
+from dataclasses import dataclass, replace
+
+from ..._core.errors import StorageError
+from ..._core.log import Log
+from ..._core.messages import ToolResult
+from ..._core.records import Asked, Finished, Record, decode_record, encode_record
+from .rows import VERSION, Header, check_version, dump, load, reading, record_text
+
+FORMAT = "pagelm-conversation"
+MAX_IMPORT_BYTES = 50 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Imported:
+    id: str
+    header: Header
+    rows: list[str]
+
+
+def write_file(id: str, header: Header, records: list[Record]) -> str:
+    log = Log()
+    for index, record in enumerate(records):
+        with reading(id, f"record {index}"):
+            log.apply(record)
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "id": id,
+        "title": header.title,
+        "created": header.created,
+        "updated": header.updated,
+        "records": [encode_record(record) for record in records],
+    }
+    with reading(id, "one of its records"):
+        return dump(document, indent=1) + "\n"
+
+
+def read_file(content: str | bytes) -> Imported:
+    if not isinstance(content, str | bytes | bytearray):
+        raise TypeError(f"Import the file's text or bytes, not a {type(content).__name__}.")
+    try:
+        return _read_document(load(_within_limit(content)))
+    except ValueError as error:
+        raise StorageError(f"The file was not imported: {error}.") from None
+
+
+def _within_limit(content: str | bytes) -> bytes:
+    if isinstance(content, str) and len(content) <= MAX_IMPORT_BYTES:
+        content = content.encode("utf-8", "surrogatepass")
+    if isinstance(content, str) or len(content) > MAX_IMPORT_BYTES:
+        raise ValueError("it is larger than the limit of 50 MB")
+    return content
+
+
+def _read_document(data: object) -> Imported:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise ValueError(f'it lacks "format": "{FORMAT}". Choose a file that pagelm exported')
+    check_version(data)
+    header = Header.describing(data)
+    id, items = data.get("id"), data.get("records")
+    if not (id and isinstance(id, str) and isinstance(items, list)):
+        raise ValueError('it needs an "id" and a list of "records"')
+    log, rows = Log(), []
+    for index, item in enumerate(items):
+        try:
+            record = decode_record(item)
+            log.apply(record)
+            rows.append(record_text(record))
+        except ValueError as error:
+            raise ValueError(f"record {index} is damaged: {error}") from None
+    rows += map(record_text, _withdraw_approvals(log))
+    return Imported(id, replace(header, count=len(rows)), rows)
+
+
+def _withdraw_approvals(log: Log) -> list[Record]:
+    """Anyone can write "approved" in a file, so no approval in one may lead to a run."""
+    records: list[Record] = []
+    for state in log.open_calls:
+        call = state.call
+        if state.approved and state.started:
+            error = "Outcome unknown: the conversation was exported while this call was running."
+            records.append(Finished(ToolResult(call.id, call.name, error=error)))
+        elif state.approved:
+            records.append(Asked((call.id,)))
+    return records
