@@ -1,0 +1,83 @@
+// An open model that runs in the page, in the shape of Chrome's `LanguageModel`.
+
+import { Engine } from "./open-model/engine.js";
+import { readMessages } from "./open-model/messages.js";
+import { Session } from "./open-model/session.js";
+import { FileWeights, RemoteWeights } from "./open-model/weights.js";
+
+const TEMPERATURES = {
+  "most-predictable": 0,
+  predictable: 0.2,
+  balanced: 0.5,
+  creative: 0.8,
+  "most-creative": 1,
+};
+
+// Weights take hundreds of megabytes, so all who name one source share one engine.
+const modelsByUrl = new Map();
+const modelsByFile = new WeakMap();
+
+/** `source` is `true` for the site's model, the URL of a GGUF file, or a `File`. */
+export function openModel(source) {
+  if (source instanceof Blob) return shared(modelsByFile, source, () => new FileWeights(source));
+  if (source === true) return shared(modelsByUrl, source, () => RemoteWeights.ofSite());
+  const url = new URL(source, globalThis.document?.baseURI ?? location.href).href;
+  return shared(modelsByUrl, url, () => RemoteWeights.at(url));
+}
+
+function shared(models, key, makeWeights) {
+  if (!models.has(key)) models.set(key, new OpenModel(makeWeights()));
+  return models.get(key);
+}
+
+class OpenModel {
+  #weights;
+  #engine;
+
+  constructor(weights) {
+    this.#weights = weights;
+    this.#engine = new Engine(weights);
+  }
+
+  /** `{name, size}`, to show before a download. `size` is in bytes, or null if unknown. */
+  describe() {
+    return this.#weights.describe();
+  }
+
+  async availability(options = {}) {
+    return refusal(options) ? "unavailable" : this.#weights.availability();
+  }
+
+  async create(options = {}) {
+    const { initialPrompts = [], monitor, reusePrefix = true, samplingMode, signal } = options;
+    const reason = refusal(options);
+    if (reason) throw new DOMException(reason, "NotSupportedError");
+    if (samplingMode !== undefined && !Object.hasOwn(TEMPERATURES, samplingMode)) {
+      throw new TypeError(`samplingMode must be one of ${Object.keys(TEMPERATURES).join(", ")}.`);
+    }
+    const messages = readMessages(initialPrompts, { first: true });
+    signal?.throwIfAborted();
+
+    const events = new EventTarget();
+    monitor?.(events);
+    const report = (loaded) =>
+      events.dispatchEvent(new ProgressEvent("downloadprogress", { loaded, total: 1 }));
+    report(0);
+    await this.#weights.fetch(report, signal);
+    await this.#engine.start();
+    report(1);
+    const settings = { reusePrefix, temperature: TEMPERATURES[samplingMode] };
+    return new Session(this.#engine, settings, messages, signal);
+  }
+}
+
+function refusal({ expectedInputs = [], expectedOutputs = [] }) {
+  if (!globalThis.WebAssembly?.validate(MEMORY64_MODULE)) {
+    return "The open model needs 64-bit WebAssembly, which this browser lacks.";
+  }
+  const other = [...expectedInputs, ...expectedOutputs].find(({ type }) => type !== "text");
+  return other && `The open model handles text only, not the ${other.type} modality.`;
+}
+
+// The smallest module that declares a 64-bit memory, as wllama's does.
+const MEMORY64_MODULE = new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0, 5, 3, 1, 4, 0]);
