@@ -1,0 +1,54 @@
+"""The site that this interpreter came from, and its JavaScript modules."""
+
+import sys
+from importlib import metadata, resources
+from typing import Any, Literal
+from urllib.parse import quote, urljoin
+
+from pagelm._core.errors import UnavailableError
+
+
+def _site() -> Any:
+    """What web/site.js registered, or None in somebody's own Pyodide."""
+    return sys.modules.get("_pagelm_site")
+
+
+def site_url() -> str | None:
+    """The site's root. Failing that, the folder that the wheel was installed from."""
+    if site := _site():
+        return str(site.url)
+    for installed in metadata.distributions(name="pagelm"):
+        # micropip records the first, and Pyodide's own loader the second.
+        url = installed.read_text("PYODIDE_URL") or installed.read_text("PYODIDE_SOURCE") or ""
+        if url.startswith(("http://", "https://")):
+            return urljoin(url, ".")
+    return None
+
+
+def read_web_file(name: str) -> str:
+    """The text of `web/<name>`, from the copy in the package."""
+    return (resources.files("pagelm") / "_web" / name).read_text(encoding="utf-8")
+
+
+async def import_script(name: Literal["bridge", "elements", "open-model"]) -> Any:
+    """The ES module `web/<name>.js`."""
+    from pyodide.code import run_js
+    from pyodide.ffi import JsException
+
+    site = _site()
+    if not site and name != "open-model":  # The others import nothing, so they need no address.
+        url = f"data:text/javascript;charset=utf-8,{quote(read_web_file(f'{name}.js'))}"
+    elif root := site_url():
+        url = f"{root}{name}.js"
+    else:
+        raise UnavailableError(
+            "The open model needs the files of a pagelm site. Start Python with boot() from "
+            "pagelm.js, or install the wheel from a site that `pagelm build` wrote."
+        )
+    try:
+        return await (site.importScript if site else run_js("(url) => import(url)"))(url)
+    except JsException as error:
+        raise UnavailableError(
+            f"pagelm's {name}.js could not be loaded. Check the connection, that the whole site "
+            "was published, and the page's Content-Security-Policy; then reload the page."
+        ) from error

@@ -1,0 +1,40 @@
+"""Finishes an interpreter that web/interpreter.js has started, from a snapshot or afresh."""
+
+import importlib
+import io
+import random
+import sys
+import sysconfig
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
+
+_PYDANTIC_MODULES = {"annotated_types", "pydantic", "pydantic_core", "typing_inspection"}
+
+
+class _PydanticFinder:
+    """Fetches pydantic when it is first imported. Asked last, so an installed one wins."""
+
+    def __init__(self, fetch: Callable[[], Any]) -> None:
+        self._fetch = fetch
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in _PYDANTIC_MODULES:
+            return None
+        import tarfile
+
+        from pyodide.ffi import JsException
+
+        try:
+            archive = self._fetch().to_bytes()
+        except JsException as error:
+            raise ImportError(f"{name} could not be fetched: {error.message}", name=name) from None
+        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+            tar.extractall(sysconfig.get_path("purelib"), filter="data")
+        importlib.invalidate_caches()
+        return PathFinder.find_spec(name)
+
+
+def finish(fetch_pydantic: Callable[[], Any]) -> None:
+    random.seed()  # A snapshot would give every visitor the same numbers.
+    sys.meta_path.append(_PydanticFinder(fetch_pydantic))

@@ -1,0 +1,3 @@
+from pagelm._site.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""The list of a site's files, which the server serves and the static build writes out."""
+
+import base64
+import hashlib
+import json
+from pathlib import Path
+
+from pagelm._site.cache import Progress
+from pagelm._site.image import dependency_image, pagelm_image
+from pagelm._site.models import ModelInfo
+from pagelm._site.vendor import NPM, vendor_files
+from pagelm._site.wheel import WEB, files_under, make_wheel, package_files
+
+# URL relative to the site's root -> its content, or the file that holds it.
+Site = dict[str, bytes | Path]
+
+# Under this folder a URL changes whenever its content does.
+IMMUTABLE = "static/"
+MODELS = "models/"
+MODEL_INFO = "model.json"
+SERVICE_WORKER = "service-worker.js"
+
+
+def assemble(on_progress: Progress, *, offline: bool = False) -> Site:
+    """Everything but the model. Only what is not cached yet needs the network."""
+    package = package_files()
+    vendor = vendor_files(on_progress)
+    dependencies = dependency_image(vendor, on_progress)
+    image = pagelm_image(_for_page(package), dependencies, on_progress)
+
+    pyodide = f"{IMMUTABLE}pyodide-{vendor.name}/"
+    site: Site = {**files_under(WEB)}
+    if not offline:
+        site.pop(SERVICE_WORKER, None)
+    folders = {"pyodide": pyodide, "pyscript": "pyscript/", "wllama": "wllama/"}
+    for folder, url in folders.items():
+        files = files_under(vendor / folder, url)
+        site |= {name: file for name, file in files.items() if file.suffix != ".gz"}
+    wheel_name, wheel = make_wheel(package)
+    site[wheel_name] = wheel
+
+    archives = {}
+    for file in [*dependencies.glob("*.bin"), *image.glob("*.bin")]:
+        content = file.read_bytes()
+        digest = hashlib.sha256(content).digest()
+        url = f"{IMMUTABLE}{file.stem}-{digest.hex()[:12]}.bin"
+        site[url] = content
+        archives[file.stem] = {
+            "url": url,
+            "integrity": f"sha256-{base64.b64encode(digest).decode()}",
+        }
+    manifest = {"version": NPM["pyodide"], "pyodide": pyodide, "offline": offline, **archives}
+    site["manifest.js"] = f"export default {json.dumps(manifest, sort_keys=True)};\n".encode()
+    return site
+
+
+def content_of(file: bytes | Path) -> bytes:
+    return file.read_bytes() if isinstance(file, Path) else file
+
+
+def model_json(model: ModelInfo | None) -> bytes:
+    if model is None:
+        return json.dumps({"name": None, "url": None, "size": None}).encode()
+    info = {"name": model.name, "url": MODELS + model.file_name, "size": model.size}
+    return json.dumps(info).encode()
+
+
+def _for_page(package: dict[str, bytes]) -> dict[str, bytes]:
+    """A page imports its scripts from the site. Python reads only the components' markup."""
+    return {
+        name: data
+        for name, data in package.items()
+        if name.startswith("pagelm/_web/ui/")
+        or not name.startswith(("pagelm/_site/", "pagelm/_web/"))
+    }

@@ -1,0 +1,41 @@
+// The gzipped files that `pagelm._site.image` makes.
+import { siteUrl } from "./site.js";
+
+const BLOCK = 512;
+
+/** The unzipped bytes of an entry of the manifest. Damaged ones fail the integrity check. */
+export async function download({ url, integrity }) {
+  const response = await fetch(siteUrl(url), { integrity }).catch(() => {
+    throw new Error(`${siteUrl(url)} is missing, damaged or out of reach.`);
+  });
+  const unzipped = response.body.pipeThrough(new DecompressionStream("gzip"));
+  return new Uint8Array(await new Response(unzipped).arrayBuffer());
+}
+
+/** The bytes of an entry, still zipped. This blocks, because Python's `import` cannot wait. */
+export function downloadNow({ url }) {
+  const request = new XMLHttpRequest();
+  request.open("GET", siteUrl(url), false);
+  // A blocking request can only give text. In this charset a character's low byte is the byte.
+  request.overrideMimeType("text/plain; charset=x-user-defined");
+  request.send();
+  if (request.status !== 200) throw new Error(`${siteUrl(url)} answered ${request.status}.`);
+  return Uint8Array.from(request.responseText, (character) => character.charCodeAt(0));
+}
+
+/** Write out a tar of plain files. Python's tarfile would take longer than the rest of a start. */
+export function untar(bytes, FS, folder) {
+  const decoder = new TextDecoder();
+  const made = new Set();
+  for (let at = 0; bytes[at]; ) {
+    const field = (start, length) =>
+      decoder.decode(bytes.subarray(at + start, at + start + length)).split("\0", 1)[0];
+    const path = [folder, field(345, 155), field(0, 100)].filter(Boolean).join("/");
+    const size = parseInt(field(124, 12), 8);
+    const parent = path.slice(0, path.lastIndexOf("/"));
+    if (!made.has(parent)) FS.mkdirTree(parent);
+    made.add(parent);
+    FS.writeFile(path, bytes.subarray(at + BLOCK, at + BLOCK + size), { canOwn: true });
+    at += BLOCK + Math.ceil(size / BLOCK) * BLOCK;
+  }
+}
