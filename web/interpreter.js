@@ -1,6 +1,7 @@
 // The page's one Pyodide, with pagelm installed. PyScript takes this module as its `interpreter`.
 import { download, downloadNow, untar } from "./archives.js";
 import manifest from "./manifest.js";
+import { restore } from "./snapshot.js";
 import { importPyodide, indexURL, introduceSite, siteUrl } from "./site.js";
 
 export const { version } = manifest;
@@ -35,17 +36,14 @@ async function start() {
 }
 
 async function restoreOrLoad() {
-  const snapshot = manifest.snapshot && download(manifest.snapshot);
-  snapshot?.catch(() => {}); // It is awaited below, and may fail before that.
-  const stock = await importPyodide();
-  if (snapshot) {
+  if (manifest.snapshot) {
     try {
-      return await stock.loadPyodide({ indexURL, _loadSnapshot: snapshot });
+      return await restore(download(manifest.snapshot));
     } catch (error) {
       console.warn(`pagelm is starting without its snapshot: ${error.message}`);
     }
   }
-  return stock.loadPyodide({ indexURL });
+  return (await importPyodide()).loadPyodide({ indexURL });
 }
 
 function keepForOffline() {
