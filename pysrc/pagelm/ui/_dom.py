@@ -1,0 +1,87 @@
+"""The few things that views ask of the browser."""
+
+import asyncio
+import json
+from collections.abc import Iterable
+from typing import Any
+
+
+class _Window:
+    """The page's globals, looked up on use: a module in a snapshot cannot hold one."""
+
+    def __getattr__(self, name: str) -> Any:
+        import js
+
+        return getattr(js, name)
+
+
+window: Any = _Window()
+
+
+def proxy(function: Any) -> Any:
+    """A handle by which JavaScript calls `function`. The caller destroys it."""
+    from pyodide.ffi import create_proxy
+
+    return create_proxy(function, roundtrip=True)
+
+
+def js_value(value: Any) -> Any:
+    """A JSON value as plain JavaScript, with None as null."""
+    return window.JSON.parse(json.dumps(value))
+
+
+def fill(node: Any, markup: str) -> None:
+    """Replace what `node` holds, and keep the keyboard's place if its control is still there."""
+    focused = node.querySelector(":focus")
+    node.innerHTML = markup
+    if focused:
+        for control in node.querySelectorAll(focused.localName):
+            if _identity(control) == _identity(focused):
+                control.focus(js_value({"preventScroll": True}))
+                return
+
+
+def _identity(control: Any) -> str:
+    return str(window.JSON.stringify(control.dataset))
+
+
+def utf16_length(text: str) -> int:
+    """The length that JavaScript counts for `text`."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+async def breathe() -> None:
+    """Let the browser paint and take input in the middle of a long job."""
+    await asyncio.sleep(0)
+
+
+async def read_bytes(file: Any) -> bytes:
+    return bytes((await file.arrayBuffer()).to_bytes())
+
+
+def chosen_files(file_input: Any) -> list[Any]:
+    """The input's files. It is emptied, so that choosing the same file again counts."""
+    files = list(file_input.files)
+    file_input.value = ""
+    return files
+
+
+async def download(name: str, media_type: str, pieces: Iterable[str]) -> None:
+    parts = window.Array.new()
+    for piece in pieces:
+        parts.push(window.Blob.new(window.Array.of(piece)))
+        await breathe()
+    link = window.document.createElement("a")
+    link.href = window.URL.createObjectURL(window.Blob.new(parts, js_value({"type": media_type})))
+    link.download = name
+    link.click()
+    window.URL.revokeObjectURL(link.href)
+
+
+async def copy(text: str, control: Any) -> None:
+    """Put `text` on the clipboard, and let the button say so for a moment."""
+    await window.navigator.clipboard.writeText(text)
+    if (label := control.textContent) != "Copied":
+        control.textContent = "Copied"
+        await asyncio.sleep(1.5)
+        control.textContent = label

@@ -1,0 +1,15 @@
+"""Where web/elements.js hands an element to Python."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ._chat import ChatView
+from ._element import ElementView
+from ._extract import ExtractView
+
+_VIEWS: dict[str, type[ElementView]] = {"pagelm-chat": ChatView, "pagelm-extract": ExtractView}
+
+
+def connect(element: Any, options: Mapping[str, Any] | None = None) -> None:
+    """Bring `element` to life. It keeps its view until it is removed."""
+    _VIEWS[element.localName](element, options or {})

@@ -1,0 +1,82 @@
+"""Markup in which text stays text: only what `tag` built is left unescaped.
+
+Views build strings and not nodes, because one `innerHTML` is one crossing into JavaScript.
+"""
+
+import json
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+_VOID = {"input", "br"}
+
+
+class Html(str):
+    """Text that is already markup."""
+
+
+def join(*children: object) -> Html:
+    """Markup for `children`, with iterables flattened, and None and False left out."""
+    pieces = []
+    for child in children:
+        if isinstance(child, Html):
+            pieces.append(child)
+        elif isinstance(child, Iterable) and not isinstance(child, str):
+            pieces.append(join(*child))
+        elif child is not None and child is not False:
+            pieces.append(Html(escape(str(child), quote=False)))
+    return Html("".join(pieces))
+
+
+def tag(selector: str, /, *children: object, **attributes: object) -> Html:
+    """An element: `tag("p.hint", "Hi", aria_label="x", hidden=True)`."""
+    name, *classes = selector.split(".")
+    opening = f'{name} class="{" ".join(classes)}"' if classes else name
+    for key, value in attributes.items():
+        if value is not None and value is not False:
+            text = "" if value is True else escape(str(value))
+            opening += f' {key.strip("_").replace("_", "-")}="{text}"'
+    return Html(f"<{opening}>" if name in _VOID else f"<{opening}>{join(*children)}</{name}>")
+
+
+def button(label: str, action: str, style: str = "", key: object = None, **more: object) -> Html:
+    """A button that calls the view's `on_<action>`, which can read `key`."""
+    selector = f"button.{style}" if style else "button"
+    return tag(selector, label, type="button", data_click=action, data_key=key, **more)
+
+
+def select(options: Iterable[tuple[object, str]], chosen: object, **attributes: object) -> Html:
+    choices = (tag("option", label, value=key, selected=key == chosen) for key, label in options)
+    return tag("select", choices, **attributes)
+
+
+def notice(message: object, *actions: object, tone: str = "") -> Html:
+    selector = f"div.notice.{tone}" if tone else "div.notice"
+    return tag(selector, tag("span", message), actions, role="alert" if tone == "error" else None)
+
+
+def working(message: str, *, tone: str = "") -> Html:
+    return tag(f"div.working.{tone}" if tone else "div.working", tag("span.dot.busy"), message)
+
+
+def badge(label: str, tone: str = "") -> Html:
+    return tag(f"span.badge.{tone}" if tone else "span.badge", label)
+
+
+def as_text(value: Any, *, indent: int | None = None) -> str:
+    """A JSON value as a person reads it: a string has no quotes."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def file_size(size: int) -> str:
+    if size >= 1e9:
+        return f"{size / 1e9:.1f} GB"
+    return f"{size / 1e6:.0f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} KB"
