@@ -1,0 +1,16 @@
+"""Schemas: what an answer must look like, and whether it does."""
+
+from .reading import MAX_OUTPUT_BYTES, read_json, read_partial
+from .schema import Schema, list_schema, signature_schema, without_unsafe_keys
+from .values import to_json
+
+__all__ = [
+    "MAX_OUTPUT_BYTES",
+    "Schema",
+    "list_schema",
+    "read_json",
+    "read_partial",
+    "signature_schema",
+    "to_json",
+    "without_unsafe_keys",
+]

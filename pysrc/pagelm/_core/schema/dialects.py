@@ -1,0 +1,152 @@
+"""The drafts of JSON Schema, and the form that each allows a keyword."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import jsonschema
+import referencing
+import referencing.jsonschema
+from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
+
+from ..errors import SchemaError
+
+Node = dict[str, Any]
+
+_HOLD_NAMED_SCHEMAS = {
+    "$defs",
+    "definitions",
+    "dependencies",
+    "dependentSchemas",
+    "patternProperties",
+    "properties",
+}
+# These apply their schemas to the value itself; the rest apply theirs to parts of it.
+IN_PLACE = {
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "if",
+    "then",
+    "else",
+    "dependencies",
+    "dependentSchemas",
+}
+_HOLD_SCHEMAS = {
+    *_HOLD_NAMED_SCHEMAS,
+    *IN_PLACE,
+    "additionalItems",
+    "additionalProperties",
+    "contains",
+    "items",
+    "prefixItems",
+    "propertyNames",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    name: str
+    validator: Any
+    specification: referencing.Specification[Any]
+    ref_hides_siblings: bool = False
+
+    def active(self, node: Node) -> Node:
+        """The keywords of `node` that take part in validation."""
+        if self.ref_hides_siblings and "$ref" in node:
+            return {"$ref": node["$ref"]}
+        known = self.validator.VALIDATORS
+        return {key: value for key, value in node.items() if key in known}
+
+    def children(self, node: Node) -> Iterator[tuple[tuple[Any, ...], Node]]:
+        """The schemas directly inside a well-formed `node`, each with its path from there."""
+        for keyword, value in node.items():
+            if keyword not in _HOLD_SCHEMAS or keyword not in self._forms:
+                continue
+            inside: list[tuple[tuple[Any, ...], Any]] = [((keyword,), value)]
+            if keyword in _HOLD_NAMED_SCHEMAS:
+                inside = [((keyword, name), child) for name, child in value.items()]
+            elif isinstance(value, list):
+                inside = [((keyword, index), child) for index, child in enumerate(value)]
+            yield from ((path, child) for path, child in inside if isinstance(child, dict))
+
+    def malformed(self, node: Node) -> Iterator[tuple[str, jsonschema.ValidationError]]:
+        """The keywords of `node` that break the metaschema. Its children are not looked into."""
+        for keyword, value in node.items():
+            if keyword in self._forms:
+                yield from ((keyword, error) for error in self._forms[keyword].iter_errors(value))
+
+    @functools.cached_property
+    def _forms(self) -> dict[str, Any]:
+        # Validating a whole schema against its metaschema takes seconds in a page, recurses
+        # deeply, and misses whatever only a $ref reaches. So each keyword is checked by itself.
+        root = REGISTRY.resolver().lookup(self.validator.ID_OF(self.validator.META_SCHEMA))
+        parts = [
+            root,
+            *(root.resolver.lookup(part["$ref"]) for part in root.contents.get("allOf", ())),
+        ]
+        forms = {
+            keyword: _shallow(form, part.resolver)
+            for part in parts
+            for keyword, form in part.contents["properties"].items()
+        }
+        forms.setdefault("$ref", {"type": "string"})
+        forms.setdefault("$defs", forms["definitions"])
+        return {keyword: self.validator(form) for keyword, form in forms.items()}
+
+
+def _shallow(form: Any, resolver: Any) -> Any:
+    if isinstance(form, list):
+        return [_shallow(item, resolver) for item in form]
+    if not isinstance(form, dict):
+        return form
+    if form.get("$ref") == "#" or "$dynamicRef" in form or "$recursiveRef" in form:
+        return {"type": ["object", "boolean"]}
+    shallow = {key: _shallow(value, resolver) for key, value in form.items() if key != "$ref"}
+    if "$ref" in form:
+        target = resolver.lookup(form["$ref"])
+        shallow.update(_shallow(target.contents, target.resolver))
+    return shallow
+
+
+def _with_dependencies(validator: Any) -> Any:
+    """Schemas that name no draft often use this older keyword, and mean it."""
+    keyword = jsonschema.Draft7Validator.VALIDATORS["dependencies"]
+    return jsonschema.validators.extend(validator, {"dependencies": keyword})  # type: ignore[no-untyped-call]
+
+
+_specifications = referencing.jsonschema
+_DECLARED = {
+    "draft-04": Dialect("4", jsonschema.Draft4Validator, _specifications.DRAFT4, True),
+    "draft-06": Dialect("6", jsonschema.Draft6Validator, _specifications.DRAFT6, True),
+    "draft-07": Dialect("7", jsonschema.Draft7Validator, _specifications.DRAFT7, True),
+    "2019-09": Dialect("2019-09", jsonschema.Draft201909Validator, _specifications.DRAFT201909),
+    "2020-12": Dialect("2020-12", jsonschema.Draft202012Validator, _specifications.DRAFT202012),
+}
+_UNDECLARED = (
+    Dialect(
+        "2020-12", _with_dependencies(jsonschema.Draft202012Validator), _specifications.DRAFT202012
+    ),
+    _DECLARED["draft-07"],
+    _DECLARED["draft-04"],
+)
+
+
+def candidates(schema: Any) -> tuple[Dialect, ...]:
+    """The draft that `schema` names, or else the drafts to try."""
+    uri = str(schema.get("$schema", "")) if isinstance(schema, dict) else ""
+    for name, dialect in _DECLARED.items():
+        if f"/{name}/" in uri:
+            return (dialect,)
+    if "json-schema.org/draft" in uri:
+        raise SchemaError(f"{uri} is not supported. Use a draft from 4 to 2020-12.")
+    return _UNDECLARED
+
+
+def is_metaschema(uri: str) -> bool:
+    """Whether jsonschema has its own copy of this document."""
+    return uri.partition("#")[0] in REGISTRY

@@ -1,0 +1,209 @@
+"""A JSON Schema that has been checked, with its references resolved."""
+
+import graphlib
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import referencing
+import referencing.exceptions
+
+from ..errors import SchemaError
+from . import dialects
+from .dialects import Dialect, Node
+from .regex import PatternError, compile_pattern
+from .values import pointer, shortened
+
+MAX_BYTES = 256 * 1024
+MAX_LEVELS = 64
+REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+TOO_LARGE = "The schema is larger than the limit of 256 KB. Ask for less at a time."
+TOO_DEEP = f"The schema is nested deeper than the limit of {MAX_LEVELS} levels. Flatten it."
+
+_Path = tuple[Any, ...]
+
+
+def load(text: str) -> "Document":
+    """The document, in the draft that it names or else the newest that it fits."""
+    errors = []
+    for dialect in dialects.candidates(json.loads(text)):
+        try:
+            return Document(json.loads(text), dialect)
+        except _WrongDraftError as error:
+            errors.append(str(error))
+    raise SchemaError(errors[0])
+
+
+class _WrongDraftError(Exception):
+    pass
+
+
+class Document:
+    def __init__(self, root: Node | bool, dialect: Dialect) -> None:
+        self.root = root
+        self.dialect = dialect
+        self.keywords: set[str] = set()
+        self._nodes: dict[int, Node] = {}
+        self._targets: dict[tuple[int, str], Node | bool] = {}
+        self._unresolved: list[tuple[Node, str, Any]] = []
+        if isinstance(root, dict):
+            self._check(root)
+            self._check_in_place_chains()
+            if "unevaluatedProperties" in self.keywords:
+                self._check_python_patterns()
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def target(self, node: Node) -> Node | bool:
+        """What the `$ref` of `node` points to; True if it has none."""
+        return self._targets.get((id(node), "$ref"), True)
+
+    def conjuncts(self, schemas: Iterable[Any], *, branches: bool = False) -> list[Any]:
+        """`schemas` and all that they include by `$ref` and `allOf`, each once.
+
+        With `branches`, also every schema that might apply to the same value.
+        """
+        found: dict[int, Any] = {}
+        waiting = list(schemas)[::-1]
+        while waiting:
+            node = waiting.pop()
+            if node is True or id(node) in found:
+                continue
+            found[id(node)] = node
+            if node is not False:
+                included = [self.target(node), *self.dialect.active(node).get("allOf", ())]
+                waiting += reversed(self._in_place(node) if branches else included)
+        return list(found.values())
+
+    def schemas_at(self, nodes: Iterable[Any], step: str | int) -> list[Any]:
+        """What `nodes` demand of the property or item `step`."""
+        found = []
+        for node in (self.dialect.active(node) for node in nodes if node is not False):
+            if isinstance(step, int):
+                first, rest = item_schemas(node)
+                found.append(first[step] if step < len(first) else rest)
+                continue
+            patterns = node.get("patternProperties", {})
+            own = [node["properties"][step]] if step in node.get("properties", ()) else []
+            own += [child for pattern, child in patterns.items() if compile_pattern(pattern)(step)]
+            found += own or [node.get("additionalProperties", True)]
+        return found
+
+    def _check(self, root: Node) -> None:
+        self._visit(root, (), None)  # ids and anchors can only be sought in a well-formed schema
+        self._nodes.clear()
+        self._unresolved.clear()
+        resource = self.dialect.specification.create_resource(root)
+        try:
+            self._visit(root, (), referencing.Registry().resolver_with_root(resource), checked=True)
+        except ValueError as error:
+            raise SchemaError(f"An id in the schema is not a valid URI: {error}.") from None
+        while self._unresolved:
+            self._resolve(*self._unresolved.pop())
+
+    def _visit(
+        self, node: Node, path: _Path, resolver: Any, level: int = 0, *, checked: bool = False
+    ) -> None:
+        if id(node) in self._nodes:
+            return
+        if level > MAX_LEVELS:
+            raise SchemaError(TOO_DEEP)
+        self._nodes[id(node)] = node
+        if not checked:
+            self._check_keywords(node, path)
+        active = self.dialect.active(node)
+        self.keywords.update(active)
+        self._unresolved += [
+            (node, keyword, resolver) for keyword in REFERENCES if keyword in active
+        ]
+        for steps, child in self.dialect.children(node):
+            resource = self.dialect.specification.create_resource(child)
+            inner = resolver and resolver.in_subresource(resource)
+            self._visit(child, path + steps, inner, level + 1, checked=checked)
+
+    def _check_keywords(self, node: Node, path: _Path) -> None:
+        for keyword, error in self.dialect.malformed(node):
+            where = pointer([*path, keyword, *error.path])
+            raise _WrongDraftError(
+                f"The schema is not valid JSON Schema (draft {self.dialect.name}) at {where}: "
+                f"{shortened(error.message, 200)}."
+            )
+        # jsonschema would switch to its stock validator here, and lose our keywords.
+        node.pop("$schema", None)
+        patterns = [node["pattern"]] if "pattern" in node else []
+        for pattern in [*patterns, *node.get("patternProperties", ())]:
+            try:
+                compile_pattern(pattern)
+            except PatternError as error:
+                raise SchemaError(
+                    f"The pattern {shortened(pattern, 80)!r} at {pointer(path) or 'the root'} "
+                    f"cannot be compiled: {error}."
+                ) from None
+
+    def _resolve(self, node: Node, keyword: str, resolver: Any) -> None:
+        reference = node[keyword]
+        try:
+            resolved = resolver.lookup(reference)
+        # A pointer through a string or a number fails with Python's own errors.
+        except (referencing.exceptions.Unresolvable, AttributeError, TypeError, ValueError):
+            if dialects.is_metaschema(reference):
+                return
+            raise SchemaError(
+                f"The {keyword} {reference!r} points to nothing in the schema."
+                if reference.startswith("#")
+                else f"The {keyword} {reference!r} is remote, and remote schemas are never "
+                'fetched. Copy it into "$defs".'
+            ) from None
+        target = resolved.contents
+        if not isinstance(target, dict | bool):
+            raise SchemaError(f"The {keyword} {reference!r} points to something that is no schema.")
+        self._targets[id(node), keyword] = target
+        if isinstance(target, dict):
+            self._visit(target, tuple(reference.split("/")[1:]), resolved.resolver)
+
+    def _in_place(self, node: Node) -> list[Node]:
+        """The schemas that `node` applies to the very value that it is applied to."""
+        found = [self._targets.get((id(node), keyword)) for keyword in REFERENCES]
+        if not (self.dialect.ref_hides_siblings and "$ref" in node):
+            children = self.dialect.children(node)
+            found += [child for path, child in children if path[0] in dialects.IN_PLACE]
+        return [child for child in found if isinstance(child, dict)]
+
+    def _check_in_place_chains(self) -> None:
+        graph = {key: list(map(id, self._in_place(node))) for key, node in self._nodes.items()}
+        lengths: dict[int, int] = {}
+        try:
+            for key in graphlib.TopologicalSorter(graph).static_order():
+                lengths[key] = max((lengths[child] + 1 for child in graph[key]), default=0)
+        except graphlib.CycleError as error:
+            loop = [self._nodes[key] for key in error.args[1]]
+            name = next(node[keyword] for node in loop for keyword in REFERENCES if keyword in node)
+            raise SchemaError(
+                f"The $ref {name!r} loops without end. A schema may refer to itself only for a "
+                "property or an item."
+            ) from None
+        # A level of a chain is often two schemas: a branch, and the $ref that it holds.
+        if max(lengths.values()) > 2 * MAX_LEVELS:
+            raise SchemaError(TOO_DEEP)
+
+    def _check_python_patterns(self) -> None:
+        """jsonschema's `unevaluatedProperties` matches names with Python's `re`."""
+        for node in self._nodes.values():
+            for pattern in node.get("patternProperties", ()):
+                try:
+                    re.compile(pattern)
+                except re.error as error:
+                    raise SchemaError(
+                        f"The pattern {pattern!r} cannot be compiled for use with "
+                        f"unevaluatedProperties: {error}."
+                    ) from None
+
+
+def item_schemas(keywords: Node) -> tuple[list[Any], Any]:
+    """The schemas of an array's first items, and the schema of the rest, in any draft."""
+    items = keywords.get("items", True)
+    if isinstance(items, list):
+        return items, keywords.get("additionalItems", True)
+    return keywords.get("prefixItems", []), items

@@ -1,0 +1,135 @@
+"""The fields of a record class, and the parameters of a function."""
+
+import dataclasses
+import functools
+import inspect
+import re
+import sys
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from ..errors import SchemaError
+
+NO_DEFAULT: Any = dataclasses.MISSING
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    hint: Any
+    required: bool
+    default: Any = NO_DEFAULT
+
+
+def is_typed_dict(cls: Any) -> bool:
+    return hasattr(cls, "__required_keys__")  # typing's test misses typing_extensions' class
+
+
+def is_record(cls: Any) -> bool:
+    is_named_tuple = isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")
+    is_dataclass = isinstance(cls, type) and dataclasses.is_dataclass(cls)
+    return is_dataclass or is_named_tuple or is_typed_dict(cls)
+
+
+def record_fields(cls: Any, known: Mapping[str, Any]) -> list[Field]:
+    """`known` are classes by name, for annotations in quotes that the module cannot resolve."""
+    hints = _hints(cls, cls.__name__, known)
+    if is_typed_dict(cls):
+        return [Field(name, hint, _is_required(cls, name, hint)) for name, hint in hints.items()]
+    if not dataclasses.is_dataclass(cls):
+        defaults = cls._field_defaults
+        return [
+            Field(name, hints.get(name, Any), name not in defaults, defaults.get(name, NO_DEFAULT))
+            for name in cls._fields
+        ]
+    fields = []
+    for name, field in cls.__dataclass_fields__.items():
+        hint = hints[name]
+        if not field.init or typing.ClassVar in (hint, typing.get_origin(hint)):
+            continue
+        if isinstance(hint, dataclasses.InitVar):
+            hint = hint.type
+        if "description" in field.metadata:
+            hint = Annotated[hint, field.metadata["description"]]
+        required = field.default is NO_DEFAULT and field.default_factory is NO_DEFAULT
+        fields.append(Field(name, hint, required, field.default))
+    return fields
+
+
+def record_description(cls: Any) -> str:
+    text = inspect.cleandoc(vars(cls).get("__doc__") or "")
+    return "" if text.startswith(f"{cls.__name__}(") else text  # Python wrote that one
+
+
+def parameter_fields(function: Callable[..., Any]) -> list[Field]:
+    """What a partial has bound by keyword is fixed: the model cannot set it."""
+    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    original = inspect.unwrap(
+        function.func if isinstance(function, functools.partial) else function
+    )
+    name = getattr(original, "__name__", type(original).__name__)
+    try:
+        parameters = inspect.signature(function).parameters
+    except (ValueError, NameError) as error:
+        raise SchemaError(
+            f"The parameters of {name} cannot be read: {error}. Pass schema=."
+        ) from None
+    annotated = (
+        original if inspect.isroutine(original) or inspect.isclass(original) else original.__call__
+    )
+    module = sys.modules.get(getattr(annotated, "__module__", ""))
+    scope = getattr(annotated, "__globals__", None) or getattr(module, "__dict__", {})
+    fields = []
+    for parameter in parameters.values():
+        if parameter.name in fixed:
+            continue
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise SchemaError(
+                f"The model passes arguments by name, so {name} cannot take "
+                f"{parameter.kind.description} parameter {parameter.name!r}. Pass schema=."
+            )
+        hint = _parameter_hint(parameter, name, scope)
+        if text := _documented(parameter.name, inspect.getdoc(original) or ""):
+            hint = hint if typing.get_origin(hint) is Annotated else Annotated[hint, text]
+        required = parameter.default is parameter.empty
+        fields.append(
+            Field(parameter.name, hint, required, NO_DEFAULT if required else parameter.default)
+        )
+    return fields
+
+
+def _parameter_hint(parameter: inspect.Parameter, owner: str, scope: dict[str, Any]) -> Any:
+    if parameter.annotation is parameter.empty:
+        return Any
+    # One at a time, so that a return type which cannot be resolved does no harm.
+    holder = type(owner, (), {"__annotations__": {parameter.name: parameter.annotation}})
+    return _hints(holder, owner, scope)[parameter.name]
+
+
+def _documented(name: str, docstring: str) -> str:
+    """The parameter's line in a docstring of Google's or Sphinx's style."""
+    line = re.search(rf"^(?: +{name}(?: \(.*\))?|:param (?:\S+ )?{name}): +(.+)", docstring, re.M)
+    return line[1] if line else ""
+
+
+def _hints(owner: type, name: str, known: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(owner, localns={**known} or None, include_extras=True)
+    except (NameError, AttributeError, SyntaxError, TypeError) as error:
+        raise SchemaError(
+            f"A type hint of {name} cannot be resolved: {error}. Define the type at the top level "
+            "of its module."
+        ) from None
+
+
+def _is_required(cls: Any, name: str, hint: Any) -> bool:
+    # `__required_keys__` is wrong when the annotations are strings.
+    while origin := typing.get_origin(hint):
+        if origin in (typing.Required, typing.NotRequired):
+            return origin is typing.Required
+        if origin is not Annotated:
+            break
+        hint = typing.get_args(hint)[0]
+    return name in cls.__required_keys__

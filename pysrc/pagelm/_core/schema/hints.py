@@ -1,0 +1,257 @@
+"""Type hints as JSON Schema, each with the way from valid JSON back to the type."""
+
+import collections.abc as abc
+import datetime
+import decimal
+import enum
+import functools
+import importlib
+import json
+import re
+import types
+import typing
+import uuid
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from ..errors import SchemaError
+from . import converters, fields
+from .converters import Convert, leaf
+from .dialects import Node
+from .document import MAX_LEVELS, TOO_DEEP
+from .values import to_json
+
+Described = tuple[Node, Convert]
+_Variables = dict[Any, Any]
+
+_CLOCK = r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?(Z|[+-][0-9]{2}:[0-9]{2})?$"
+_SCALARS: dict[Any, Described] = {
+    Any: ({}, converters.unchanged),
+    object: ({}, converters.unchanged),
+    types.NoneType: ({"type": "null"}, converters.unchanged),
+    str: ({"type": "string"}, converters.unchanged),
+    bool: ({"type": "boolean"}, converters.unchanged),
+    int: ({"type": "integer"}, leaf(int)),
+    float: ({"type": "number"}, leaf(float)),
+    decimal.Decimal: ({"type": "number"}, leaf(lambda number: decimal.Decimal(str(number)))),
+    uuid.UUID: ({"type": "string", "format": "uuid"}, leaf(uuid.UUID)),
+    datetime.date: ({"type": "string", "format": "date"}, leaf(datetime.date.fromisoformat)),
+    datetime.datetime: (
+        {"type": "string", "format": "date-time"},
+        leaf(lambda text: datetime.datetime.fromisoformat(text.upper())),
+    ),
+    # The format "time" demands a zone, which a time of day seldom has.
+    datetime.time: ({"type": "string", "pattern": _CLOCK}, leaf(datetime.time.fromisoformat)),
+}
+_COLLECTIONS: dict[Any, type] = {
+    **dict.fromkeys([list, abc.Sequence, abc.MutableSequence, abc.Collection, abc.Iterable], list),
+    **dict.fromkeys([set, abc.Set, abc.MutableSet], set),
+    frozenset: frozenset,
+    tuple: tuple,
+}
+_QUALIFIERS = ("Required", "NotRequired", "ReadOnly", "Final")
+# What annotated_types and pydantic's Field call these keywords.
+_CONSTRAINTS = {
+    "description": "description",
+    "ge": "minimum",
+    "gt": "exclusiveMinimum",
+    "le": "maximum",
+    "lt": "exclusiveMaximum",
+    "multiple_of": "multipleOf",
+    "pattern": "pattern",
+    "min_length": "min{}",
+    "max_length": "max{}",
+}
+
+
+class Describer:
+    """Describes one hint. A class is spelled out where it first appears, and referred to after."""
+
+    def __init__(self, compile_test: Callable[[Node], Callable[[Any], bool]]) -> None:
+        self._compile_test = compile_test
+        self._definitions: Node = {}
+        self._named: dict[Any, tuple[str, Node, list[Convert]]] = {}
+        self._classes: dict[str, Any] = {}
+        self._depth = 0
+
+    def document(self, schema: Node) -> Node:
+        return {**schema, "$defs": self._definitions} if self._definitions else schema
+
+    def describe(self, hint: Any, variables: _Variables) -> Described:
+        origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+        if isinstance(hint, typing.TypeVar):
+            return variables.get(hint, _SCALARS[Any])
+        if origin is Annotated:
+            schema, convert = self.describe(arguments[0], variables)
+            return _annotated(schema, arguments[1:]), convert
+        if getattr(origin, "_name", None) in _QUALIFIERS:
+            return self.describe(arguments[0], variables)
+        if isinstance(hint, typing.NewType):
+            return self.describe(hint.__supertype__, variables)
+        if origin is Literal:
+            return _choice(arguments)
+        if origin in (typing.Union, types.UnionType):
+            return self._union([self.describe(argument, variables) for argument in arguments])
+        if hint is None or (isinstance(origin, abc.Hashable) and origin in _SCALARS):
+            return _SCALARS[origin or types.NoneType]
+        self._depth += 1
+        if self._depth > MAX_LEVELS + 1:
+            raise SchemaError(TOO_DEEP)
+        described = self._compound(hint, origin, arguments, variables)
+        self._depth -= 1
+        return described
+
+    def record(self, members: list[fields.Field], make: Any, variables: _Variables) -> Described:
+        properties, converts = {}, {}
+        for member in members:
+            try:
+                schema, converts[member.name] = self.describe(member.hint, variables)
+            except _UnsupportedError as error:
+                raise SchemaError(
+                    f"The type of {member.name!r} is not supported. {error}"
+                ) from None
+            properties[member.name] = schema | _default(member.default)
+        required = [member.name for member in members if member.required]
+        schema = {"type": "object", "properties": properties, "required": required}
+        return schema | {"additionalProperties": False}, converters.record(make, converts)
+
+    def _compound(self, hint: Any, origin: Any, arguments: Any, variables: _Variables) -> Described:
+        if hasattr(origin, "__get_pydantic_core_schema__") or hasattr(
+            origin, "__pydantic_fields__"
+        ):
+            return self._once(hint, hint, lambda: self._pydantic(hint))
+        if isinstance(hint, enum.EnumType):
+            return _choice(list(hint))
+        inner = [
+            self.describe(argument, variables) for argument in arguments if argument is not ...
+        ]
+        if fields.is_record(origin) or type(origin).__name__ == "TypeAliasType":
+            bound = dict(zip(getattr(origin, "__parameters__", ()), inner, strict=False))
+            key = (
+                origin,
+                *(
+                    variables.get(a, (0, a))[1] if isinstance(a, typing.TypeVar) else repr(a)
+                    for a in arguments
+                ),
+            )
+            return self._once(key, origin, lambda: self._definition(origin, bound))
+        if origin is tuple and arguments and ... not in arguments:
+            count = len(inner)
+            schema = {"type": "array", "prefixItems": [schema for schema, _ in inner]}
+            return schema | {"minItems": count, "maxItems": count}, converters.row(
+                [c for _, c in inner]
+            )
+        if origin in (dict, abc.Mapping, abc.MutableMapping):
+            return _mapping(*(inner or [_SCALARS[str], _SCALARS[Any]]))
+        if isinstance(origin, type) and origin in _COLLECTIONS:
+            items, convert = inner[0] if inner else _SCALARS[Any]
+            make = _COLLECTIONS[origin]
+            unique = {"uniqueItems": True} if make in (set, frozenset) else {}
+            return {"type": "array", "items": items, **unique}, converters.collection(make, convert)
+        name = hint.__forward_arg__ if isinstance(hint, typing.ForwardRef) else hint
+        if isinstance(name, str) and name in self._classes:
+            return self.describe(self._classes[name], variables)
+        raise _UnsupportedError(
+            f"{repr(hint)[:80]} cannot be a schema. Use a JSON Schema dict, a dataclass, a "
+            "TypedDict, a pydantic model, or a type such as list[str]."
+        )
+
+    def _once(self, key: Any, origin: Any, describe: Callable[[], Described]) -> Described:
+        if key in self._named:
+            name, schema, slot = self._named[key]
+            self._definitions[name] = schema
+            return {"$ref": f"#/$defs/{name}"}, lambda value, path: slot[0](value, path)
+        name = re.sub(r"\W", "_", origin.__name__, flags=re.ASCII)
+        if any(name == taken for taken, _, _ in self._named.values()):
+            name += f"-{len(self._named)}"
+        _, schema, slot = self._named[key] = (name, {}, [])
+        self._classes.setdefault(origin.__name__, origin)
+        described, convert = describe()
+        schema.update(described)
+        slot.append(convert)
+        return schema, convert
+
+    def _definition(self, origin: Any, variables: _Variables) -> Described:
+        if not fields.is_record(origin):
+            return self.describe(origin.__value__, variables)
+        for base in getattr(origin, "__orig_bases__", ()):
+            inherited = getattr(typing.get_origin(base), "__parameters__", ())
+            for variable, argument in zip(inherited, typing.get_args(base), strict=False):
+                variables[variable] = self.describe(argument, variables)
+        members = fields.record_fields(origin, {**self._classes, origin.__name__: origin})
+        schema, convert = self.record(members, origin, variables)
+        description = fields.record_description(origin)
+        return ({"description": description} if description else {}) | schema, convert
+
+    def _pydantic(self, hint: Any) -> Described:
+        pydantic = importlib.import_module("pydantic")  # the hint has imported it already
+        prefix = f"{len(self._named)}." if self._depth > 1 else ""
+        try:
+            adapter = pydantic.TypeAdapter(hint)
+            schema = adapter.json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
+        except (pydantic.PydanticUserError, NameError) as error:
+            raise SchemaError(f"pydantic cannot describe {hint.__name__}: {error}") from None
+        for name, definition in schema.pop("$defs", {}).items():
+            self._definitions[prefix + name] = definition
+        return schema, leaf(lambda value: adapter.validate_json(json.dumps(value)))
+
+    def _union(self, members: list[Described]) -> Described:
+        def test_for(schema: Node) -> Callable[[Any], bool]:
+            if schema == {"type": "null"}:
+                return lambda value: value is None
+            if len(members) == 2 and any(other == {"type": "null"} for other, _ in members):
+                return lambda value: value is not None
+            # Not until it is needed, when every definition is complete.
+            compiled = functools.cache(lambda: self._compile_test(self.document(schema)))
+            return lambda value: compiled()(value)
+
+        options = [(test_for(schema), convert) for schema, convert in members]
+        return {"anyOf": [schema for schema, _ in members]}, converters.first_fit(options)
+
+
+class _UnsupportedError(SchemaError):
+    pass
+
+
+def _choice(members: abc.Sequence[Any]) -> Described:
+    try:
+        values = to_json(members)
+    except ValueError as error:
+        raise _UnsupportedError(f"A choice must be between JSON values, but {error}.") from None
+    if not values:
+        raise _UnsupportedError("An enum without members has no valid value.")
+    typed = {"type": "string"} if all(isinstance(value, str) for value in values) else {}
+    return {**typed, "enum": values}, converters.choice(values, members)
+
+
+def _mapping(keys: Described, values: Described) -> Described:
+    names = keys[0]
+    if names.get("type") == "integer":
+        names = {"pattern": "^(0|-?[1-9][0-9]*)$"}
+    elif names and names.get("type") != "string":
+        raise _UnsupportedError("The keys of a dict must be strings or integers.")
+    schema = {"type": "object", "additionalProperties": values[0] or True}
+    if names.keys() - {"type"}:
+        schema["propertyNames"] = names
+    return schema, converters.mapping(keys[1], values[1])
+
+
+def _annotated(schema: Node, metadata: abc.Iterable[Any]) -> Node:
+    kinds = [option.get("type") for option in schema.get("anyOf", [schema])]
+    unit = "Items" if "array" in kinds else "Properties" if "object" in kinds else "Length"
+    for item in metadata:
+        if isinstance(item, str):
+            schema = schema | {"description": item}
+            continue
+        for attribute, keyword in _CONSTRAINTS.items():
+            if isinstance(value := getattr(item, attribute, None), str | int | float):
+                schema = schema | {keyword.format(unit): value}
+        schema = _annotated(schema, getattr(item, "metadata", ()))
+    return schema
+
+
+def _default(value: Any) -> Node:
+    try:
+        return {} if value is None else {"default": to_json(value)}
+    except ValueError:  # it has none, or one that only Python can spell
+        return {}

@@ -1,0 +1,208 @@
+"""The Schema class, and schemas made from other things."""
+
+import functools
+import json
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+from ..errors import OutputError, Problem, SchemaError
+from . import converters, document
+from .constraint import constraint_for
+from .converters import Convert, RefusedError
+from .dialects import Node
+from .fields import parameter_fields
+from .hints import Describer
+from .outline import outline_of
+from .reading import read_json
+from .validation import Validator
+from .values import MAX_DEPTH
+
+_UNSAFE_KEYS = ("__proto__", "constructor", "prototype")
+
+
+class _Compiled:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.document = document.load(text)
+        self.validator = Validator(self.document)
+
+    @functools.cached_property
+    def constraint(self) -> str:
+        return json.dumps(constraint_for(self.document))
+
+    @functools.cached_property
+    def outline(self) -> str:
+        return outline_of(self.document)
+
+
+_compile = functools.lru_cache(maxsize=128)(_Compiled)
+
+
+class Schema:
+    """What an answer must look like.
+
+    `source` is a JSON Schema (drafts 4 to 2020-12), a dataclass, a TypedDict, a pydantic model or a
+    hint such as `list[Item]`. One that cannot be used raises SchemaError.
+    """
+
+    _compiled: _Compiled
+    _convert: Convert
+
+    def __init__(self, source: Any) -> None:
+        if isinstance(source, Schema):
+            self._compiled, self._convert = source._compiled, source._convert
+        elif isinstance(source, Mapping | bool):
+            self._compiled, self._convert = _compile(_serialized(source)), converters.unchanged
+        elif source is None or not isinstance(source, Hashable):
+            self._compiled, self._convert = _from_hint.__wrapped__(source, "")
+        else:
+            self._compiled, self._convert = _from_hint(source, repr(source))
+
+    def __repr__(self) -> str:
+        return f"<Schema of {self.outline.splitlines()[0].removesuffix(' with these fields:')}>"
+
+    @property
+    def json_schema(self) -> Any:
+        """The JSON Schema that answers are checked against."""
+        return json.loads(self._compiled.text)
+
+    @property
+    def constraint(self) -> dict[str, Any]:
+        """What is sent to the model: a simpler schema, which excludes no valid answer."""
+        return dict(json.loads(self._compiled.constraint))
+
+    @property
+    def outline(self) -> str:
+        """The shape as a short list of fields, for a prompt."""
+        return self._compiled.outline
+
+    def is_valid(self, value: Any) -> bool:
+        """Whether a JSON value fits `json_schema`."""
+        return not self._compiled.validator.problems(value, limit=1)
+
+    def problems(self, value: Any) -> list[Problem]:
+        """Why a JSON value does not fit: the first twenty reasons."""
+        return self._compiled.validator.problems(value)
+
+    def convert(self, value: Any) -> Any:
+        """A valid JSON value as the schema's type; OutputError if the type's own code refuses."""
+        try:
+            return self._convert(value, ())
+        except RefusedError as error:
+            raise _rejection(error.problems, json.dumps(value)) from error.__cause__
+
+    def parse(self, text: str) -> Any:
+        """The one JSON value in `text`, validated and converted; or an OutputError."""
+        value = read_json(text)
+        if problems := self.problems(value):
+            raise _rejection(problems, text)
+        try:
+            return self.convert(value)
+        except OutputError as error:
+            error.raw = text
+            raise
+
+
+def signature_schema(function: Callable[..., Any]) -> Schema:
+    """The schema of a function's arguments, which converts them to a dict of keywords."""
+    describer = Describer(_test)
+    schema, convert = describer.record(parameter_fields(function), dict, {})
+    return _converting(describer.document(schema), convert)
+
+
+def list_schema(item: Schema) -> Schema:
+    """The schema of a list of `item`."""
+    inner, outer = item.json_schema, {"type": "array"}
+    compiled = item._compiled.document
+    if isinstance(inner, dict) and "$schema" in inner:
+        outer["$schema"] = inner.pop("$schema")
+    if compiled.keywords.intersection(document.REFERENCES):
+        if compiled.dialect.ref_hides_siblings and "$ref" in inner:  # it would hide the id too
+            hidden = compiled.dialect.validator.VALIDATORS
+            kept = {key: value for key, value in inner.items() if key not in hidden}
+            inner = {**kept, "allOf": [{"$ref": inner["$ref"]}]}
+        # With an id of its own, the item's references still start from the item.
+        inner.setdefault("id" if compiled.dialect.name == "4" else "$id", "urn:pagelm:item")
+    return _converting({**outer, "items": inner}, converters.collection(list, item._convert))
+
+
+def without_unsafe_keys(value: Any, schema: Schema) -> Any:
+    """`value` without the keys that pollute JavaScript prototypes, but where they are declared."""
+    source = schema._compiled.document
+
+    def clean(value: Any, schemas: list[Any], depth: int) -> Any:
+        if not isinstance(value, dict | list) or depth > MAX_DEPTH:  # too deep to be valid
+            return value
+        nodes = [node for node in source.conjuncts(schemas, branches=True) if node]
+        if isinstance(value, list):
+            return [
+                clean(item, source.schemas_at(nodes, i), depth + 1) for i, item in enumerate(value)
+            ]
+        return {
+            key: clean(item, source.schemas_at(nodes, key), depth + 1)
+            for key, item in value.items()
+            if key not in _UNSAFE_KEYS or any(key in node.get("properties", ()) for node in nodes)
+        }
+
+    return clean(value, [source.root], 0)
+
+
+def document_of(schema: Schema) -> document.Document:
+    return schema._compiled.document
+
+
+@functools.lru_cache(maxsize=128)
+def _from_hint(hint: Any, spelling: str) -> tuple[_Compiled, Convert]:
+    """`spelling` keeps apart hints that are equal in another order, as unions are."""
+    if hint is None:
+        raise SchemaError("None is not a schema. Pass a JSON Schema dict or a type.")
+    describer = Describer(_test)
+    schema, convert = describer.describe(hint, {})
+    return _compile(_serialized(describer.document(schema))), convert
+
+
+def _test(schema: Node) -> Callable[[Any], bool]:
+    return Schema(schema).is_valid
+
+
+def _converting(source: Node, convert: Convert) -> Schema:
+    schema = Schema(source)
+    schema._convert = convert
+    return schema
+
+
+def _serialized(source: Any) -> str:
+    """Measured first: a dict that holds itself, or one dict many times, is small only in memory."""
+    size, waiting = 0, [(source, 0)]
+    while waiting:
+        value, depth = waiting.pop()
+        size += len(value) + 2 if isinstance(value, str) else 2
+        if depth > 2 * document.MAX_LEVELS + 8:  # a level is a keyword and a name
+            raise SchemaError(document.TOO_DEEP)
+        if size > document.MAX_BYTES:
+            raise SchemaError(document.TOO_LARGE)
+        if isinstance(value, Mapping):
+            waiting += ((part, depth + 1) for pair in value.items() for part in pair)
+        elif isinstance(value, list | tuple):
+            waiting += ((item, depth + 1) for item in value)
+    try:
+        text = json.dumps(
+            source, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_mapping
+        )
+        size = len(text.encode())
+    except (TypeError, ValueError) as error:
+        raise SchemaError(f"A JSON Schema must be JSON: {error}.") from None
+    if size > document.MAX_BYTES:
+        raise SchemaError(document.TOO_LARGE)
+    return text
+
+
+def _mapping(value: Any) -> dict[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{value!r} is not")
+    return dict(value)
+
+
+def _rejection(problems: list[Problem], raw: str) -> OutputError:
+    listed = "; ".join(map(str, problems[:5])) + ("; …" if len(problems) > 5 else "")
+    return OutputError(f"The answer does not fit the schema: {listed}", raw=raw, problems=problems)

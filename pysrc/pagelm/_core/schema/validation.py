@@ -1,0 +1,212 @@
+"""Validation by jsonschema, with the keywords replaced that it gets wrong or runs slowly."""
+
+import contextvars
+import functools
+import itertools
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import jsonschema
+import referencing
+from jsonschema import ValidationError
+
+from ..errors import Problem
+from .dialects import Dialect, Node
+from .document import MAX_LEVELS, Document
+from .formats import has_format
+from .regex import compile_pattern
+from .values import identity, pointer, shortened, walk
+
+MAX_PROBLEMS = 20
+MAX_VALUE_DEPTH = 2 * MAX_LEVELS
+_DYNAMIC = {"$dynamicRef", "$recursiveRef"}
+_UNEVALUATED = {"unevaluatedProperties", "unevaluatedItems"}
+
+_Errors = Iterator[ValidationError]
+
+
+@dataclass
+class _Run:
+    """One validation. References that fan out and meet again would double its work each time, so
+    their verdicts are remembered. Keywords that defeat this run against a budget instead."""
+
+    steps_left: float
+    verdicts: dict[tuple[int, int], list[ValidationError]] | None = field(default_factory=dict)
+
+
+class _TooCostlyError(Exception):
+    pass
+
+
+_run: contextvars.ContextVar[_Run] = contextvars.ContextVar("validation")
+
+
+class Validator:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        # An empty registry retrieves nothing.
+        self._validator = _extended(document.dialect)(
+            document.root, registry=referencing.Registry()
+        )
+
+    def problems(self, value: Any, limit: int = MAX_PROBLEMS) -> list[Problem]:
+        size = 0
+        for path, item in walk(value):
+            size += 1
+            if message := _why_not_json(item, len(path)):
+                return [Problem(pointer(path), message)]
+        keywords = self._document.keywords
+        budget = 20_000 + 20 * size * min(len(self._document), 50)
+        run = _Run(budget if keywords & (_DYNAMIC | _UNEVALUATED) else math.inf)
+        if keywords & _DYNAMIC:  # a verdict then depends on the way to it
+            run.verdicts = None
+        token = _run.set(run)
+        try:
+            errors = _causes(self._validator.iter_errors(value), limit)
+        except (RecursionError, _TooCostlyError):
+            return [Problem("", "the value is too deeply nested to check against this schema")]
+        finally:
+            _run.reset(token)
+        return list(dict.fromkeys(Problem(pointer(error.path), error.message) for error in errors))
+
+
+def _why_not_json(item: Any, depth: int) -> str | None:
+    if depth > MAX_VALUE_DEPTH:
+        return f"the value is nested more than {MAX_VALUE_DEPTH} levels deep"
+    if isinstance(item, float) and not math.isfinite(item):
+        return f"{item} is not a JSON number"
+    if isinstance(item, dict):
+        return None if all(isinstance(key, str) for key in item) else "a key is not a string"
+    if not isinstance(item, str | int | float | list | None):
+        return f"a value of type {type(item).__name__} is not JSON"
+    return None
+
+
+def _causes(errors: Iterable[ValidationError], limit: int) -> list[ValidationError]:
+    """Errors that stand alone. A failed union gives those of the branch that was meant."""
+    found = []
+    for error in itertools.islice(errors, limit):
+        by_branch = itertools.groupby(
+            error.context,
+            lambda inner: inner.relative_schema_path[0] if inner.relative_schema_path else None,
+        )
+        branches = [_causes(inner, MAX_PROBLEMS) for _, inner in by_branch]
+        meant = [branch for branch in branches if not any(map(_rules_out_branch, branch))]
+        if len(meant) == 1:
+            found += [_copy(inner, error.path) for inner in meant[0]]
+        else:
+            found.append(_copy(error))
+            found[-1].message = _message(error, branches)
+    return found[:limit]
+
+
+def _rules_out_branch(error: ValidationError) -> bool:
+    return (str(error.validator), len(error.path)) in {("type", 0), ("const", 0), ("const", 1)}
+
+
+def _copy(error: ValidationError, prefix: Iterable[str | int] = ()) -> ValidationError:
+    keyword: Any = error.validator
+    return ValidationError(
+        error.message, validator=keyword, path=[*prefix, *error.path], instance=None
+    )
+
+
+def _message(error: ValidationError, branches: list[list[ValidationError]]) -> str:
+    """Short, and with the value spelled as the model wrote it."""
+    if branches:
+        firsts = (Problem(pointer(branch[0].path), branch[0].message) for branch in branches)
+        return shortened("no alternative fits: " + "; ".join(dict.fromkeys(map(str, firsts))), 300)
+    message, spelled = error.message, repr(error.instance)
+    if message.startswith(spelled + " "):
+        value = shortened(json.dumps(error.instance, ensure_ascii=False), 60)
+        message = value + message[len(spelled) :]
+    return shortened(message, 300)
+
+
+def _remembered(stock: Callable[..., _Errors]) -> Callable[..., Iterable[ValidationError]]:
+    def reference(validator: Any, uri: str, value: Any, node: Node) -> Iterable[ValidationError]:
+        verdicts = _run.get().verdicts
+        if verdicts is None:
+            return stock(validator, uri, value, node)
+        key = (id(node), id(value))
+        if key not in verdicts:
+            verdicts[key] = _causes(stock(validator, uri, value, node), MAX_PROBLEMS)
+        return map(_copy, verdicts[key])
+
+    return reference
+
+
+def _pattern(validator: Any, pattern: str, value: Any, node: Node) -> _Errors:
+    if isinstance(value, str) and not compile_pattern(pattern)(value):
+        yield ValidationError(f"{value!r} does not match {pattern}")
+
+
+def _pattern_properties(validator: Any, patterns: Node, value: Any, node: Node) -> _Errors:
+    if isinstance(value, dict):
+        for (pattern, schema), name in itertools.product(patterns.items(), value):
+            if compile_pattern(pattern)(name):
+                yield from validator.descend(value[name], schema, path=name)
+
+
+def _additional_properties(validator: Any, schema: Any, value: Any, node: Node) -> _Errors:
+    if not isinstance(value, dict):
+        return
+    patterns = list(map(compile_pattern, node.get("patternProperties", ())))
+    for name in value:
+        if name in node.get("properties", ()) or any(matches(name) for matches in patterns):
+            continue
+        if schema is False:
+            yield ValidationError(f"the property {name!r} is not allowed")
+        else:
+            yield from validator.descend(value[name], schema, path=name)
+
+
+def _format(validator: Any, name: str, value: Any, node: Node) -> _Errors:
+    if isinstance(value, str) and not has_format(value, name):
+        yield ValidationError(f"{value!r} is not a valid {name}")
+
+
+def _multiple_of(validator: Any, step: float, value: Any, node: Node) -> _Errors:
+    """In decimal, where 19.99 is a multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+
+def _unique_items(validator: Any, unique: bool, value: Any, node: Node) -> _Errors:
+    """By hashing: jsonschema compares every pair of objects."""
+    if unique and isinstance(value, list) and len(set(map(identity, value))) < len(value):
+        yield ValidationError(f"{value!r} has items that repeat")
+
+
+class _Metered:
+    """A type checker that spends the budget. Every path through jsonschema keeps asking it."""
+
+    def __init__(self, checker: Any) -> None:
+        self._checker = checker
+
+    def is_type(self, value: Any, name: str) -> Any:
+        run = _run.get()
+        run.steps_left -= 1
+        if run.steps_left < 0:
+            raise _TooCostlyError
+        return self._checker.is_type(value, name)
+
+
+@functools.cache
+def _extended(dialect: Dialect) -> Any:
+    stock = dialect.validator
+    keywords = {
+        "$ref": _remembered(stock.VALIDATORS["$ref"]),
+        "additionalProperties": _additional_properties,
+        "format": _format,
+        "multipleOf": _multiple_of,
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "uniqueItems": _unique_items,
+    }
+    extend: Any = jsonschema.validators.extend
+    return extend(stock, keywords, type_checker=_Metered(stock.TYPE_CHECKER))
