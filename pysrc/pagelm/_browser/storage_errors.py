@@ -24,8 +24,10 @@ def storage_error(database: str, error: Any) -> StorageError:
     """The error that a DOMException stands for."""
     if error.name == "ConstraintError":
         return KeyTakenError()
-    cause = _CAUSES.get(error.name, _OTHER_CAUSE)
-    return StorageError(f"{_subject(database)} {cause}. ({error.name}: {error.message})")
+    # Pyodide wraps a DOMException that has no stack in a plain Error, which only mentions its name.
+    detail = f"{error.name}: {error.message}"
+    cause = next((cause for name, cause in _CAUSES.items() if name in detail), _OTHER_CAUSE)
+    return StorageError(f"{_subject(database)} {cause}. ({detail})")
 
 
 def blocked(database: str) -> StorageError:

@@ -1,17 +1,16 @@
 """A conversation as database rows: a header, and a row per record (docs/storage-format.md)."""
 
-import json
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NoReturn
 
 from ..._core.errors import StorageError
 from ..._core.records import Prompted, Record, decode_record, encode_record
 from ..._core.results import ConversationInfo
 from .database import Row
+from .json_text import dump, load
 
 VERSION = 1
 HEADERS = "conversations"
@@ -94,9 +93,9 @@ def read_records(id: str, rows: list[Row], start: int, count: int) -> list[Recor
 
 def record_text(record: Record) -> str:
     """The record's row, or a ValueError if it could not be read back."""
-    data = encode_record(record)
-    decode_record(data)
-    return dump(data)
+    text = dump(encode_record(record))
+    decode_record(load(text))
+    return text
 
 
 @contextmanager
@@ -122,23 +121,3 @@ def check_version(data: object) -> None:
             f"it has the newer format version {version}, and this pagelm reads version {VERSION}. "
             "Reload the page, or update pagelm"
         )
-
-
-def load(text: str | bytes) -> Any:
-    try:
-        return json.loads(text, parse_constant=_refuse_constant)
-    except (ValueError, TypeError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON ({error})") from None
-
-
-def dump(data: object, *, indent: int | None = None) -> str:
-    try:
-        text = json.dumps(data, ensure_ascii=False, allow_nan=False, indent=indent)
-    except (ValueError, TypeError, RecursionError) as error:
-        raise ValueError(f"it cannot be written as JSON ({error})") from None
-    # Half of a surrogate pair has no UTF-8 form, but it has a JSON escape.
-    return text.encode("utf-8", "backslashreplace").decode("utf-8")
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a number")

@@ -1,15 +1,17 @@
 """A conversation as one JSON file (docs/storage-format.md)."""
 
+import json
 from dataclasses import dataclass, replace
 
 from ..._core.errors import StorageError
 from ..._core.log import Log
 from ..._core.messages import ToolResult
 from ..._core.records import Asked, Finished, Record, decode_record, encode_record
-from .rows import VERSION, Header, check_version, dump, load, reading, record_text
+from .json_text import MAX_DEPTH, dump, load
+from .rows import VERSION, Header, check_version, reading
 
 FORMAT = "pagelm-conversation"
-MAX_IMPORT_BYTES = 50 * 1024 * 1024
+MAX_IMPORT_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,21 @@ def read_file(content: str | bytes) -> Imported:
     if not isinstance(content, str | bytes | bytearray):
         raise TypeError(f"Import the file's text or bytes, not a {type(content).__name__}.")
     try:
-        return _read_document(load(_within_limit(content)))
+        # The document and its list of records are two more levels.
+        return _read_document(load(_decoded(content), max_depth=MAX_DEPTH + 2))
     except ValueError as error:
         raise StorageError(f"The file was not imported: {error}.") from None
 
 
-def _within_limit(content: str | bytes) -> bytes:
+def _decoded(content: str | bytes) -> str:
     if isinstance(content, str) and len(content) <= MAX_IMPORT_BYTES:
         content = content.encode("utf-8", "surrogatepass")
     if isinstance(content, str) or len(content) > MAX_IMPORT_BYTES:
         raise ValueError("it is larger than the limit of 50 MB")
-    return content
+    try:
+        return content.decode(json.detect_encoding(content), "surrogatepass")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"it is not JSON in UTF-8 or UTF-16 ({error})") from None
 
 
 def _read_document(data: object) -> Imported:
@@ -67,10 +73,10 @@ def _read_document(data: object) -> Imported:
         try:
             record = decode_record(item)
             log.apply(record)
-            rows.append(record_text(record))
+            rows.append(dump(encode_record(record)))
         except ValueError as error:
             raise ValueError(f"record {index} is damaged: {error}") from None
-    rows += map(record_text, _withdraw_approvals(log))
+    rows += [dump(encode_record(record)) for record in _withdraw_approvals(log)]
     return Imported(id, replace(header, count=len(rows)), rows)
 
 
