@@ -3,16 +3,20 @@ import { siteUrl } from "./site.js";
 
 const BLOCK = 512;
 
-/** The unzipped bytes of an entry of the manifest. Damaged ones fail the integrity check. */
-export async function download({ url, integrity }) {
-  const response = await fetch(siteUrl(url), { integrity }).catch(() => {
+/** The response for an entry of the manifest, once all of it has arrived and matched its hash. */
+export function download({ url, integrity }) {
+  return fetch(siteUrl(url), { integrity }).catch(() => {
     throw new Error(`${siteUrl(url)} is missing, damaged or out of reach.`);
   });
+}
+
+/** Rejects if the content does not match gzip's own checksum. */
+export async function unzip(response) {
   const unzipped = response.body.pipeThrough(new DecompressionStream("gzip"));
   return new Uint8Array(await new Response(unzipped).arrayBuffer());
 }
 
-/** The bytes of an entry, still zipped. This blocks, because Python's `import` cannot wait. */
+/** The zipped bytes of an entry. This blocks, because Python's `import` cannot wait. */
 export function downloadNow({ url }) {
   const request = new XMLHttpRequest();
   request.open("GET", siteUrl(url), false);

@@ -1,30 +1,48 @@
 // The page's one Pyodide, with pagelm installed. PyScript takes this module as its `interpreter`.
-import { download, downloadNow, untar } from "./archives.js";
+import { download, downloadNow, untar, unzip } from "./archives.js";
 import manifest from "./manifest.js";
-import { restore } from "./snapshot.js";
 import { importPyodide, indexURL, introduceSite, siteUrl } from "./site.js";
+import { fetchSnapshot, forgetSnapshot, keptSnapshot, restore } from "./snapshot.js";
 
 export const { version } = manifest;
+
+// If the packages (1 MB) arrive within this, the snapshot (8 MB) is sooner downloaded than done
+// without. On a slower link Python starts from bytecode, and the snapshot is for the next visit.
+const FAST_LINK_MS = 250;
+const DEADLINE_MS = 180_000;
 
 let started;
 
 /** Every caller gets the same interpreter, with its `stdout`, `stderr` and `packages` applied. */
 export async function loadPyodide({ stdout, stderr, packages } = {}) {
-  const pyodide = await (started ??= start().catch((error) => {
+  const pyodide = await (started ??= withDeadline(start()).catch((error) => {
     started = undefined;
     throw error;
   }));
   if (stdout) pyodide.setStdout({ batched: stdout });
   if (stderr) pyodide.setStderr({ batched: stderr });
-  if (packages) await pyodide.loadPackage(packages);
+  if (packages?.length) {
+    await pyodide.loadPackage("micropip");
+    await pyodide.pyimport("micropip").install(packages);
+  }
   return pyodide;
 }
 
+function withDeadline(work) {
+  return new Promise((resolve, reject) => {
+    const stalled = () => reject(new Error("Its files are taking too long to arrive."));
+    const timer = setTimeout(stalled, DEADLINE_MS);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 async function start() {
-  const [pyodide, ...archives] = await Promise.all([
-    restoreOrLoad(),
-    download(manifest.packages),
-    download(manifest.pagelm),
+  const began = performance.now();
+  const responses = Promise.all([manifest.packages, manifest.pagelm].map(download));
+  const linkIsFast = () => responses.then(() => performance.now() - began < FAST_LINK_MS);
+  const [pyodide, archives] = await Promise.all([
+    restoreOrLoad(linkIsFast),
+    responses.then((all) => Promise.all(all.map(unzip))),
   ]);
   const sitePackages = pyodide.runPython("__import__('site').getsitepackages()[0]");
   for (const archive of archives) untar(archive, pyodide.FS, sitePackages);
@@ -35,15 +53,49 @@ async function start() {
   return pyodide;
 }
 
-async function restoreOrLoad() {
-  if (manifest.snapshot) {
-    try {
-      return await restore(download(manifest.snapshot));
-    } catch (error) {
-      console.warn(`pagelm is starting without its snapshot: ${error.message}`);
-    }
+async function restoreOrLoad(linkIsFast) {
+  if (!manifest.snapshot) return load();
+  const kept = await keptSnapshot();
+  if (!kept && !(await linkIsFast())) {
+    const pyodide = await load();
+    fetchSnapshot().catch(() => {}); // The next visit tries again.
+    return pyodide;
   }
-  return (await importPyodide()).loadPyodide({ indexURL });
+  try {
+    return await restore(kept ?? (await fetchSnapshot()), load);
+  } catch (error) {
+    console.warn(`pagelm is starting without its snapshot: ${error.message}`);
+    await forgetSnapshot();
+    return load();
+  }
+}
+
+async function load(options = {}, onModule = () => {}) {
+  const emscripten = import(`${indexURL}pyodide.asm.mjs`);
+  emscripten.catch(() => {}); // It is awaited below, and may fail before that.
+  return (await importPyodide()).loadPyodide({
+    ...options,
+    indexURL,
+    stdLibURL: siteUrl(manifest.stdlib.url),
+    async createPyodideModule(settings) {
+      const module = await unlessWasmFails((await emscripten).default(settings));
+      await onModule(module);
+      return module;
+    },
+  });
+}
+
+/** When its WebAssembly cannot be fetched or compiled, Pyodide only warns, and waits for ever. */
+function unlessWasmFails(loading) {
+  const { warn } = console;
+  return new Promise((resolve, reject) => {
+    console.warn = (...parts) => {
+      warn(...parts);
+      if (parts[0] !== "wasm instantiation failed!") return;
+      reject(new Error(`${indexURL}pyodide.asm.wasm could not be fetched or compiled.`));
+    };
+    loading.then(resolve, reject);
+  }).finally(() => (console.warn = warn));
 }
 
 function keepForOffline() {

@@ -1,20 +1,47 @@
-// Starts Pyodide from a copy of its memory. Every private Pyodide option of the page is here.
-import { importPyodide, indexURL } from "./site.js";
+// The copy of Python's memory that makes a start quick. It rests on private Pyodide options.
+import { download, unzip } from "./archives.js";
+import manifest from "./manifest.js";
+import { siteUrl } from "./site.js";
 
-/** `snapshot` is a promise of the bytes, so that Pyodide itself loads meanwhile. */
-export async function restore(snapshot) {
-  snapshot.catch(() => {}); // It is awaited below, and may fail before that.
-  const emscripten = import(`${indexURL}pyodide.asm.mjs`);
-  const stock = await importPyodide();
-  return stock.loadPyodide({
-    indexURL,
-    _loadSnapshot: snapshot,
-    async createPyodideModule(settings) {
-      const module = await (await emscripten).default(settings);
-      // Pyodide does not make room for a snapshot that is larger than its initial memory.
-      const { length } = await snapshot;
-      if (length > module.HEAP8.length) module.growMemory(length);
-      return module;
-    },
+// Not left to the HTTP cache, which cannot be asked what it holds. Some frames may not use it.
+const openCache = async () => caches.open(`pagelm-snapshot ${siteUrl(".")}`);
+const ignore = () => {};
+
+/** The response that an earlier visit kept, if it is this build's. */
+export const keptSnapshot = () =>
+  openCache()
+    .then((cache) => cache.match(siteUrl(manifest.snapshot.url)))
+    .catch(ignore);
+
+export const forgetSnapshot = () =>
+  openCache()
+    .then((cache) => cache.delete(siteUrl(manifest.snapshot.url)))
+    .catch(ignore);
+
+/** Download the snapshot, and keep it in place of any older build's. */
+export async function fetchSnapshot() {
+  const response = await download(manifest.snapshot);
+  keep(response.clone()).catch(ignore);
+  return response;
+}
+
+async function keep(response) {
+  const cache = await openCache();
+  for (const older of await cache.keys()) await cache.delete(older);
+  await cache.put(siteUrl(manifest.snapshot.url), response);
+}
+
+/** `load(options, onModule)` starts Pyodide. It loads while the snapshot is being unzipped. */
+export async function restore(response, load) {
+  const snapshot = unzip(response);
+  snapshot.catch(ignore); // Pyodide awaits it, but it may fail before that.
+  const pyodide = await load({ _loadSnapshot: snapshot }, async (module) => {
+    // Pyodide does not make room for a snapshot that is larger than its initial memory.
+    const { length } = await snapshot;
+    if (length > module.HEAP8.length) module.growMemory(length);
   });
+  // The C library reads the time zone only once, which was on the machine that took the snapshot.
+  const { __tzset_js, _timezone, _daylight, _tzname, HEAPU32 } = pyodide._module;
+  __tzset_js(_timezone, _daylight, HEAPU32[_tzname / 4], HEAPU32[_tzname / 4 + 1]);
+  return pyodide;
 }

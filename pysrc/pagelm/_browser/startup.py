@@ -5,8 +5,9 @@ import io
 import random
 import sys
 import sysconfig
+import time
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import BuiltinImporter, ModuleSpec, PathFinder
 from typing import Any
 
 _PYDANTIC_MODULES = {"annotated_types", "pydantic", "pydantic_core", "typing_inspection"}
@@ -35,6 +36,16 @@ class _PydanticFinder:
         return PathFinder.find_spec(name)
 
 
+def _read_time_zone() -> None:
+    """`time` notes the zone when it is imported, which for a snapshot was on another machine."""
+    fresh = BuiltinImporter.create_module(ModuleSpec("time", None))
+    assert fresh is not None
+    BuiltinImporter.exec_module(fresh)
+    for name in ("timezone", "altzone", "daylight", "tzname"):
+        setattr(time, name, getattr(fresh, name))
+
+
 def finish(fetch_pydantic: Callable[[], Any]) -> None:
     random.seed()  # A snapshot would give every visitor the same numbers.
+    _read_time_zone()
     sys.meta_path.append(_PydanticFinder(fetch_pydantic))

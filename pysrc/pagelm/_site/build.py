@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -39,7 +40,9 @@ def _service_worker(site: Site) -> bytes:
     """A browser installs the worker again when its text changes, so the text names the build."""
     files = {name: content_of(file) for name, file in site.items()}
     source = files.pop(SERVICE_WORKER)
-    this_build = {"id": key_of(sorted(files.items())), "files": sorted(files)}
+    # The page keeps the snapshot itself.
+    names = sorted(name for name in files if not name.startswith(f"{IMMUTABLE}snapshot-"))
+    this_build = {"id": key_of(*(zlib.crc32(files[name]) for name in names), names), "files": names}
     return f"const BUILD = {json.dumps(this_build)};\n".encode() + source
 
 

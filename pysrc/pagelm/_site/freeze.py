@@ -3,26 +3,67 @@
 import gc
 import importlib
 import py_compile
+import sys
+import sysconfig
+import zipfile
 from pathlib import Path
 
-# Whatever a page would import before its first answer. jiter is missing because the snapshot
-# holds memory only, and so cannot hold a linked library.
-_DEPENDENCIES = ("asyncio", "jsonschema", "markdown_it", "pyodide.ffi.wrappers", "random")
+_SITE_PACKAGES = Path(sysconfig.get_path("purelib"))
+
+# Imported on first use by pagelm or PyScript. jiter is missing because a snapshot holds memory
+# only, and so cannot hold a linked library.
+_ALSO_NEEDED = ("base64", "html", "jsonschema", "markdown_it", "pyodide.ffi.wrappers")
+
+# What pagelm and its dependencies take from the standard library, beyond Pyodide's own needs.
+_STANDARD_MODULES = (
+    *("asyncio", "base64", "calendar", "csv", "dataclasses", "decimal", "difflib", "fractions"),
+    *("hashlib", "html", "importlib.metadata", "importlib.resources", "ipaddress", "json"),
+    *("pprint", "random", "urllib.request", "uuid"),
+)
 
 
-def compile_folder(folder: str) -> None:
+def _compile_packages(folder: Path) -> None:
     # Checked against the source's hash, because the page gives files new dates.
     mode = py_compile.PycInvalidationMode.CHECKED_HASH
-    for file in Path(folder).rglob("*.py"):
+    for file in folder.rglob("*.py"):
         # A file that does not compile fails in the page, where it is imported.
         py_compile.compile(str(file), invalidation_mode=mode, quiet=2)
 
 
-def warm_up() -> None:
-    package = Path(importlib.import_module("pagelm").__path__[0])
-    files = sorted(file.relative_to(package.parent) for file in package.rglob("*.py"))
+def _compile_standard_library() -> None:
+    """Write stdlib.zip, with bytecode for the modules that a start imports.
+
+    Bytecode is the larger download, so the rest stay as source.
+    """
+    for name in _STANDARD_MODULES:
+        importlib.import_module(name)
+    used = {getattr(module, "__file__", None) for module in sys.modules.values()}
+    original = next(entry for entry in sys.path if entry.endswith(".zip"))
+    source, bytecode = Path("/tmp/module.py"), Path("/tmp/module.pyc")
+    mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
+    with (
+        zipfile.ZipFile(original) as old,
+        zipfile.ZipFile(_SITE_PACKAGES / "stdlib.zip", "w") as new,
+    ):
+        for name in old.namelist():
+            content = old.read(name)
+            if (path := f"{original}/{name}") in used:
+                source.write_bytes(content)
+                py_compile.compile(str(source), str(bytecode), path, True, invalidation_mode=mode)
+                name, content = f"{name}c", bytecode.read_bytes()
+            new.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 9)
+
+
+def prepare_dependencies() -> None:
+    _compile_standard_library()
+    _compile_packages(_SITE_PACKAGES)
+
+
+def prepare_snapshot() -> None:
+    _compile_packages(_SITE_PACKAGES / "pagelm")
+    files = [file.relative_to(_SITE_PACKAGES) for file in _SITE_PACKAGES.glob("pagelm/**/*.py")]
     modules = [".".join(file.with_suffix("").parts).removesuffix(".__init__") for file in files]
-    for name in (*modules, *_DEPENDENCIES):
+    for name in (*sorted(modules), *_ALSO_NEEDED):
         try:
             importlib.import_module(name)
         except Exception as error:

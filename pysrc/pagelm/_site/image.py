@@ -14,13 +14,14 @@ _RECIPE = [_HERE / name for name in ("image.py", "image.mjs", "freeze.py")]
 
 
 def dependency_image(vendor: Path, on_progress: Progress) -> Path:
-    """A folder of `packages.bin`, which every page unpacks, and `pydantic.bin`."""
+    """A folder of `stdlib.zip`, `packages.bin`, which every page unpacks, and `pydantic.bin`."""
 
     def fill(folder: Path) -> None:
         on_progress("Compiling the page's Python packages")
         for name, packages in (("packages", PAGE_PACKAGES), ("pydantic", LAZY_PACKAGES)):
             unpack_wheels(packages, vendor, folder / name)
-            _run_in_pyodide(folder / name, on_progress, compile=".")
+        _run_in_pyodide(folder, on_progress, "dependencies")
+        for name in ("packages", "pydantic"):
             _pack(folder / name, folder / f"{name}.bin")
 
     return cached("dependencies", key_of(vendor.name, *map(Path.read_bytes, _RECIPE)), fill)
@@ -39,7 +40,9 @@ def pagelm_image(sources: Mapping[str, bytes], dependencies: Path, on_progress: 
         for name, content in sources.items():
             (site_packages / name).parent.mkdir(parents=True, exist_ok=True)
             (site_packages / name).write_bytes(content)
-        _run_in_pyodide(site_packages, on_progress, compile="pagelm", snapshot=str(snapshot))
+        _run_in_pyodide(
+            site_packages, on_progress, "snapshot", dependencies / "stdlib.zip", snapshot
+        )
         _pack(site_packages, folder / "pagelm.bin", "pagelm*")
         shutil.rmtree(site_packages)
         if snapshot.exists():
@@ -49,12 +52,10 @@ def pagelm_image(sources: Mapping[str, bytes], dependencies: Path, on_progress: 
     return cached("images", key_of(dependencies.name, sorted(sources.items())), fill)
 
 
-def _run_in_pyodide(
-    site_packages: Path, on_progress: Progress, *, compile: str, snapshot: str = ""
-) -> None:
+def _run_in_pyodide(site_packages: Path, on_progress: Progress, *job: str | Path) -> None:
     """Only the page's own version of Python can write its bytecode."""
     pyodide = npm_install(NPM, on_progress) / "pyodide"
-    command = [program("node"), str(_HERE / "image.mjs"), str(pyodide), compile, snapshot]
+    command = [program("node"), _HERE / "image.mjs", pyodide, *job]
     warnings = run("run Pyodide under Node.js", command, cwd=site_packages, TZ="UTC")
     for warning in warnings.splitlines():
         on_progress(warning)

@@ -40,10 +40,10 @@ def assemble(on_progress: Progress, *, offline: bool = False) -> Site:
     site[wheel_name] = wheel
 
     archives = {}
-    for file in [*dependencies.glob("*.bin"), *image.glob("*.bin")]:
+    for file in filter(Path.is_file, [*dependencies.iterdir(), *image.iterdir()]):
         content = file.read_bytes()
         digest = hashlib.sha256(content).digest()
-        url = f"{IMMUTABLE}{file.stem}-{digest.hex()[:12]}.bin"
+        url = f"{IMMUTABLE}{file.stem}-{digest.hex()[:12]}{file.suffix}"
         site[url] = content
         archives[file.stem] = {
             "url": url,
