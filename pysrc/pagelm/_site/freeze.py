@@ -7,19 +7,29 @@ import sys
 import sysconfig
 import zipfile
 from pathlib import Path
+from types import ModuleType
 
 _SITE_PACKAGES = Path(sysconfig.get_path("purelib"))
 
-# Imported on first use by pagelm or PyScript. jiter is missing because a snapshot holds memory
-# only, and so cannot hold a linked library.
+# Imported on first use by pagelm or PyScript.
 _ALSO_NEEDED = ("base64", "html", "jsonschema", "markdown_it", "pyodide.ffi.wrappers")
 
 # What pagelm and its dependencies take from the standard library, beyond Pyodide's own needs.
 _STANDARD_MODULES = (
-    *("asyncio", "base64", "calendar", "csv", "dataclasses", "decimal", "difflib", "fractions"),
+    *("asyncio", "base64", "calendar", "dataclasses", "decimal", "fractions", "graphlib"),
     *("hashlib", "html", "importlib.metadata", "importlib.resources", "ipaddress", "json"),
-    *("pprint", "random", "urllib.request", "uuid"),
+    *("mimetypes", "pkgutil", "pprint", "random", "urllib.request", "uuid"),
 )
+
+
+class _LinkedLater(ModuleType):
+    """A snapshot holds memory only, so a compiled module is imported at its first use instead."""
+
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("__") or sys.modules.get(self.__name__) is self:
+            raise AttributeError(f"{self.__name__}.{name} cannot be used at import time")
+        vars(self).update(vars(importlib.import_module(self.__name__)))
+        return object.__getattribute__(self, name)
 
 
 def _compile_packages(folder: Path) -> None:
@@ -61,6 +71,7 @@ def prepare_dependencies() -> None:
 
 def prepare_snapshot() -> None:
     _compile_packages(_SITE_PACKAGES / "pagelm")
+    sys.modules["jiter"] = _LinkedLater("jiter")
     files = [file.relative_to(_SITE_PACKAGES) for file in _SITE_PACKAGES.glob("pagelm/**/*.py")]
     modules = [".".join(file.with_suffix("").parts).removesuffix(".__init__") for file in files]
     for name in (*sorted(modules), *_ALSO_NEEDED):
@@ -68,4 +79,5 @@ def prepare_snapshot() -> None:
             importlib.import_module(name)
         except Exception as error:
             print(f"{name} is left out of the snapshot: {error!r}")
+    del sys.modules["jiter"]
     gc.collect()

@@ -21,6 +21,8 @@ pyodide.runPython(`exec(${JSON.stringify(`${recipe}\nprepare_${job}()`)}, {})`);
 
 if (snapshotFile) {
   try {
+    const linked = Object.keys(pyodide._module.LDSO.loadedLibsByName).find((n) => /\.so$/.test(n));
+    if (linked) throw new Error(`${linked} was imported, and a snapshot cannot hold it.`);
     writeFileSync(snapshotFile, pyodide.makeMemorySnapshot());
   } catch (error) {
     console.log(`No snapshot could be taken, so pages will start more slowly: ${error.message}`);
