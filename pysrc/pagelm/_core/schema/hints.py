@@ -22,7 +22,7 @@ from .document import MAX_LEVELS, TOO_DEEP
 from .values import to_json
 
 Described = tuple[Node, Convert]
-_Variables = dict[Any, Any]
+_Variables = dict[Any, Described]
 
 _CLOCK = r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?(Z|[+-][0-9]{2}:[0-9]{2})?$"
 _SCALARS: dict[Any, Described] = {

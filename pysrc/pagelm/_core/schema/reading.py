@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import jiter
-
 from ..errors import OutputError, Problem
 from .values import pointer, walk
 
@@ -51,8 +49,7 @@ def read_partial(text: str) -> tuple[Any] | None:
     if not text.startswith('"', start):
         start = next((match.start() for match in _BRACKET.finditer(text) if not match[1]), start)
     try:
-        data = _encoded(text[start:])
-        return (jiter.from_json(data, partial_mode="trailing-strings", allow_inf_nan=False),)
+        return (_parsed(text[start:], partial_mode="trailing-strings"),)
     except ValueError:
         return None
 
@@ -113,7 +110,13 @@ def _containers(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _strictly(text: str) -> Any:
-    return jiter.from_json(_encoded(text), allow_inf_nan=False, catch_duplicate_keys=True)
+    return _parsed(text, catch_duplicate_keys=True)
+
+
+def _parsed(text: str, **options: Any) -> Any:
+    import jiter  # a compiled module cannot be in the page's start-up snapshot
+
+    return jiter.from_json(_encoded(text), allow_inf_nan=False, **options)
 
 
 def _encoded(text: str) -> bytes:

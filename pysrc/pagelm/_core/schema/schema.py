@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 from ..errors import OutputError, Problem, SchemaError
@@ -147,8 +147,13 @@ def without_unsafe_keys(value: Any, schema: Schema) -> Any:
     return clean(value, [source.root], 0)
 
 
-def document_of(schema: Schema) -> document.Document:
-    return schema._compiled.document
+def is_choice(schema: Schema, path: Iterable[str | int], value: Any) -> bool:
+    """Whether `value`, at `path`, is one that the schema itself lists."""
+    source = schema._compiled.document
+    nodes = source.conjuncts([source.root], branches=True)
+    for step in path:
+        nodes = source.conjuncts(source.schemas_at(nodes, step), branches=True)
+    return any(value in node.get("enum", [node.get("const")]) for node in nodes if node)
 
 
 @functools.lru_cache(maxsize=128)

@@ -1,0 +1,61 @@
+"""Where to cut a long text into pieces that fit a model's window."""
+
+import re
+import unicodedata
+
+_PARAGRAPH = re.compile(r"\n[ \t\r]*+\n\s*+|\f")
+_LINE = re.compile(r"\n|\r(?!\n)")
+# Not after an initial or a title, as in "Dr. J. Smith".
+_SENTENCE = re.compile(
+    r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No))(?<!\bMrs)[.!?…।؟][\"'”’)]{0,2}\s++|[。！？][」』）]?"
+)
+_CLAUSE = re.compile(r"[;,]\s++|[、，；]")
+_WORD = re.compile(r"\s++")
+_BEST_FIRST = (_PARAGRAPH, _LINE, _SENTENCE, _CLAUSE, _WORD)
+
+
+def cut(text: str, start: int, limit: int) -> int:
+    """Where the piece that begins at `start` ends: the best boundary within `limit` characters."""
+    end = start + max(limit, 1)
+    if end >= len(text):
+        return len(text)
+    # A better kind of boundary is worth half of the piece, and no more.
+    for boundary in _BEST_FIRST:
+        if found := _boundaries(boundary, text, (start + end) // 2, end):
+            return found[-1]
+    if found := _boundaries(_WORD, text, start, end):
+        return found[-1]
+    whole = (place for place in range(end, start, -1) if not _splits_a_character(text, place))
+    return next(whole, end)
+
+
+def overlap_start(text: str, start: int, end: int) -> int:
+    """Where the next piece begins, so that it also has whatever the cut at `end` went through."""
+    if end >= len(text):
+        return end
+    length = end - start
+    for boundary in _BEST_FIRST:
+        for reach in (length // 4, length // 3):
+            found = _boundaries(boundary, text, end - reach - 1, end)
+            if found and start < found[0] < end:
+                return found[0]
+        # Beginning inside a sentence invites invented records. It is for texts that have none.
+        if boundary is _SENTENCE and _ends_a_sentence(text, start, end):
+            return end
+    return end - length // 4
+
+
+def _boundaries(boundary: re.Pattern[str], text: str, start: int, end: int) -> list[int]:
+    found = (match.end() for match in boundary.finditer(text, start, end))
+    return [place for place in found if text[place - 1 : place + 1] != "\r\n"]
+
+
+def _ends_a_sentence(text: str, start: int, end: int) -> bool:
+    return any(
+        end in _boundaries(kind, text, start, end) for kind in (_PARAGRAPH, _LINE, _SENTENCE)
+    )
+
+
+def _splits_a_character(text: str, place: int) -> bool:
+    pair = text[place - 1 : place + 1]
+    return pair == "\r\n" or "\u200d" in pair or unicodedata.category(pair[1]).startswith("M")
