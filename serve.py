@@ -1,4 +1,4 @@
-"""Set up everything, then run `pagelm serve`. Try `python serve.py --help`."""
+"""Set up everything, then run `pagelm serve [--port N] [--no-open] [--model REPO|FILE|URL]`."""
 
 # Only the standard library, in syntax old enough for any Python 3 to reach the version check.
 import hashlib
@@ -11,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+LOG = ROOT / ".setup.log"
 CONSTRAINTS = ROOT / "pysrc/pagelm/_site/constraints.txt"
 
 
@@ -21,26 +22,27 @@ def set_up(*, dev=False):
     inputs = CONSTRAINTS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
     key = hashlib.sha256(inputs).hexdigest()[:12]
     base_done, dev_done = VENV / (key + ".base"), VENV / (key + ".dev")
-    if PYTHON.exists() and (dev_done if dev else base_done).exists():
+    if PYTHON.exists() and (dev_done if dev else base_done).exists() and not LOG.exists():
         return
     if not shutil.which("npm"):
         sys.exit("pagelm: npm is not on PATH. Install Node.js with npm, from https://nodejs.org.")
     print("Installing pagelm and its dependencies into .venv", file=sys.stderr, flush=True)
-    if not (PYTHON.exists() and base_done.exists()):
-        _step("create .venv", [sys.executable, "-m", "venv", "--clear", VENV])
+    # The log is removed on success. If it is there, packages may be half installed.
+    start_over = ["--clear"] if LOG.exists() else []
+    LOG.write_bytes(b"")
+    _step("create .venv", [sys.executable, "-m", "venv", *start_over, VENV])
     install = [PYTHON, "-m", "pip", "install", "--constraint", CONSTRAINTS, "--editable"]
     _step("install packages with pip", [*install, ".[dev]" if dev else "."])
     base_done.touch()
     if dev:
         dev_done.touch()
+    LOG.unlink()
 
 
 def _step(job, command):
-    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    if done.returncode:
-        log = ROOT / ".setup.log"
-        log.write_bytes(done.stdout)
-        sys.exit("pagelm: Could not " + job + ". The reason is in " + str(log) + ".")
+    with LOG.open("ab") as log:
+        if subprocess.call(command, cwd=ROOT, stdout=log, stderr=log):
+            sys.exit("pagelm: Could not " + job + ". The reason is in " + str(LOG) + ".")
 
 
 def run_in_venv(*arguments):

@@ -84,7 +84,9 @@ def vendor_files(on_progress: Progress) -> Path:
         for file in [*folder.glob("*/*.wasm"), folder / "pyodide/pyodide.asm.mjs"]:
             Path(f"{file}.gz").write_bytes(gzip.compress(file.read_bytes()))
 
-    return cached("vendor", key_of(Path(__file__).read_bytes(), CONSTRAINTS.read_bytes()), fill)
+    return cached(
+        "vendor", key_of(NPM, CONSTRAINTS.read_bytes(), Path(__file__).read_bytes()), fill
+    )
 
 
 def unpack_wheels(names: Iterable[str], vendor: Path, target: Path) -> None:

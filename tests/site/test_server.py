@@ -1,0 +1,137 @@
+import gzip
+import json
+import re
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+
+import pytest
+
+from browsers import running
+from pagelm._core.errors import UnavailableError
+from pagelm._site.models import ModelInfo, ModelSource, resolve
+from pagelm._site.server import SiteServer
+from pagelm._site.wheel import WEB
+
+
+@pytest.fixture
+def serve(site):
+    """Gives a function that sends one request, with its path exactly as written."""
+
+    def serve(model=None):
+        server = stack.enter_context(running(SiteServer(0, model, print)))
+        server.site = site
+
+        def ask(path, method="GET", **headers):
+            with closing(HTTPConnection(*server.server_address)) as connection:
+                named = {name.replace("_", "-"): value for name, value in headers.items()}
+                connection.request(method, path, headers=named)
+                response = connection.getresponse()
+                response.body = response.read()
+                return response
+
+        return ask
+
+    with ExitStack() as stack:
+        yield serve
+
+
+class Unreachable(ModelSource):
+    def __init__(self, *, describable):
+        self.describable = describable
+        self.prepared = 0
+
+    def describe(self):
+        if not self.describable:
+            raise UnavailableError("The hub cannot be reached.")
+        return ModelInfo("far", "far.gguf", 5)
+
+    def prepare(self, on_progress):
+        self.prepared += 1
+        raise UnavailableError("The download broke off.")
+
+
+def named(site, ending):
+    return "/" + next(name for name in site if name.endswith(ending))
+
+
+def test_the_page_is_isolated_and_may_use_no_other_origin(serve):
+    page = serve()("/?from=bookmark")
+
+    assert page.body == (WEB / "index.html").read_bytes()
+    assert page.headers["Cross-Origin-Opener-Policy"] == "same-origin"
+    assert page.headers["Cross-Origin-Embedder-Policy"] == "require-corp"
+    policy = page.headers["Content-Security-Policy"]
+    assert policy.startswith("default-src 'self'")
+    assert not re.search(r"\*|http", policy)
+
+
+@pytest.mark.parametrize(
+    ("ending", "kind"),
+    [("pagelm.js", "text/javascript"), (".mjs", "text/javascript"), (".wasm", "application/wasm")],
+)
+def test_code_has_its_type_and_is_compressed_on_request(serve, site, ending, kind):
+    ask = serve()
+    plain, zipped = ask(named(site, ending)), ask(named(site, ending), Accept_Encoding="br, gzip")
+
+    assert plain.headers.get_content_type() == kind
+    assert zipped.headers["Content-Encoding"] == "gzip"
+    assert gzip.decompress(zipped.body) == plain.body
+
+
+def test_versioned_files_are_kept_for_good_and_others_are_checked(serve, site):
+    ask = serve()
+    assert "immutable" in ask(named(site, "pyodide.asm.wasm"), "HEAD").headers["Cache-Control"]
+
+    script = ask("/pagelm.js")
+    assert script.headers["Cache-Control"] == "no-cache"
+    assert ask("/pagelm.js", If_None_Match=script.headers["ETag"]).status == 304
+    assert ask("/pagelm.js", If_None_Match='"older"').body == script.body
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["/pyproject.toml", "/.git/HEAD", "/../serve.py", "/%2e%2e/serve.py", "/static/", "/%00"],
+)
+def test_only_the_sites_files_exist(serve, path):
+    assert serve()(path).status == 404
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("localhost:1", 200), ("127.0.0.1", 200), ("site.test", 403), ("localhost.site.test", 403)],
+)
+def test_a_foreign_host_is_refused(serve, host, status):
+    assert serve()("/", Host=host).status == status
+
+
+def test_the_model_is_served_where_model_json_says(serve, model_file, tmp_path):
+    ask = serve(resolve(str(model_file), tmp_path))
+    info = json.loads(ask("/model.json").body)
+
+    assert (info["name"], info["size"]) == ("my model", 260)
+    assert ask("/" + info["url"]).body == model_file.read_bytes()
+    assert ask("/models/other.gguf").status == 404
+
+
+def test_the_model_is_for_pages_on_this_machine(serve, model_file, tmp_path):
+    ask = serve(resolve(str(model_file), tmp_path))
+    local = ask("/model.json", Origin="http://localhost:3000")
+
+    assert local.headers["Access-Control-Allow-Origin"] == "http://localhost:3000"
+    assert ask("/model.json", Origin="https://site.test").status == 403
+    assert ask("/model.json", Sec_Fetch_Site="cross-site").status == 403
+
+
+def test_weights_are_fetched_only_when_asked_for_and_a_failure_reaches_the_page(serve):
+    model = Unreachable(describable=True)
+    ask = serve(model)
+    assert json.loads(ask("/model.json").body)["size"] == 5
+    assert model.prepared == 0
+
+    failed = ask("/models/far.gguf")
+    assert (failed.status, failed.body) == (502, b"The download broke off.")
+
+
+def test_without_a_network_the_site_says_why_it_has_no_model(serve):
+    info = json.loads(serve(Unreachable(describable=False))("/model.json").body)
+    assert info == {"url": None, "reason": "The hub cannot be reached."}
