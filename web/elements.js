@@ -40,6 +40,7 @@ function showFailure(element, error) {
 function shell(kind, boot) {
   return class extends HTMLElement {
     static observedAttributes = ["system", "schema", "multiple", "conversation", "fallback"];
+    #internals = this.attachInternals();
     #tools;
 
     constructor() {
@@ -68,6 +69,7 @@ function shell(kind, boot) {
         elements.connect(this);
         elements.destroy();
       } catch (error) {
+        this.#internals.states.add("failed");
         showFailure(this, error);
       }
     }

@@ -74,7 +74,7 @@ class ChatView(ElementView):
             event.preventDefault()
             self.on_send(action)
         elif event.key == "Escape" and self.job:
-            self.stop()
+            self.on_stop()
         elif event.key == "Escape" and self._editing is not None:
             self.on_cancel_edit(action)
 
@@ -123,7 +123,7 @@ class ChatView(ElementView):
 
     def _leave(self) -> None:
         """Let go of the conversation, and of all that was shown about it."""
-        self.stop()
+        self.on_stop()
         if self._opening:
             self._opening.cancel()
         if self._chat:
@@ -252,7 +252,9 @@ class ChatView(ElementView):
         tools = {tool.name for tool in self._tools}
         self._history.show(messages, chat.pending if chat else (), tools)
         if self._stream:
-            self._draft.show(self._stream.draft)
+            # A step is in the history a moment before the stream says so.
+            answered = messages and messages[-1].role == "assistant"
+            self._draft.show("" if answered else self._stream.draft)
         self.root.firstElementChild.classList.toggle("running", bool(self.job))
         self["empty"].hidden = bool(messages) or not chat
         self["earlier"].hidden = not self._history.start

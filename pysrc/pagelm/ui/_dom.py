@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterable
+from collections.abc import AsyncIterable
 from typing import Any
 
 
@@ -66,11 +66,13 @@ def chosen_files(file_input: Any) -> list[Any]:
     return files
 
 
-async def download(name: str, media_type: str, pieces: Iterable[str]) -> None:
+async def download(name: str, media_type: str, content: str | AsyncIterable[str]) -> None:
     parts = window.Array.new()
-    for piece in pieces:
-        parts.push(window.Blob.new(window.Array.of(piece)))
-        await breathe()
+    if isinstance(content, str):
+        parts.push(content)
+    else:
+        async for piece in content:
+            parts.push(window.Blob.new(window.Array.of(piece)))
     link = window.document.createElement("a")
     link.href = window.URL.createObjectURL(window.Blob.new(parts, js_value({"type": media_type})))
     link.download = name

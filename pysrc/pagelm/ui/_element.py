@@ -1,7 +1,6 @@
 """What the views of both elements share: options, the model's status, events and one job."""
 
-import asyncio
-from collections.abc import Coroutine, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pagelm import OutputError, Reply
@@ -9,17 +8,16 @@ from pagelm._browser.host import read_web_file
 
 from ._attachments import AttachmentsView
 from ._dom import js_value, proxy, window
-from ._html import Html, working
+from ._job import JobView
 from ._loader import loader_for
 from ._status import StatusView
-from ._view import View, explain
+from ._view import explain
 
 
-class ElementView(View):
+class ElementView(JobView):
     """`options` come from Python, and win over the element's attributes of the same name."""
 
     kind: str
-    start_id: str
 
     def __init__(self, element: Any, options: Mapping[str, Any]) -> None:
         if release := getattr(element, "_signal", None):
@@ -27,7 +25,6 @@ class ElementView(View):
         super().__init__(element.shadowRoot or _paint(element, self.kind))
         self.element = element
         self.options = dict(options)
-        self.job: asyncio.Task[None] | None = None
         self.loader = loader_for(options.get("model"))
         self._offer_fallback()
         self.attachments = AttachmentsView(self, self.loader)
@@ -37,7 +34,7 @@ class ElementView(View):
         self.on_close.callback(signal.destroy)
         self.on_close.callback(delattr, element, "_signal")
         self[self.start_id].disabled = False
-        self.swap(self.start_id, "stop", False)
+        self.show_running(False)
 
     def option(self, name: str) -> Any:
         if (value := self.options.get(name)) is not None:
@@ -59,38 +56,6 @@ class ElementView(View):
 
     def option_changed(self, name: str) -> None:
         raise NotImplementedError
-
-    def job_ended(self) -> None:
-        raise NotImplementedError
-
-    def begin(self, work: Coroutine[Any, Any, None]) -> None:
-        """Run `work` as the element's one job, with Stop in place of the button that starts it."""
-
-        def end(job: "asyncio.Task[None]") -> None:
-            if job is self.job and not self.closed:
-                self.job = None
-                self.swap(self.start_id, "stop", False)
-                self.job_ended()
-
-        self.stop()
-        self.job = self.spawn(work)
-        self.job.add_done_callback(end)
-        self.swap(self.start_id, "stop", True)
-
-    def stop(self) -> None:
-        if self.job:
-            self.job.cancel()
-
-    def on_stop(self, _: object) -> None:
-        self.stop()
-
-    def progress_note(self, doing: str) -> Html:
-        """What the job is `doing`, unless it is still waiting for a model."""
-        if self.loader.state in ("ready", "echo"):
-            return working(doing)
-        if self.loader.state in ("starting", "downloading"):
-            return working("Waiting for the model…")
-        return working("Load a model above to go on", tone="warn")
 
     def announce(self, reply: Reply, output: Any = None) -> None:
         detail = {"text": reply.text, "output": output, "status": reply.status}

@@ -13,7 +13,6 @@ from pagelm import (
     Retrying,
     Schema,
     SchemaError,
-    locate,
 )
 from pagelm._core.schema import list_schema, read_partial, to_json
 
@@ -21,7 +20,7 @@ from ._dom import copy, utf16_length
 from ._element import ElementView
 from ._html import Html, badge, button, join, notice, plural, shorten, tag
 from ._loader import model_name
-from ._record import Record, field_names, highlighted
+from ._record import Record, evidence, field_names, highlighted
 from ._view import Action, explain
 
 _RAW_LIMIT = 20_000
@@ -51,7 +50,7 @@ class ExtractView(ElementView):
         self.signal("text")
 
     def option_changed(self, name: str) -> None:
-        self.stop()
+        self.on_stop()
         self._clear()
         if self.option("schema") is not None:
             self._expect(self._schema())
@@ -79,7 +78,7 @@ class ExtractView(ElementView):
         if event.key == "Enter" and (event.ctrlKey or event.metaKey):
             self.on_run(action)
         elif event.key == "Escape":
-            self.stop()
+            self.on_stop()
 
     def on_edit(self, _: object = None) -> None:
         """Positions in the text no longer hold."""
@@ -108,6 +107,8 @@ class ExtractView(ElementView):
         source = self.option("schema")
         if source is None:
             raise SchemaError("There is no schema. Set the schema attribute to a JSON Schema.")
+        if isinstance(source, SchemaError):  # The app's editor passes on why it has no schema.
+            raise source
         return schema_from_text(source) if isinstance(source, str) else Schema(source)
 
     def _expect(self, schema: Schema) -> None:
@@ -134,7 +135,7 @@ class ExtractView(ElementView):
         record.value = to_json(reply.output)
         shape = list_schema(schema) if self._multiple else schema
         # A value that is not in the text may well be in a picture.
-        spans = locate(record.value, text, schema=shape)
+        spans = evidence(record.value, text, shape)
         record.spans = {p: s for p, s in spans.items() if s or not self.attachments.files}
         doubts = sum(span is None for span in record.spans.values())
         self._verdict = join(
@@ -196,7 +197,10 @@ class ExtractView(ElementView):
 
 
 def schema_from_text(text: str) -> Schema:
+    import jiter  # Unlike json, it stops at a nesting that would overflow the page's stack.
+
     try:
-        return Schema(json.loads(text))
-    except (json.JSONDecodeError, RecursionError) as error:
+        source = jiter.from_json(text.encode(), allow_inf_nan=False)
+    except ValueError as error:
         raise SchemaError(f"The schema is not valid JSON: {error}.") from None
+    return Schema(source)

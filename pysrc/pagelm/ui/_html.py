@@ -30,7 +30,7 @@ def join(*children: object) -> Html:
 
 def tag(selector: str, /, *children: object, **attributes: object) -> Html:
     """An element: `tag("p.hint", "Hi", aria_label="x", hidden=True)`."""
-    name, *classes = selector.split(".")
+    name, *classes = filter(None, selector.split("."))
     opening = f'{name} class="{" ".join(classes)}"' if classes else name
     for key, value in attributes.items():
         if value is not None and value is not False:
@@ -41,8 +41,7 @@ def tag(selector: str, /, *children: object, **attributes: object) -> Html:
 
 def button(label: str, action: str, style: str = "", key: object = None, **more: object) -> Html:
     """A button that calls the view's `on_<action>`, which can read `key`."""
-    selector = f"button.{style}" if style else "button"
-    return tag(selector, label, type="button", data_click=action, data_key=key, **more)
+    return tag(f"button.{style}", label, type="button", data_click=action, data_key=key, **more)
 
 
 def select(options: Iterable[tuple[object, str]], chosen: object, **attributes: object) -> Html:
@@ -50,17 +49,32 @@ def select(options: Iterable[tuple[object, str]], chosen: object, **attributes: 
     return tag("select", choices, **attributes)
 
 
+def table(
+    label: str, headings: Iterable[object], rows: Iterable[Iterable[object]], *, style: str = ""
+) -> Html:
+    """A table in a box that scrolls sideways, also by keyboard."""
+    head = tag("thead", tag("tr", (tag("th", heading) for heading in headings)))
+    body = tag("tbody", (tag("tr", (tag("td", cell) for cell in row)) for row in rows))
+    return tag(
+        f"div.table.{style}", tag("table", head, body), role="group", aria_label=label, tabindex=0
+    )
+
+
 def notice(message: object, *actions: object, tone: str = "") -> Html:
-    selector = f"div.notice.{tone}" if tone else "div.notice"
-    return tag(selector, tag("span", message), actions, role="alert" if tone == "error" else None)
+    return tag(
+        f"div.notice.{tone}",
+        tag("span", message),
+        actions,
+        role="alert" if tone == "error" else None,
+    )
 
 
 def working(message: str, *, tone: str = "") -> Html:
-    return tag(f"div.working.{tone}" if tone else "div.working", tag("span.dot.busy"), message)
+    return tag(f"div.working.{tone}", tag("span.dot.busy"), message)
 
 
 def badge(label: str, tone: str = "") -> Html:
-    return tag(f"span.badge.{tone}" if tone else "span.badge", label)
+    return tag(f"span.badge.{tone}", label)
 
 
 def as_text(value: Any, *, indent: int | None = None) -> str:

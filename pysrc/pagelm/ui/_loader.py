@@ -79,6 +79,9 @@ class Loader:
     def check(self) -> None:
         self._begin(self._find_best)
 
+    def probe(self) -> None:
+        self._begin(self._probe)
+
     def load(self) -> None:
         self._begin(self._load)
 

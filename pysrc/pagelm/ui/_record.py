@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelm import Problem, Schema, Span
+from pagelm import Problem, Schema, Span, locate
+from pagelm._core.schema.values import pointer, walk
 
 from ._html import Html, as_text, badge, button, join, tag
 
@@ -49,7 +50,7 @@ class Record:
         else:
             members = [(str(i), f"#{i + 1}", item) for i, item in enumerate(value[:ITEM_LIMIT])]
         rows = [
-            self._field(label, member, f"{path}/{_step(name)}") for name, label, member in members
+            self._field(label, member, pointer_to(path, name)) for name, label, member in members
         ]
         more = len(value) - len(members)
         return join(tag("dl", rows), more > 0 and tag("p.field.hint", f"and {more:,} more"))
@@ -73,6 +74,13 @@ class Record:
         return button("Show", "show", "link.push", path, aria_label=f"Show {path[1:]} in the text")
 
 
+def evidence(value: Any, text: str, schema: Schema) -> dict[str, Span | None]:
+    """What `locate` says, but for empty strings: they claim nothing, so they are not in doubt."""
+    empty = {pointer(path) for path, item in walk(value) if item == ""}
+    spans = locate(value, text, schema=schema)
+    return {path: span for path, span in spans.items() if path not in empty}
+
+
 def field_names(schema: Schema) -> list[str]:
     described = schema.json_schema
     return list(described.get("properties", ())) if isinstance(described, dict) else []
@@ -90,8 +98,8 @@ def _scalar(value: Any) -> Html:
     return tag("span.value", as_text(value), dir="auto")
 
 
-def _step(name: str) -> str:
-    return name.replace("~", "~0").replace("/", "~1")
+def pointer_to(parent: str, name: str) -> str:
+    return parent + pointer([name])
 
 
 def highlighted(text: str, spans: Iterable[Span | None]) -> Html:

@@ -51,14 +51,6 @@ class View:
             self._shown[node_id] = markup
             fill(self[node_id], markup)
 
-    def swap(self, start_id: str, stop_id: str, running: bool) -> None:
-        """Show one of two buttons, and hand it the focus if the other had it."""
-        shown, gone = (self[stop_id], self[start_id])[:: 1 if running else -1]
-        focused = gone.matches(":focus")
-        shown.hidden, gone.hidden = False, True
-        if focused:
-            shown.focus()
-
     def listen(self, target: Any, kind: str, listener: Callable[[Any], object]) -> None:
         self._handlers.add(target, kind, listener)
 

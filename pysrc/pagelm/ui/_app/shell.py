@@ -1,0 +1,56 @@
+"""Starts the app, and each of its views when it is first visited."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .._dom import window
+from .._loader import page_loader
+from .._status import StatusView
+from .._view import View
+from .batch import BatchView
+from .chats import ChatsView
+from .extraction import ExtractionView
+from .inspector import InspectView
+from .schema_editor import SchemaEditor
+from .writing import WriteView
+
+
+class App(View):
+    """CSS shows the section that the address names, so the tabs work before Python does."""
+
+    notice_id = "status"
+
+    def __init__(self) -> None:
+        super().__init__(window.document.body)
+        loader = page_loader()
+        loader.offer(True)
+        self._status = StatusView(self["status"], loader)
+        self._editor = editor = SchemaEditor(self["schema"])
+        self._makers: dict[str, Callable[[Any], View]] = {
+            "extract": lambda section: ExtractionView(section, editor),
+            "batch": lambda section: BatchView(section, loader, editor),
+            "chat": ChatsView,
+            "write": lambda section: WriteView(section, loader),
+            "inspect": lambda section: InspectView(section, loader),
+        }
+        self._views: dict[str, View] = {}
+        self.listen(window.window, "hashchange", self._visit)
+        self._visit()
+
+    def _visit(self, _: object = None) -> None:
+        name = window.location.hash.removeprefix("#")
+        name = name if name in self._makers else "extract"
+        if name not in self._views:
+            self._views[name] = self._makers[name](self[name])
+        # Extract and Batch share their fields, so the one editor goes where the visitor is.
+        if place := self[name].querySelector(".schema-place"):
+            place.append(self._editor.root)
+        for link in self.root.querySelectorAll("nav a"):
+            link.ariaCurrent = "page" if link.hash == f"#{name}" else "false"
+        window.document.title = f"{name.title()} · pagelm"
+
+
+def start() -> App:
+    app = App()
+    window.document.documentElement.dataset.ready = ""
+    return app

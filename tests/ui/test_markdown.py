@@ -1,0 +1,97 @@
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pagelm.ui import _markdown
+from pagelm.ui._html import join, tag
+from pagelm.ui._markdown import GrowingMarkdown, render
+
+BLOCKS = [
+    "# Title",
+    "Some *text* with `code`.",
+    "two\nlines",
+    "Underlined\n---",
+    "- a\n- b\n  - nested",
+    "1. one\n\n2. two",
+    "```py\nx = 1\n\ny = 2\n```",
+    "    indented\n\n    code",
+    "> quoted\nlazily",
+    "| a | b |\n|---|--:|\n| 1 | 2 |",
+    "See [this][ref].",
+    "[ref]: https://example.org",
+    "***",
+]
+
+
+def elements(markup):
+    found = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda name, attributes: found.append((name, dict(attributes)))
+    parser.feed(markup)
+    return found
+
+
+def streamed(text, size):
+    growing = GrowingMarkdown()
+    for end in range(size, len(text), size):
+        growing.advance(text[:end])
+    return growing.finish(text)
+
+
+@given(
+    st.lists(st.sampled_from(BLOCKS), max_size=6),
+    st.sampled_from(["\n", "\n\n"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.integers(1, 12),
+)
+def test_a_streamed_text_ends_up_as_the_whole_would(blocks, gap, newline, size):
+    text = gap.join(blocks).replace("\n", newline)
+    assert streamed(text, size) == render(text)
+
+
+@pytest.mark.parametrize("marker", ["-", "{}.", "1."])
+def test_a_long_list_is_still_one_list(marker):
+    text = "".join(f"{marker.format(n)} item **{n}**\n" for n in range(1, 300))
+    assert streamed(text, 40) == render(text)
+
+
+@pytest.mark.parametrize("unit", ["A **paragraph**.\n\n", "- an *item*\n"])
+def test_only_the_unfinished_end_is_parsed_again(unit, monkeypatch):
+    parsed, parse = [], _markdown._parser.parse
+    monkeypatch.setattr(_markdown._parser, "parse", lambda t: parsed.append(len(t)) or parse(t))
+    streamed(unit * 600, 100)
+    assert max(parsed) < 1500
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<script>alert(1)</script>",
+        '<img src=x onerror="alert(1)">',
+        "![logo](https://example.org/a.png)",
+        "![<b>](https://example.org/a.png)",
+        "[click](javascript:alert(1))",
+        "[click]( JaVaScRiPt&#58;alert(1))",
+        "[click](data:text/html,x)",
+        "[click](//example.org)",
+        "<javascript:alert(1)>",
+        '```"><script>\nx\n```',
+    ],
+)
+def test_nothing_runs_or_loads(text):
+    assert {name for name, _ in elements(render(text))} <= {"p", "em", "pre", "code"}
+
+
+def test_a_link_opens_apart_and_a_table_needs_no_inline_style():
+    found = elements(render("[a](https://example.org)\n\n| n |\n|--:|\n| 1 |"))
+    link = {"href": "https://example.org", "target": "_blank", "rel": "noopener noreferrer"}
+    assert ("a", link) in found
+    assert ("td", {"class": "right"}) in found
+
+
+@given(st.text(alphabet="<>&\"'a =/;"))
+def test_text_stays_text_in_content_and_attributes(text):
+    markup = join(tag("p", text, [text], title=text))
+    assert elements(markup) == [("p", {"title": text})]
