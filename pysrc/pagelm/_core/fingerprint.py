@@ -17,6 +17,9 @@ class SessionSpec:
 
     system: str = ""
     examples: tuple[tuple[str, str], ...] = ()
+    # What the two above were written from. It stands for them in the fingerprint, because prose
+    # about a schema changes with the order of the schema's keys.
+    written_from: Any = None
     # Each is {name, description, inputSchema}. They are declared to the browser if `native_tools`.
     tools: tuple[Mapping[str, Any], ...] = ()
     native_tools: bool = False
@@ -37,7 +40,8 @@ class SessionSpec:
             "modalities": sorted(self.modalities),
             "languages": sorted(self.languages),
         }
-        return digest({**vars(self), **unordered, "backend": backend})
+        prose = {} if self.written_from is None else {"system": None, "examples": None}
+        return digest({**vars(self), **unordered, **prose, "backend": backend})
 
 
 def digest(value: Any) -> str:

@@ -71,6 +71,12 @@ class Log:
         source = self._sources[-1] if self._sources else None
         return isinstance(source, Answered) and source.at_limit
 
+    def repeats_last_step(self, call: ToolCall) -> bool:
+        """Whether the step before `call`'s own, in this turn, made the same call."""
+        earlier = [step for step in self.turn_steps if call not in step.calls]
+        last_calls = earlier[-1].calls if earlier else ()
+        return any((c.name, c.arguments) == (call.name, call.arguments) for c in last_calls)
+
     def next_action(self) -> Action:
         if open_calls := self.open_calls:
             waiting = all(state.pending for state in open_calls)

@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from .errors import InputError
+
+MAX_ATTACHMENT_BYTES = 20 * 2**20
+
 Role = Literal["user", "assistant", "tool"]
 Modality = Literal["image", "audio"]
 
@@ -87,3 +91,10 @@ def separator(before: str, after: str) -> str:
     """What keeps two stretches of narration from running into each other."""
     touching = before and after and not before[-1].isspace() and not after[0].isspace()
     return "\n\n" if touching else ""
+
+
+def check_attachment_size(size: int) -> None:
+    if not size:
+        raise InputError("it is empty.")
+    if size > MAX_ATTACHMENT_BYTES:
+        raise InputError(f"it has {size / 2**20:.1f} MB, and the limit is 20 MB.")

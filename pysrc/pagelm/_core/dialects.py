@@ -1,0 +1,150 @@
+"""Three ways to put one history to a model: without tools, with native ones, with prompted ones."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from .decoder import Decoder, PromptedDecoder
+from .messages import Message, Part, Text, ToolCall, ToolResult, said
+from .schema import Schema
+from .tools import AnyTool
+
+# Without a bound, a small model can go on adding parts for ever.
+_MAX_PARTS = 16
+
+ANSWER_NOW = "Answer now with what you know. Do not call a tool."
+PROMPTED_PROTOCOL = (
+    'Reply with a JSON array of parts. {"text":"..."} speaks to the user. '
+    '{"tool":"name","arguments":{...}} calls a tool, whose result comes in the next message. '
+    "Call a tool only when you need it."
+)
+
+
+class Dialect:
+    """No tools. Calls and results that the history holds are told in words."""
+
+    instructions = ""
+
+    def render(self, message: Message) -> Message:
+        if not message.parts:
+            return said(message.role, "…")
+        if message.role == "tool":
+            return said("user", "\n".join(_told(part) for part in message.parts))
+        if message.calls:
+            return said(message.role, "\n".join(_told(part) for part in message.parts))
+        return message
+
+    def shape_note(self, schema: Schema) -> str:
+        return f"Reply with JSON only:\n{schema.outline}"
+
+    def constraint(self, schema: Schema | None, *, answer_only: bool) -> Any:
+        return schema.constraint if schema else None
+
+    def decoder(self) -> Decoder:
+        return Decoder()
+
+
+class NativeDialect(Dialect):
+    def render(self, message: Message) -> Message:
+        return message if message.parts else super().render(message)
+
+    def shape_note(self, schema: Schema) -> str:
+        return f"When you have what you need, reply with JSON only:\n{schema.outline}"
+
+    def constraint(self, schema: Schema | None, *, answer_only: bool) -> Any:
+        # A constraint would leave the model no way to make a call.
+        return schema.constraint if schema and answer_only else None
+
+
+class PromptedDialect(Dialect):
+    """Every reply is a JSON array of parts, so that a constraint can hold the model to it."""
+
+    def __init__(self, tools: Sequence[AnyTool]) -> None:
+        self._tools = tools
+        lines = ["You have these tools:", *map(_described, tools), PROMPTED_PROTOCOL]
+        self.instructions = "\n".join(lines)
+
+    def render(self, message: Message) -> Message:
+        if message.role != "assistant" or not message.parts:
+            return super().render(message)
+        return said("assistant", _compact([as_prompted_part(part) for part in message.parts]))
+
+    def shape_note(self, schema: Schema) -> str:
+        return f'When you have what you need, reply {{"answer":...}} with:\n{schema.outline}'
+
+    def constraint(self, schema: Schema | None, *, answer_only: bool) -> Any:
+        definitions: dict[str, Any] = {}
+        parts = [_record(text={"type": "string", "minLength": 1})]
+        for index, defined in enumerate([] if answer_only else self._tools):
+            arguments = _nested(defined.schema.constraint, f"tool{index}_", definitions)
+            parts.append(
+                _record(tool={"type": "string", "enum": [defined.name]}, arguments=arguments)
+            )
+        limits = {"minItems": 1, "maxItems": 1 if answer_only else _MAX_PARTS}
+        reply = {"type": "array", "items": {"anyOf": parts}, **limits}
+        if schema:
+            answer = _record(answer=_nested(schema.constraint, "answer_", definitions))
+            reply = answer if answer_only else {"anyOf": [reply, answer]}
+        # Compact JSON costs fewer tokens, and leaves no room to loop on whitespace.
+        compact = {"x-guidance": {"whitespace_flexible": False}}
+        return {**reply, **({"$defs": definitions} if definitions else {}), **compact}
+
+    def decoder(self) -> Decoder:
+        return PromptedDecoder()
+
+
+def as_prompted_part(part: Part) -> dict[str, Any]:
+    if isinstance(part, ToolCall):
+        return {"tool": part.name, "arguments": part.arguments}
+    return {"text": _told(part)}
+
+
+def result_text(result: ToolResult) -> str:
+    return result.value if isinstance(result.value, str) else _compact(result.value)
+
+
+def _told(part: Part) -> str:
+    match part:
+        case ToolCall(name=name, arguments=arguments):
+            return f"(I called {name} with {_compact(arguments)}.)"
+        case ToolResult(name=name, error=None, value=value):
+            # Quoted, so that a result cannot pose as another result or as the user.
+            return f"Result of {name}: {_compact(value)}"
+        case ToolResult(name=name, error=error):
+            return f"Error from {name}: {_compact(error)}"
+    return part.text if isinstance(part, Text) else ""
+
+
+def _described(defined: AnyTool) -> str:
+    schema: Any = defined.schema.json_schema
+    arguments = defined.schema.outline if schema.get("properties") else ""
+    lines = f"{defined.name}: {defined.description}\n{textwrap.indent(arguments, '  ')}"
+    return lines.rstrip()
+
+
+def _record(**fields: Any) -> dict[str, Any]:
+    closed = {"required": list(fields), "additionalProperties": False}
+    return {"type": "object", "properties": fields, **closed}
+
+
+def _nested(constraint: Any, prefix: str, definitions: dict[str, Any]) -> Any:
+    """`constraint` as a part of a larger one, to whose `definitions` its own have moved."""
+
+    def renamed(node: Any) -> Any:
+        if isinstance(node, list):
+            return [renamed(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        copy = {key: renamed(value) for key, value in node.items()}
+        if isinstance(reference := node.get("$ref"), str):
+            copy["$ref"] = reference.replace("#/$defs/", f"#/$defs/{prefix}", 1)
+        return copy
+
+    inner = renamed(constraint)
+    definitions.update({prefix + name: value for name, value in inner.pop("$defs", {}).items()})
+    return {key: value for key, value in inner.items() if key not in ("$schema", "x-guidance")}
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,154 @@
+"""Tool definitions."""
+
+import copy
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, ParamSpec, TypeVar, overload
+
+from .errors import OutputError, SchemaError
+from .schema import Schema, signature_schema, without_unsafe_keys
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+DEFAULT_TIMEOUT = 60.0
+_NAME = re.compile(r"[^\W\d][\w.-]{0,63}")
+
+
+class Tool(Generic[P, R]):
+    """A function that the model may call. It can still be called like the function."""
+
+    def __init__(
+        self,
+        function: Callable[P, R],
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        schema: Any = None,
+        requires_approval: bool = False,
+        idempotent: bool = False,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        if not callable(function):
+            raise SchemaError(f"A tool is a function, not {type(function).__name__}.")
+        original = function.func if isinstance(function, functools.partial) else function
+        functools.update_wrapper(self, original, updated=())
+        self.function = function
+        self.name: str = getattr(original, "__name__", "") if name is None else name
+        if not isinstance(self.name, str) or not _NAME.fullmatch(self.name):
+            raise SchemaError(
+                f"{self.name!r} cannot name a tool. Pass name= with at most 64 letters, digits, "
+                "underscores, dots and hyphens."
+            )
+        self.description = (
+            (inspect.getdoc(original) or "") if description is None else description
+        ).strip()
+        if not self.description:
+            raise SchemaError(
+                f"Tool {self.name!r} has no description, so the model cannot tell when to use it. "
+                "Give the function a docstring, or pass description=."
+            )
+        if not isinstance(timeout, int | float) or not timeout > 0:
+            raise SchemaError(f"The timeout of tool {self.name!r} must be a positive number.")
+        self.schema = signature_schema(function) if schema is None else self._declared(schema)
+        self.requires_approval = requires_approval
+        self.idempotent = idempotent
+        self.timeout = timeout
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.function(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type | None = None) -> "Tool[..., R]":
+        """Bind a decorated method to its object, as a plain function would be."""
+        if instance is None or not inspect.isfunction(self.function):
+            return self
+        bound: Tool[..., R] = copy.copy(self)
+        bound.function = self.function.__get__(instance, owner)
+        if next(iter(inspect.signature(self.function).parameters), None) in _properties(self):
+            bound.schema = signature_schema(bound.function)
+        return bound
+
+    def __repr__(self) -> str:
+        return f"<Tool {self.name}>"
+
+    def _declared(self, source: Any) -> Schema:
+        schema = Schema(Schema(source).json_schema)
+        described = schema.json_schema
+        if not isinstance(described, dict) or described.get("type") != "object":
+            raise SchemaError(f'The schema of tool {self.name!r} needs "type": "object".')
+        try:
+            signature = inspect.signature(self.function)
+        except ValueError:  # built-in and JavaScript functions have none to check
+            return schema
+        try:
+            signature.bind_partial(**dict.fromkeys(described.get("properties", ())))
+        except TypeError as error:
+            raise SchemaError(f"Tool {self.name!r} does not fit its schema: {error}.") from None
+        return schema
+
+
+AnyTool = Tool[..., Any]
+
+
+@overload
+def tool(
+    function: Callable[P, R],
+    /,
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    schema: Any = None,
+    requires_approval: bool = False,
+    idempotent: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Tool[P, R]: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    schema: Any = None,
+    requires_approval: bool = False,
+    idempotent: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+def tool(function: Any = None, /, **options: Any) -> Any:
+    """Make a tool of a plain or async function.
+
+    Its name, description and schema come from the function's name, docstring and type hints unless
+    they are given. `requires_approval` pauses the turn before it runs. An `idempotent` tool may run
+    again after a reload cut it short. After `timeout` seconds the model is told that it failed.
+    """
+    return functools.partial(Tool, **options) if function is None else Tool(function, **options)
+
+
+def toolbox(functions: Iterable[Callable[..., Any]]) -> dict[str, AnyTool]:
+    """The tools by name."""
+    tools: dict[str, AnyTool] = {}
+    for function in functions:
+        defined = function if isinstance(function, Tool) else Tool(function)
+        if defined.name in tools:
+            raise SchemaError(f"Two tools are named {defined.name!r}. Rename one with name=.")
+        tools[defined.name] = defined
+    return tools
+
+
+def declaration(defined: AnyTool) -> dict[str, Any]:
+    """The tool as the Prompt API declares it."""
+    schema = defined.schema.json_schema
+    return {"name": defined.name, "description": defined.description, "inputSchema": schema}
+
+
+def keyword_arguments(defined: AnyTool, arguments: Any) -> dict[str, Any]:
+    """The model's arguments, checked and converted for the function; or an OutputError."""
+    safe = without_unsafe_keys(copy.deepcopy(arguments), defined.schema)
+    if problems := defined.schema.problems(safe):
+        raise OutputError("; ".join(map(str, problems)), problems=problems)
+    return dict(defined.schema.convert(safe))
+
+
+def _properties(defined: AnyTool) -> Any:
+    schema: Any = defined.schema.json_schema
+    return schema.get("properties", {})
