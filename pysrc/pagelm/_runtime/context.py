@@ -1,0 +1,105 @@
+"""How much of a history the model sees."""
+
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pagelm._core.brief import Plan
+from pagelm._core.log import Log
+from pagelm._core.messages import Message, Text
+
+from .backend import Session
+from .cache import Entry
+from .engine import Engine
+from .probe import Probe
+
+T = TypeVar("T")
+
+# Trimming rebuilds the session, so it goes further than it must, to be needed less often.
+_FILL_AFTER_TRIM = 0.75
+_TOKENS_PER_MESSAGE = 8
+
+
+@dataclass(eq=False)
+class Context:
+    """One history's place in the model. It is the owner of that history's cached session."""
+
+    start: int = 0
+    usage: int | None = None
+    window: int | None = None
+
+
+def input_room(window: int) -> int:
+    """How much of the window input may take. The browser keeps nothing back for the answer."""
+    return window - min(window // 4, 1024)
+
+
+class Ruler:
+    """Measures messages against the window of the session that a plan calls for."""
+
+    def __init__(self, engine: Engine, probe: Probe, plan: Plan) -> None:
+        self.fingerprint = plan.spec.fingerprint(probe.identity)
+        self._engine = engine
+        self._probe = probe
+        self._plan = plan
+
+    async def with_session(self, use: Callable[[Session], Awaitable[T]]) -> T:
+        """Let `use` measure with a session that has read only the instructions."""
+
+        def create() -> Awaitable[Session]:
+            return self._probe.backend.create(self._plan.spec, ())
+
+        def lend(entry: Entry) -> Awaitable[T]:
+            return use(entry.session)
+
+        keep = self._plan.brief.one_shot
+        return await self._engine.cache.with_warm(self.fingerprint, create, lend, keep=keep)
+
+    async def fits(self, messages: Sequence[Message]) -> bool:
+        async def measure(session: Session) -> bool:
+            needed = session.usage + await self._tokens(session, messages)
+            return session.window is None or needed <= input_room(session.window)
+
+        return self._surely_fits(messages) or await self.with_session(measure)
+
+    async def first_visible(self, log: Log, floor: int) -> int:
+        """Where the oldest turn that the model can see begins. The newest always stays."""
+        starts = [floor, *(start for start in log.turn_starts if start > floor)]
+        if len(starts) == 1 or self._surely_fits(log.messages[floor:]):
+            return floor
+
+        async def measure(session: Session) -> int:
+            if session.window is None:
+                return floor
+            room = input_room(session.window) - session.usage
+            used, end, chosen = 0, len(log.messages), starts[-1]
+            for start in reversed(starts):
+                used += await self._tokens(session, log.messages[start:end])
+                if used > room:
+                    return chosen
+                if used <= room * _FILL_AFTER_TRIM:
+                    chosen = start
+                end = start
+            return floor
+
+        return await self.with_session(measure)
+
+    async def _tokens(self, session: Session, messages: Sequence[Message]) -> int:
+        rendered = [self._plan.render_for_measuring(message) for message in messages]
+        return await session.measure(rendered) + len(self._plan.prompt_note) // 4
+
+    def _surely_fits(self, messages: Sequence[Message]) -> bool:
+        """No token is shorter than a byte, so most histories need no session to be measured."""
+        spec, window = self._plan.spec, self._probe.capabilities.context_window
+        if window is None:
+            return False
+        instructions = [spec.system, spec.examples, self._plan.prompt_note]
+        left = input_room(window) - len(
+            json.dumps([instructions, spec.native_tools and spec.tools])
+        )
+        for message in map(self._plan.render_for_measuring, reversed(messages)):
+            left -= len(message.text.encode(errors="replace")) + _TOKENS_PER_MESSAGE
+            if left < 0 or not all(isinstance(part, Text) for part in message.parts):
+                return False
+        return True

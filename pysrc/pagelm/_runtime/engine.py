@@ -1,0 +1,125 @@
+"""What all of a model's calls share: its settings, its cache, and the choice of who answers."""
+
+import logging
+from collections import deque
+from dataclasses import replace
+
+from pagelm._core.errors import UnavailableError
+from pagelm._core.fingerprint import SessionSpec
+from pagelm._core.messages import Modality
+from pagelm._core.results import BackendName, Capabilities, Timing
+
+from .backend import Backend, OnProgress
+from .cache import SessionCache
+from .probe import Probe, answered
+from .settings import Settings
+
+logger = logging.getLogger("pagelm")
+
+_TIMINGS_KEPT = 50
+
+
+class Engine:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.cache = SessionCache(settings.max_sessions, settings.idle_timeout)
+        self.timings: deque[Timing] = deque(maxlen=_TIMINGS_KEPT)
+        self.built_in: Probe | None = None
+        self.fallback: Probe | None = None
+        self._chosen: Probe | None = None
+        self._probes: dict[Backend, Probe] = {}
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self._chosen.capabilities if self._chosen else Capabilities()
+
+    def use(self, built_in: Backend | None, fallback: Backend | None) -> None:
+        self.built_in = self._probe_for(built_in, "built-in")
+        self.fallback = self._probe_for(fallback, "fallback")
+        self._chosen = None
+
+    async def choose(self, *, thorough: bool = False) -> Probe:
+        """The backend that would answer now. Only a `thorough` look repeats settled questions."""
+        built_in, fallback = self.built_in, self.fallback
+        chosen = built_in or fallback
+        assert chosen
+        known = await chosen.examine(afresh=thorough, trial=thorough or bool(built_in and fallback))
+        if built_in and fallback and (known.availability != "available" or known.is_echo):
+            spare = await fallback.examine(afresh=thorough)
+            coming = known.availability in ("downloadable", "downloading")
+            if spare.availability == "available" or not coming:
+                chosen = fallback
+                await fallback.examine(trial=thorough)
+        if (built_in, fallback) == (self.built_in, self.fallback):
+            self._chosen = chosen
+        return chosen
+
+    async def ready(self) -> Probe:
+        probe = await self.choose()
+        probe.require_available()
+        return probe
+
+    async def load(self, on_progress: OnProgress | None) -> Capabilities:
+        progress = _Progress(on_progress)
+        loaded: list[Probe] = []
+        # Only once it is loaded can the built-in model turn out to be the placeholder.
+        while (probe := await self.choose(thorough=True)) not in loaded:
+            loaded.append(probe)
+            if probe.capabilities.availability in ("unavailable", None):
+                probe.require_available()
+            await self._download(probe, progress)
+        probe.require_available()
+        progress.finish()
+        return probe.capabilities
+
+    async def load_spec(self, spec: SessionSpec, on_progress: OnProgress | None) -> None:
+        """Download a task API's own model."""
+        assert self.built_in
+        progress = _Progress(on_progress)
+        await self.built_in.backend.download(spec, progress)
+        progress.finish()
+
+    async def _download(self, probe: Probe, progress: OnProgress) -> None:
+        base, known = self.settings.base_spec, probe.capabilities
+        await probe.backend.download(base, progress)
+        probe.started = True
+        kinds: tuple[Modality, ...] = ("image", "audio")
+        spec = replace(base, modalities=frozenset(kind for kind in kinds if getattr(known, kind)))
+        if spec.modalities and await answered(probe.backend.availability(spec)) == "downloadable":
+            try:
+                await probe.backend.download(spec, progress)
+            except UnavailableError as error:
+                logger.warning("The model is loaded for text only. %s", error)
+
+    def _probe_for(self, backend: Backend | None, name: BackendName) -> Probe | None:
+        if backend and backend not in self._probes:
+            self._probes[backend] = Probe(backend, name, self.settings.base_spec, self.cache)
+        return self._probes[backend] if backend else None
+
+
+class _Progress:
+    """Reports fractions that only rise, and 1 only when everything is ready."""
+
+    def __init__(self, callback: OnProgress | None) -> None:
+        self._callback = callback
+        self._reported = -1.0
+
+    def __call__(self, fraction: float) -> None:
+        if self._reported < fraction < 1:
+            self._report(fraction)
+
+    def finish(self) -> None:
+        self._report(1.0)
+
+    def _report(self, fraction: float) -> None:
+        self._reported = fraction
+        report_progress(self._callback, fraction)
+
+
+def report_progress(callback: OnProgress | None, fraction: float) -> None:
+    """A fault in a progress bar must not cost the work that it shows."""
+    try:
+        if callback:
+            callback(fraction)
+    except Exception:
+        logger.exception("on_progress failed.")

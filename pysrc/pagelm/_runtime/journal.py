@@ -1,0 +1,94 @@
+"""Keeps a log and its stored copy in step. A record counts only once it is stored."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from pagelm._core.log import Log
+from pagelm._core.messages import ToolResult
+from pagelm._core.records import Record
+
+from .store import StoredLog
+from .store.rows import reading
+from .waiting import uninterrupted
+
+
+class Journal:
+    """A one-shot call's journal, which nobody else can see and nothing outlives."""
+
+    def __init__(self) -> None:
+        self.log = Log()
+        # What tools have returned and the log does not hold yet, by call id.
+        self.unsaved: dict[str, ToolResult] = {}
+
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[None]:
+        """Be the only writer, with the log up to date."""
+        yield
+
+    async def append(self, record: Record, *, when: Callable[[], bool] = lambda: True) -> None:
+        if when():
+            self.log.apply(record)
+
+
+class StoredJournal(Journal):
+    def __init__(self, id: str, stored: StoredLog) -> None:
+        super().__init__()
+        self._id = id
+        self._stored = stored
+        self._unapplied: deque[Record] = deque()
+        self._io = asyncio.Lock()
+        self._holders = 0
+        self._locked = False
+        self._hold = AsyncExitStack()
+
+    async def refresh(self) -> None:
+        async with self._io:
+            await self._read_new()
+
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[None]:
+        # Holders are counted, so that a call can be approved while its turn runs other tools.
+        self._holders += 1
+        try:
+            await uninterrupted(self._lock())
+            yield
+        finally:
+            self._holders -= 1
+            await uninterrupted(self._unlock())
+
+    async def append(self, record: Record, *, when: Callable[[], bool] = lambda: True) -> None:
+        await uninterrupted(self._append(record, when))
+
+    async def _append(self, record: Record, when: Callable[[], bool]) -> None:
+        async with self._io:
+            if when():
+                self.log.check(record)
+                await self._stored.append(record)
+                self.log.apply(record)
+
+    async def _lock(self) -> None:
+        async with self._io:
+            if not self._locked:
+                await self._hold.enter_async_context(self._stored.lock())
+                self._locked = True
+            await self._read_new()
+
+    async def _unlock(self) -> None:
+        async with self._io:
+            if not self._holders:
+                self._locked = False
+                await self._hold.aclose()
+
+    async def _read_new(self) -> None:
+        starts_over, records = await self._stored.read_new()
+        if starts_over:
+            self.log = Log()
+            self.unsaved.clear()
+            self._unapplied.clear()
+        self._unapplied.extend(records)
+        while self._unapplied:  # a record that does not fit stays, and is refused every time
+            with reading(self._id, f"record {self.log.length}"):
+                self.log.apply(self._unapplied[0])
+            self._unapplied.popleft()

@@ -1,0 +1,20 @@
+"""What one call has said and spent so far."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from pagelm._core.events import Event
+from pagelm._core.results import Usage
+
+Listener = Callable[[Event], None]
+
+
+@dataclass
+class Report:
+    listener: Listener | None = None
+    text: str = ""
+    usage: Usage = field(default_factory=Usage)
+
+    def emit(self, event: Event) -> None:
+        if self.listener:
+            self.listener(event)

@@ -1,0 +1,175 @@
+"""One step of a turn: asks until the model has given a complete, valid answer, and commits it."""
+
+import asyncio
+from typing import Any
+
+from pagelm._core.errors import BackendError, ContextOverflowError, OutputError
+from pagelm._core.events import Retrying, StepFinished, ToolCalled
+from pagelm._core.fingerprint import digest
+from pagelm._core.messages import Message, ToolCall, said
+from pagelm._core.records import Answered
+
+from .attempt import Ask, Attempt, Scene
+from .backend import ConstraintRefusedError, SessionLostError
+from .cache import disposed
+from .engine import logger
+
+_PROBLEMS_TOLD = 5
+_PROBLEM_LENGTH = 200
+
+
+class _RepeatedCallError(Exception):
+    pass
+
+
+class Step:
+    def __init__(self, scene: Scene) -> None:
+        self.output: Any = None
+        self._scene = scene
+        self._settings = scene.engine.settings
+        self._at_limit = len(scene.log.turn_steps) >= self._settings.max_steps
+        announced = min(scene.context.start, scene.log.turn_start)
+        self._ask = Ask(final=self._at_limit, announced=announced)
+        self._clearings = scene.engine.cache.clearings
+        self._withdrawals = self._retries = self._repairs = 0
+        self._rebuilt = False
+        self._wrong_shape = False
+
+    async def run(self) -> None:
+        try:
+            while not await self._try():
+                if self._disposed():
+                    raise disposed()
+        finally:
+            if self._ask.repair or self._ask.final:  # the session has read what the log has not
+                self._scene.engine.cache.forget(self._scene.context)
+
+    async def _try(self) -> bool:
+        attempt = Attempt(self._scene, self._ask)
+        constraint = self._constraint(attempt)
+        delay = 0.0
+        try:
+            await attempt.run(constraint)
+            await self._commit(attempt, self._accept(attempt))
+            return True
+        except _RepeatedCallError:
+            self._ask.final = True
+            self._withdraw("The model repeated the call that it had just made.")
+        except OutputError as error:
+            self._repair(attempt, error)
+        except ContextOverflowError as error:
+            self._make_room(attempt, error)
+        except BackendError as error:
+            delay = self._recover(attempt, error, constraint)
+        finally:
+            attempt.close()
+        if delay:
+            await asyncio.sleep(delay)
+        return False
+
+    def _constraint(self, attempt: Attempt) -> Any:
+        answer_only = self._ask.final or self._wrong_shape
+        plan, refused = attempt.plan, self._scene.probe.refused_constraints
+        constraint = plan.dialect.constraint(plan.brief.schema, answer_only=answer_only)
+        return None if refused and digest(constraint) in refused else constraint
+
+    def _accept(self, attempt: Attempt) -> Message:
+        log, schema = self._scene.log, attempt.plan.brief.schema
+        message = Message("assistant", log.with_unique_ids(attempt.answer.draft.parts))
+        if not message.calls and not message.text.strip():
+            raise BackendError("The model's reply was empty.", transient=True)
+        if self._ask.final:
+            parts = [part for part in message.parts if not isinstance(part, ToolCall)]
+            message = Message("assistant", parts)
+            self._at_limit |= not message.text.strip()
+        elif message.calls and all(map(log.repeats_last_step, message.calls)):
+            raise _RepeatedCallError
+        if schema and not message.calls:
+            self._wrong_shape = True
+            self.output = schema.parse(message.text)
+        return message
+
+    async def _commit(self, attempt: Attempt, message: Message) -> None:
+        scene = self._scene
+        assert attempt.entry
+        session = attempt.entry.session
+        await scene.journal.append(Answered(message, self._at_limit))
+        scene.context.start = attempt.start
+        scene.context.usage, scene.context.window = session.usage, session.window
+        attempt.keep(message)
+        scene.report.text += attempt.answer.shown
+        scene.report.emit(StepFinished(message))
+        for call in message.calls:
+            scene.report.emit(ToolCalled(call))
+
+    def _repair(self, attempt: Attempt, error: OutputError) -> None:
+        # With native tools the first answer cannot be constrained, so it is not held against it.
+        unconstrained = attempt.plan.native and self._wrong_shape and not self._withdrawals
+        self._repairs += not unconstrained
+        if self._repairs > self._settings.max_repairs:
+            raise OutputError(
+                f"{error} Gave up after {self._settings.max_repairs} repairs. Simplify the "
+                "request, or raise max_repairs; the model's text is in `raw`.",
+                raw=error.raw,
+                problems=error.problems,
+            ) from None
+        problems = [str(problem)[:_PROBLEM_LENGTH] for problem in error.problems[:_PROBLEMS_TOLD]]
+        told = "That reply was rejected:\n- " + "\n- ".join(problems) + "\nReply again, corrected."
+        if attempt.plan.spec.stateless:
+            pass  # a task API has no memory to be told anything in
+        elif attempt.answer.complete:
+            rejected = said("assistant", attempt.answer.guard.raw)
+            attempt.keep(rejected)
+            self._ask.repair += [rejected, said("user", told)]
+        else:
+            self._ask.repair.append(said("user", told))
+        self._withdraw(str(error))
+
+    def _make_room(self, attempt: Attempt, error: ContextOverflowError) -> None:
+        later_turns = [start for start in self._scene.log.turn_starts if start > attempt.start]
+        if later_turns:
+            self._ask.floor = later_turns[len(later_turns) // 2]
+        elif self._ask.repair:  # ask afresh: the prompt fitted before the rejected answers came
+            self._ask.repair = []
+            self._scene.engine.cache.forget(self._scene.context)
+        else:
+            raise error
+        if attempt.answer.shown:
+            self._withdraw(str(error))
+
+    def _recover(self, attempt: Attempt, error: BackendError, constraint: Any) -> float:
+        """Prepare the next attempt and return how long to wait for it, or raise."""
+        if self._disposed():
+            raise disposed() from error
+        if isinstance(error, SessionLostError):
+            if self._rebuilt or not attempt.cached:
+                raise error
+            self._rebuilt = True
+            self._scene.engine.cache.forget_warm(attempt.ruler.fingerprint)
+        elif isinstance(error, ConstraintRefusedError) and constraint is not None:
+            logger.warning("Asking again without the constraint. %s", error)
+            self._scene.probe.refused_constraints.add(digest(constraint))
+        elif not error.transient:
+            raise error
+        else:
+            return self._back_off(error)
+        if attempt.answer.shown:
+            self._withdraw(str(error))
+        return 0
+
+    def _back_off(self, error: BackendError) -> float:
+        if self._retries == self._settings.max_retries:
+            way_out = "Try again" if self._scene.plan.brief.one_shot else "Call resume() to go on"
+            message = f"{error} Gave up after {self._retries} retries. {way_out}."
+            raise BackendError(message, transient=True) from error
+        self._retries += 1
+        delay = self._settings.backoff(self._retries)
+        self._withdraw(str(error), delay)
+        return delay
+
+    def _withdraw(self, reason: str, delay: float = 0) -> None:
+        self._withdrawals += 1
+        self._scene.report.emit(Retrying(self._withdrawals, delay, reason))
+
+    def _disposed(self) -> bool:
+        return self._scene.engine.cache.clearings != self._clearings
