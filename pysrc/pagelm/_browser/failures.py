@@ -1,0 +1,127 @@
+"""What the browser's errors mean. Names are reused, so a row goes by name and then by message."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from pagelm._core.errors import (
+    BackendError,
+    ContextOverflowError,
+    InputError,
+    PagelmError,
+    UnavailableError,
+)
+from pagelm._runtime.backend import ConstraintRefusedError, SessionLostError, TruncatedError
+
+Stage = Literal["start", "request"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    name: str
+    message: str
+    requested: int | None = None
+    quota: int | None = None
+
+    def __str__(self) -> str:
+        return f"({self.name}: {self.message})"
+
+
+_Meaning = Callable[[Failure], PagelmError]
+
+
+def _unavailable(cause: str) -> _Meaning:
+    return lambda failure: UnavailableError(f"{cause} {failure}")
+
+
+def _transient(failure: Failure) -> PagelmError:
+    return BackendError(f"The model failed {failure}.", transient=True)
+
+
+def _permanent(failure: Failure) -> PagelmError:
+    return BackendError(f"The model refused the request {failure}. Change it and try again.")
+
+
+def _lost(failure: Failure) -> PagelmError:
+    message = f"The browser destroyed the model's session {failure}. Try again."
+    return SessionLostError(message, transient=True)
+
+
+def _constraint(failure: Failure) -> PagelmError:
+    return ConstraintRefusedError(f"The model refused the request or its constraint {failure}.")
+
+
+def _network(failure: Failure) -> PagelmError:
+    message = f"The download failed: {failure.message} Check the connection and load it again."
+    return BackendError(message, transient=True)
+
+
+FRAME_ADVICE = (
+    "This frame has no permission to use the built-in model. The page that embeds it must set "
+    'allow="language-model" on the iframe.'
+)
+_INELIGIBLE = (
+    "This device is not eligible for the built-in model, or this browser has none. "
+    "Pass fallback=True to run an open model in the page."
+)
+_LANGUAGE = (
+    "The model does not support this language. Change get_model(languages=...), or pass "
+    "fallback=True to run an open model in the page."
+)
+
+# Name, a pattern for the message, the stage if it matters, and the meaning. The first match wins.
+_TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
+    ("InvalidStateError", "decoded", None, lambda f: InputError(f"Bad attachment {f}.")),
+    ("InvalidStateError", "", None, _lost),
+    ("AbortError", "", None, _lost),
+    ("QuotaExceededError", "output limit|truncated", None, lambda f: TruncatedError(f.message)),
+    ("QuotaExceededError", "", None, lambda f: ContextOverflowError.of(f.requested, f.quota)),
+    ("UnknownError", "NonRetryable|InvalidRequest", None, _permanent),
+    ("UnknownError", "", None, _transient),
+    ("OperationError", "", None, _transient),
+    ("TimeoutError", "", None, _transient),
+    ("NetworkError", "", None, _network),
+    ("NotSupportedError", "request is invalid|constraint|json schema", "request", _constraint),
+    ("SyntaxError", "", "request", _constraint),
+    ("NotSupportedError", r"\blanguages?\b(?! ?model)", None, _unavailable(_LANGUAGE)),
+    ("NotSupportedError", "eligible|unable to create", "start", _unavailable(_INELIGIBLE)),
+    ("NotSupportedError", "", "start", lambda failure: UnavailableError(failure.message)),
+    (
+        "NotAllowedError",
+        "gesture|activation",
+        None,
+        _unavailable("The download needs a user gesture. Call `await model.load()` from a click."),
+    ),
+    ("NotAllowedError", "permissions? policy", None, _unavailable(FRAME_ADVICE)),
+    (
+        "NotAllowedError",
+        "space",
+        None,
+        _unavailable("There is too little disk space for the built-in model. Free some."),
+    ),
+    (
+        "NotAllowedError",
+        "policy",
+        None,
+        _unavailable("A policy turns the built-in model off. Pass fallback=True for an open one."),
+    ),
+    ("NotAllowedError", "", None, _unavailable(_INELIGIBLE)),
+    ("RangeError", "language", "start", _unavailable(_LANGUAGE)),
+    (
+        "NotReadableError",
+        "",
+        None,
+        lambda f: BackendError(
+            f"The browser withheld the answer as unsafe {f}. Reword the prompt."
+        ),
+    ),
+]
+
+
+def translate(failure: Failure, stage: Stage) -> PagelmError:
+    for name, pattern, only_at, meaning in _TABLE:
+        applies = name == failure.name and only_at in (None, stage)
+        if applies and re.search(pattern, failure.message, re.IGNORECASE):
+            return meaning(failure)
+    return _permanent(failure)

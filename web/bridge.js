@@ -1,0 +1,289 @@
+// The JavaScript side of pagelm's binding. It pumps streams, so that Python crosses the boundary
+// once for all waiting chunks, and it makes every request abortable. Data crosses as JSON text.
+// It imports nothing, because a page that has only the wheel loads it from a data: URL.
+
+// The pump pauses here, or a model that never waits would keep Python from ever running.
+const MOST_CHARACTERS = 65536;
+const MOST_READS = 8192;
+
+/** Work that yields items and then a value. Python calls `ready`, `take` and, at last, `close`. */
+class Operation {
+  #controller = new AbortController();
+  #items = [];
+  #reads = 0;
+  #characters = 0;
+  #outcome = null;
+  #session = null;
+  #wakeReader = null;
+  #wakePump = null;
+
+  constructor(work) {
+    (async () => work(this))().then(
+      (value) => this.#end(value instanceof Session ? this.#hold(value) : { value }),
+      (error) => this.#end({ error: describeError(error) }),
+    );
+  }
+
+  get signal() {
+    return this.#controller.signal;
+  }
+
+  push(item) {
+    if (typeof item === "string" && typeof this.#items.at(-1) === "string") {
+      this.#items[this.#items.length - 1] += item;
+    } else {
+      this.#items.push(item);
+    }
+    this.#characters += item?.length ?? 0;
+    this.#wakeReader?.();
+  }
+
+  /** A promise to wait for if Python has fallen behind, or else nothing. */
+  backlog() {
+    if (++this.#reads < MOST_READS && this.#characters < MOST_CHARACTERS) return null;
+    this.#reads = 0;
+    // With nothing to hand over, the pump gives way to the timers that end a stalled request.
+    if (!this.#items.length) return new Promise((resolve) => setTimeout(resolve));
+    return new Promise((resolve) => (this.#wakePump = resolve));
+  }
+
+  ready() {
+    if (this.#items.length || this.#outcome) return Promise.resolve();
+    return new Promise((resolve) => (this.#wakeReader = resolve));
+  }
+
+  take() {
+    const news = JSON.stringify({ items: this.#items, done: !!this.#outcome, ...this.#outcome });
+    this.#items = [];
+    this.#reads = this.#characters = 0;
+    this.#wakePump?.();
+    return news;
+  }
+
+  /** Hands over the session that the work made. One that is not claimed is destroyed. */
+  claim() {
+    const session = this.#session;
+    this.#session = null;
+    return session;
+  }
+
+  close(error = { name: "AbortError", message: "The request was aborted." }) {
+    // Aborting a create() that has finished would destroy its session.
+    if (!this.#outcome) this.#controller.abort();
+    this.claim()?.destroy();
+    this.#end({ error });
+    this.#wakePump?.();
+  }
+
+  #hold(session) {
+    if (this.#outcome) session.destroy();
+    else this.#session = session;
+    return {};
+  }
+
+  #end(outcome) {
+    this.#outcome ??= outcome;
+    this.#wakeReader?.();
+  }
+}
+
+class Session {
+  overflowed = false;
+  #session;
+  #latest = null;
+
+  constructor(session) {
+    this.#session = session;
+    for (const event of ["contextoverflow", "quotaoverflow"]) {
+      session.addEventListener?.(event, () => (this.overflowed = true));
+    }
+  }
+
+  // The task APIs, and Chrome before the renaming, say "input" and "quota".
+  get usage() {
+    return finite(this.#session.contextUsage ?? this.#session.inputUsage);
+  }
+
+  get window() {
+    return finite(this.#session.contextWindow ?? this.#session.inputQuota);
+  }
+
+  get canClone() {
+    return typeof this.#session.clone === "function";
+  }
+
+  generate(constraint, messages, attachments) {
+    return this.#start((operation) => {
+      const options = { signal: operation.signal };
+      if (constraint) {
+        options.responseConstraint = JSON.parse(constraint);
+        options.omitResponseConstraintInput = true;
+      }
+      return pump(this.#session.promptStreaming(input(messages, attachments), options), operation);
+    });
+  }
+
+  perform(method, resultPath, messages) {
+    return this.#start(async (operation) => {
+      const result = await this.#session[method](input(messages), { signal: operation.signal });
+      const path = JSON.parse(resultPath);
+      if (!path.length) return pump(result, operation);
+      operation.push(String(path.reduce((value, key) => value?.[key], result) ?? ""));
+    });
+  }
+
+  measure(messages, attachments) {
+    return this.#start(({ signal }) => {
+      const measure = this.#session.measureContextUsage ?? this.#session.measureInputUsage;
+      return measure?.call(this.#session, input(messages, attachments), { signal });
+    });
+  }
+
+  clone() {
+    return this.#start(async ({ signal }) => new Session(await this.#session.clone({ signal })));
+  }
+
+  destroy() {
+    this.#latest?.close({ name: "InvalidStateError", message: "The session was destroyed." });
+    try {
+      this.#session.destroy();
+    } catch {
+      // It is gone already.
+    }
+  }
+
+  #start(work) {
+    return (this.#latest = new Operation(work));
+  }
+}
+
+async function pump(stream, operation) {
+  const reader = stream.getReader();
+  const cancel = () => reader.cancel().catch(() => {});
+  operation.signal.addEventListener("abort", cancel);
+  let halfCharacter = "";
+  while (!operation.signal.aborted) {
+    const { done, value } = await reader.read();
+    if (done) break;
+    if (typeof value === "string") {
+      // Python would not join the halves of a surrogate pair that arrive apart.
+      const text = halfCharacter + value;
+      halfCharacter = (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800 ? text.at(-1) : "";
+      if (text !== halfCharacter) operation.push(halfCharacter ? text.slice(0, -1) : text);
+    } else if (value?.type === "tool-call") {
+      const { callID, name, arguments: given } = value.value;
+      operation.push({ id: String(callID ?? ""), name: String(name), arguments: given ?? {} });
+    } else {
+      operation.push(value?.type === "text" ? value.value : null); // null is a sign of life
+    }
+    const backlog = operation.backlog();
+    if (backlog) await backlog;
+  }
+}
+
+export function obstacleTo(api) {
+  const policy = globalThis.document?.permissionsPolicy ?? globalThis.document?.featurePolicy;
+  const feature = "language-model";
+  const denied = policy?.features().includes(feature) && !policy.allowsFeature(feature);
+  if (globalThis[api]) return denied && api === "LanguageModel" ? "frame" : "";
+  if (!globalThis.document) return "worker";
+  return isSecureContext ? "missing" : "insecure";
+}
+
+export const builtIn = (api) => globalThis[api];
+
+export const isSource = (source) =>
+  typeof source === "string" ? URL.canParse(source, location.href) : source === true || source instanceof Blob;
+
+export const describe = (api) => new Operation(() => api.describe?.());
+
+export const availability = (api, options) =>
+  new Operation(() => api.availability(JSON.parse(options)));
+
+/** create() accepts options that it ignores, so watch whether `tools` is even read. */
+export function readsTools(api, options) {
+  return new Operation(async () => {
+    let read = false;
+    const get = () => ((read = true), []);
+    const watched = Object.defineProperty(JSON.parse(options), "tools", { get });
+    await api.availability(watched);
+    return read;
+  });
+}
+
+/** Its items are fractions of the download. */
+export function create(api, options, messages, attachments) {
+  return new Operation(async (operation) => {
+    const prompts = revive(messages, attachments);
+    const monitor = (events) =>
+      events.addEventListener("downloadprogress", ({ loaded, total }) =>
+        operation.push(loaded / (total || 1)),
+      );
+    const session = await api.create({
+      ...JSON.parse(options),
+      ...(prompts.length && { initialPrompts: prompts }),
+      monitor,
+      signal: operation.signal,
+    });
+    return new Session(session);
+  });
+}
+
+export const isAttachable = (source) =>
+  source instanceof Blob ||
+  source instanceof ArrayBuffer ||
+  ArrayBuffer.isView(source) ||
+  !!(source.toBlob ?? source.convertToBlob);
+
+/** The browser's decoders say what an attachment is; its name and type can be wrong. */
+export async function decode(source, type) {
+  try {
+    const blob = await toBlob(source, type);
+    const bytes = new Uint8Array(await blob.arrayBuffer());
+    const kind = await createImageBitmap(blob).then(
+      (bitmap) => (bitmap.close(), "image"),
+      () => new OfflineAudioContext(1, 1, 8000).decodeAudioData(bytes.slice().buffer).then(() => "audio"),
+    );
+    return { kind, bytes, type: blob.type.startsWith(`${kind}/`) ? blob.type : "" };
+  } catch (error) {
+    return { kind: "", reason: error.name };
+  }
+}
+
+function toBlob(source, type) {
+  if (source instanceof Blob) return source;
+  if (source.convertToBlob) return source.convertToBlob();
+  if (source.toBlob) return new Promise((resolve) => source.toBlob(resolve));
+  return new Blob([source], { type });
+}
+
+function input(messages, attachments) {
+  const prompts = revive(messages, attachments);
+  const [{ role, content } = {}] = prompts;
+  return prompts.length === 1 && role === "user" && typeof content === "string" ? content : prompts;
+}
+
+function revive(messages, attachments) {
+  const prompts = JSON.parse(messages);
+  for (const part of prompts.flatMap(({ content }) => (Array.isArray(content) ? content : []))) {
+    const { type, value } = part;
+    if (type === "tool-call") {
+      part.value = instance("LanguageModelToolCall", value);
+    } else if (type === "tool-response") {
+      part.value = instance(value.result ? "LanguageModelToolSuccess" : "LanguageModelToolError", value);
+    } else if (type !== "text") {
+      part.value = new Blob([attachments[value.index]], { type: value.type });
+    }
+  }
+  return prompts;
+}
+
+// A polyfill with tools need not define these classes.
+const instance = (name, fields) => (globalThis[name] ? new globalThis[name](fields) : fields);
+
+const finite = (number) => (Number.isFinite(number) ? number : 0);
+
+function describeError(error) {
+  const { name = "Error", message = String(error), requested, quota, contextWindow } = error ?? {};
+  return { name, message, requested, quota: quota ?? contextWindow };
+}
