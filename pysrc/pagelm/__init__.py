@@ -1,1 +1,94 @@
-"""A dependable on-device language model for Python in the browser."""
+"""A dependable language model on the visitor's own device, for Python in the browser."""
+
+from ._api.conversation import Conversation
+from ._api.model import Model
+from ._api.stream import Stream
+from ._browser.store import IndexedDBStore
+from ._core.errors import (
+    BackendError,
+    BusyError,
+    ContextOverflowError,
+    InputError,
+    OutputError,
+    PagelmError,
+    Problem,
+    SchemaError,
+    StorageError,
+    UnavailableError,
+)
+from ._core.events import (
+    ApprovalNeeded,
+    ContextTrimmed,
+    Event,
+    PartialOutput,
+    Retrying,
+    StepFinished,
+    TextDelta,
+    ToolCalled,
+    ToolFinished,
+)
+from ._core.evidence import Span, locate
+from ._core.messages import Audio, Image, Message, Part, Text, ToolCall, ToolResult
+from ._core.results import (
+    BatchResult,
+    Capabilities,
+    ConversationInfo,
+    Reply,
+    SessionInfo,
+    Stats,
+    Timing,
+    Usage,
+)
+from ._core.schema import Schema
+from ._core.tools import Tool, tool
+from ._get_model import get_model
+from ._runtime.store import MemoryStore, Store
+
+__all__ = [
+    "ApprovalNeeded",
+    "Audio",
+    "BackendError",
+    "BatchResult",
+    "BusyError",
+    "Capabilities",
+    "ContextOverflowError",
+    "ContextTrimmed",
+    "Conversation",
+    "ConversationInfo",
+    "Event",
+    "Image",
+    "IndexedDBStore",
+    "InputError",
+    "MemoryStore",
+    "Message",
+    "Model",
+    "OutputError",
+    "PagelmError",
+    "Part",
+    "PartialOutput",
+    "Problem",
+    "Reply",
+    "Retrying",
+    "Schema",
+    "SchemaError",
+    "SessionInfo",
+    "Span",
+    "Stats",
+    "StepFinished",
+    "StorageError",
+    "Store",
+    "Stream",
+    "Text",
+    "TextDelta",
+    "Timing",
+    "Tool",
+    "ToolCall",
+    "ToolCalled",
+    "ToolFinished",
+    "ToolResult",
+    "UnavailableError",
+    "Usage",
+    "get_model",
+    "locate",
+    "tool",
+]

@@ -1,0 +1,277 @@
+"""A history that grows turn by turn, and outlives its sessions and its page."""
+
+import asyncio
+import weakref
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pagelm._core.brief import Brief
+from pagelm._core.errors import BusyError, InputError, StorageError
+from pagelm._core.events import ApprovalNeeded
+from pagelm._core.log import Action, Log, records_for
+from pagelm._core.messages import Message, ToolCall, ToolResult
+from pagelm._core.records import Approved, Finished, Record, Rewound, decode_record, encode_record
+from pagelm._core.results import Reply
+from pagelm._core.schema import Schema, to_json
+from pagelm._core.tools import AnyTool, toolbox
+from pagelm._runtime.context import Context
+from pagelm._runtime.engine import Engine, logger
+from pagelm._runtime.journal import StoredJournal
+from pagelm._runtime.report import Listener
+from pagelm._runtime.store import Store, open_log
+from pagelm._runtime.turn import Turn
+
+from .prompts import Attachments, Prompt, require_text
+from .stream import Run, Stream
+
+Tools = Iterable[Callable[..., Any]]
+
+
+class Conversation:
+    """Made by `await model.conversation()`."""
+
+    def __init__(self, engine: Engine, id: str, store: Store, system: str | None, tools: Tools):
+        self._engine = engine
+        self._id = id
+        self._stored = open_log(store, id)
+        self._journal = StoredJournal(id, self._stored)
+        self._context = Context()
+        self._schema: Schema | None = None
+        self._in_turn = False
+        self._closed = False
+        self._watchers: list[Callable[[], object]] = []
+        self._refreshes: set[asyncio.Future[None]] = set()
+        self.system = system
+        self.tools = tools
+        # Weakly, so that a conversation that is dropped without close() is still freed.
+        on_change = weakref.WeakMethod(self._on_stored_change)
+        stop = self._stored.on_change(lambda: (method := on_change()) and method())
+        self._stop_watching = weakref.finalize(self, stop)
+
+    @property
+    def id(self) -> str:
+        return self._id
+
+    @property
+    def system(self) -> str | None:
+        """The system prompt. It is not stored, and a new one holds from the next turn."""
+        return self._system
+
+    @system.setter
+    def system(self, system: str | None) -> None:
+        self._system = None if system is None else require_text(system, "The system prompt")
+
+    @property
+    def tools(self) -> tuple[AnyTool, ...]:
+        return tuple(self._tools.values())
+
+    @tools.setter
+    def tools(self, tools: Tools) -> None:
+        self._tools = toolbox(tools)
+
+    @property
+    def messages(self) -> list[Message]:
+        """The whole history, with what the model no longer sees."""
+        return list(self._journal.log.messages)
+
+    @property
+    def pending(self) -> list[ToolCall]:
+        """The calls that wait for `approve()` or `deny()`."""
+        return list(self._journal.log.pending)
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether a turn is unfinished, and `resume()` would go on with it."""
+        action = self._journal.log.next_action()
+        return not self._in_turn and action in (Action.GENERATE, Action.RUN_TOOLS)
+
+    @property
+    def context_usage(self) -> int | None:
+        """Tokens in the model's window after the last step; None before the first."""
+        return self._context.usage
+
+    @property
+    def context_window(self) -> int | None:
+        return self._context.window or self._engine.capabilities.context_window
+
+    async def prompt(
+        self, text: str, *, schema: Any = None, attachments: Attachments | None = None
+    ) -> Reply:
+        """Run one turn. Calls that are still pending are denied first."""
+        return await self._prompting(text, schema, attachments)(None)
+
+    def stream(
+        self, text: str, *, schema: Any = None, attachments: Attachments | None = None
+    ) -> Stream:
+        return Stream(self._prompting(text, schema, attachments))
+
+    async def resume(self, *, schema: Any = None) -> Reply:
+        """Go on from the last safe boundary.
+
+        The turn's JSON Schema is stored, but not its Python type: after a reload, pass that again
+        as `schema` to get typed output.
+        """
+        return await self._resuming(schema)(None)
+
+    def resume_stream(self, *, schema: Any = None) -> Stream:
+        return Stream(self._resuming(schema))
+
+    async def approve(self, call_id: str) -> None:
+        """Let a pending call run at the next `resume()`. A second decision changes nothing."""
+        await self._decide(call_id, lambda call: Approved(call.id))
+
+    async def deny(self, call_id: str, *, reason: str | None = None) -> None:
+        error = f"Denied by the user: {reason}" if reason else "Denied by the user."
+        await self._decide(
+            call_id, lambda call: Finished(ToolResult(call.id, call.name, None, error))
+        )
+
+    async def rewind(self, keep: int) -> None:
+        """Keep only the first `keep` messages, to edit a prompt or to regenerate an answer."""
+        if not isinstance(keep, int):
+            raise TypeError(f"keep must be a number of messages, not {type(keep).__name__}.")
+        with self._exclusive():
+            async with self._journal.held():
+                await self._journal.append(Rewound(keep))
+        self._context.usage = None
+
+    async def is_busy(self) -> bool:
+        """Whether a turn is running, here or in another tab."""
+        return self._in_turn or await self._stored.is_locked()
+
+    async def refresh(self) -> None:
+        """Read what others have stored. This also happens by itself, a moment after they do."""
+        await self._journal.refresh()
+
+    def on_change(self, callback: Callable[[], object]) -> Callable[[], None]:
+        """Call `callback` after another tab or object has changed this. Returns how to stop."""
+        self._watchers.append(callback)
+
+        def stop() -> None:
+            if callback in self._watchers:
+                self._watchers.remove(callback)
+
+        return stop
+
+    def close(self) -> None:
+        """Free the cached session and stop following changes. The history stays stored."""
+        self._closed = True
+        self._watchers.clear()
+        self._stop_watching()
+        self._engine.cache.forget(self._context)
+
+    def _prompting(self, text: str, schema: Any, attachments: Attachments | None) -> Run:
+        prompt = Prompt(text, attachments)
+        shape = None if schema is None else Schema(schema)
+
+        async def begin(listener: Listener | None) -> Reply:
+            probe = await self._engine.ready()
+            message = await prompt.message(probe.backend)
+            self._schema = shape
+            return await self._turn(shape, listener).start(probe, message)
+
+        return lambda listener: self._run(begin, listener)
+
+    def _resuming(self, schema: Any) -> Run:
+        given = None if schema is None else Schema(schema)
+
+        def go_on(listener: Listener | None) -> Awaitable[Reply]:
+            stored = self._journal.log.turn_schema
+            if given:
+                self._schema = given
+            elif not self._schema or self._schema.json_schema != stored:
+                self._schema = None if stored is None else Schema(stored)
+            return self._turn(self._schema, listener).resume()
+
+        return lambda listener: self._run(go_on, listener)
+
+    def _turn(self, schema: Schema | None, listener: Listener | None) -> Turn:
+        brief = Brief(self._system or "", self._tools, schema, one_shot=False)
+        return Turn(self._engine, self._journal, self._context, brief, listener)
+
+    async def _run(
+        self, work: Callable[[Listener | None], Awaitable[Reply]], listener: Listener | None
+    ) -> Reply:
+        with self._exclusive():
+            async with self._journal.held():
+                reply = await work(listener)
+                pending = self.pending
+        # Only now, so that a reader who stops at this event cancels nothing.
+        if listener:
+            for call in pending:
+                listener(ApprovalNeeded(call))
+        return reply
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        if self._in_turn:
+            raise BusyError(
+                "This conversation is in the middle of a turn. Wait for it, or cancel it."
+            )
+        self._in_turn = True
+        try:
+            yield
+        finally:
+            self._in_turn = False
+            if self._closed:
+                self._engine.cache.forget(self._context)
+
+    async def _decide(self, call_id: str, decision: Callable[[ToolCall], Record]) -> None:
+        def waiting() -> ToolCall | None:
+            return next((call for call in self._journal.log.pending if call.id == call_id), None)
+
+        await self.refresh()
+        if call_id not in self._journal.log.call_ids:
+            raise InputError(f"This conversation has no call {call_id!r}. See `chat.pending`.")
+        if call := waiting():
+            async with self._journal.held():
+                await self._journal.append(decision(call), when=lambda: waiting() == call)
+
+    async def _begin_with(self, messages: Iterable[Message]) -> None:
+        try:
+            # Through their stored form, which checks the parts and copies what is mutable.
+            records = [decode_record(to_json(encode_record(r))) for r in records_for(messages)]
+            Log(records)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"These messages are not a history: {error}.") from None
+        async with self._journal.held():
+            if self._journal.log.length:
+                raise StorageError(
+                    f"Conversation {self._id!r} already has a history. Give the branch another id."
+                )
+            for record in records:
+                await self._journal.append(record)
+
+    def _on_stored_change(self) -> None:
+        task = asyncio.ensure_future(self._follow_change())
+        self._refreshes.add(task)
+        task.add_done_callback(self._refreshes.discard)
+
+    async def _follow_change(self) -> None:
+        try:
+            await self.refresh()
+        except StorageError as error:
+            logger.warning("A change from elsewhere could not be read. %s", error)
+        for callback in list(self._watchers):
+            try:
+                callback()
+            except Exception:
+                logger.exception("on_change failed.")
+
+
+async def open_conversation(
+    engine: Engine,
+    id: str,
+    store: Store,
+    system: str | None,
+    tools: Tools,
+    messages: Iterable[Message] | None,
+) -> Conversation:
+    conversation = Conversation(engine, id, store, system, tools)
+    try:
+        await (conversation.refresh() if messages is None else conversation._begin_with(messages))
+    except BaseException:
+        conversation.close()
+        raise
+    return conversation

@@ -1,0 +1,258 @@
+"""The object that everything starts from."""
+
+import uuid
+from collections.abc import AsyncGenerator, Callable, Iterable
+from functools import partial
+from typing import Any, TypeVar, overload
+
+from pagelm._core.brief import Brief
+from pagelm._core.errors import SchemaError
+from pagelm._core.messages import Message
+from pagelm._core.results import Availability, BatchResult, Capabilities, Reply, Stats
+from pagelm._core.schema import Schema
+from pagelm._core.tools import toolbox
+from pagelm._runtime.backend import Backend, OnProgress
+from pagelm._runtime.engine import Engine
+from pagelm._runtime.store import MemoryStore, Store
+
+from .conversation import Conversation, Tools, open_conversation
+from .documents import Texts, extract_each, extract_every, extraction_prompt
+from .one_shot import ask
+from .prompts import Attachments, Prompt, require_text
+from .stream import Run, Stream
+from .tasks import Tasks
+
+T = TypeVar("T")
+
+# From the `backend` and `fallback` options to the backends that stand for them.
+FindBackends = Callable[[Any, Any], tuple[Backend | None, Backend | None]]
+
+_UNCHANGED: Any = object()
+
+
+class Model:
+    """Made by `pagelm.get_model()`."""
+
+    def __init__(self, engine: Engine, find: FindBackends, backend: Any, fallback: Any) -> None:
+        self._engine = engine
+        self._find = find
+        self._tasks = Tasks(engine)
+        self._store = MemoryStore()
+        self.switch(backend=backend, fallback=fallback)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """The last known value, without I/O."""
+        return self._engine.capabilities
+
+    async def probe(self) -> Capabilities:
+        """Find out what the browser really does. It never downloads."""
+        return (await self._engine.choose(thorough=True)).capabilities
+
+    async def probe_tasks(self) -> dict[str, Availability | None]:
+        """The availability of each task's dedicated API; None if the browser did not answer."""
+        return await self._tasks.probe()
+
+    async def load(
+        self,
+        *,
+        on_progress: OnProgress | None = None,
+        task: str | None = None,
+        source: str | None = None,
+        to: str | None = None,
+    ) -> Capabilities:
+        """Download the language model, or a `task`'s own. Call it from a click.
+
+        `on_progress` gets fractions from 0 to 1. `source` and `to` are for `task="translate"`.
+        """
+        if task is None:
+            return await self._engine.load(on_progress)
+        pair = {"source": source, "to": to} if task == "translate" else {}
+        await self._tasks.load(task, pair, on_progress)
+        return self.capabilities
+
+    def switch(self, *, backend: Any = None, fallback: Any = _UNCHANGED) -> None:
+        """Change who answers, from the next turn on. The options are `get_model()`'s."""
+        fallback = self._fallback if fallback is _UNCHANGED else fallback
+        self._engine.use(*self._find(backend, fallback))
+        self._fallback: Any = fallback
+
+    async def prompt(
+        self,
+        text: str,
+        *,
+        system: str | None = None,
+        schema: Any = None,
+        tools: Tools = (),
+        attachments: Attachments | None = None,
+    ) -> Reply:
+        return await self._prompting(text, system, schema, tools, attachments)(None)
+
+    def stream(
+        self,
+        text: str,
+        *,
+        system: str | None = None,
+        schema: Any = None,
+        tools: Tools = (),
+        attachments: Attachments | None = None,
+    ) -> Stream:
+        return Stream(self._prompting(text, system, schema, tools, attachments))
+
+    @overload
+    async def extract(
+        self,
+        text: str,
+        schema: type[T],
+        *,
+        system: str | None = None,
+        attachments: Attachments | None = None,
+    ) -> T: ...
+    @overload
+    async def extract(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        attachments: Attachments | None = None,
+    ) -> Any: ...
+    async def extract(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        attachments: Attachments | None = None,
+    ) -> Any:
+        """The data in `text`, as a valid value of `schema`."""
+        return (await self._extracting(text, schema, system, attachments)(None)).output
+
+    def extract_stream(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        attachments: Attachments | None = None,
+    ) -> Stream:
+        return Stream(self._extracting(text, schema, system, attachments))
+
+    def extract_many(
+        self, texts: Texts, schema: Any, *, system: str | None = None
+    ) -> AsyncGenerator[BatchResult, None]:
+        """One result for each text, in order. A text is read only when its result is asked for."""
+        if isinstance(texts, str | bytes):
+            raise TypeError(
+                "extract_many() takes many texts. For one long text, see extract_all()."
+            )
+        return extract_each(self._engine, texts, Schema(schema), _system(system))
+
+    @overload
+    async def extract_all(
+        self,
+        text: str,
+        schema: type[T],
+        *,
+        system: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> list[T]: ...
+    @overload
+    async def extract_all(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> list[Any]: ...
+    async def extract_all(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> list[Any]:
+        """Every record in a text of any length, in source order. `schema` describes one."""
+        return await extract_every(self._engine, text, Schema(schema), _system(system), on_progress)
+
+    async def summarize(
+        self, text: str, *, length: str | None = None, on_progress: OnProgress | None = None
+    ) -> Reply:
+        """Summarise a text of any length. `length` is "short", "medium" or "long"."""
+        return await self._tasks.summarize(text, length, on_progress)
+
+    async def translate(self, text: str, to: str, *, source: str | None = None) -> Reply:
+        return await self._tasks.translate(text, to, source)
+
+    async def detect_language(self, text: str) -> Reply:
+        """The reply's text is a language tag, such as "fr"."""
+        return await self._tasks.run("detect_language", text)
+
+    async def write(
+        self, text: str, *, tone: str | None = None, length: str | None = None
+    ) -> Reply:
+        """`tone` is "formal", "neutral" or "casual"; `length` is "short", "medium" or "long"."""
+        return await self._tasks.run("write", text, tone=tone, length=length)
+
+    async def rewrite(
+        self, text: str, *, tone: str | None = None, length: str | None = None
+    ) -> Reply:
+        """`tone` is "more-formal" or "more-casual"; `length` is "shorter" or "longer"."""
+        return await self._tasks.run("rewrite", text, tone=tone, length=length)
+
+    async def proofread(self, text: str) -> Reply:
+        return await self._tasks.run("proofread", text)
+
+    async def conversation(
+        self,
+        *,
+        id: str | None = None,
+        store: Store | None = None,
+        system: str | None = None,
+        tools: Tools = (),
+        messages: Iterable[Message] | None = None,
+    ) -> Conversation:
+        """Open or begin a conversation. This runs nothing, and needs no model."""
+        if store is None:  # one without an id can never be opened again, so it is not kept
+            store = MemoryStore() if id is None else self._store
+        id = uuid.uuid4().hex if id is None else id
+        return await open_conversation(self._engine, id, store, system, tools, messages)
+
+    def stats(self) -> Stats:
+        cache = self._engine.cache
+        sessions, timings = cache.describe(), tuple(self._engine.timings)
+        return Stats(cache.hits, cache.misses, cache.evictions, len(sessions), sessions, timings)
+
+    async def dispose(self) -> None:
+        """Destroy every session. Requests in flight fail; later ones build what they need."""
+        self._engine.cache.clear()
+
+    def _prompting(
+        self,
+        text: str,
+        system: str | None,
+        schema: Any,
+        tools: Tools,
+        attachments: Attachments | None,
+    ) -> Run:
+        brief = Brief(_system(system), toolbox(tools), None if schema is None else Schema(schema))
+        for defined in brief.tools.values():
+            if defined.requires_approval:
+                raise SchemaError(
+                    f"Tool {defined.name!r} requires approval, and a one-shot call cannot pause. "
+                    "Use it in `await model.conversation(tools=...)`."
+                )
+        return partial(ask, self._engine, brief, Prompt(text, attachments))
+
+    def _extracting(
+        self, text: str, schema: Any, system: str | None, attachments: Attachments | None
+    ) -> Run:
+        shape = Schema(schema)
+        brief = Brief(_system(system), schema=shape, extracting=True)
+        return partial(ask, self._engine, brief, extraction_prompt(text, shape, attachments))
+
+
+def _system(system: str | None) -> str:
+    return "" if system is None else require_text(system, "The system prompt")

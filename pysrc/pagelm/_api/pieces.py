@@ -1,0 +1,100 @@
+"""Puts a text of any length to the model, one piece that fits at a time."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from pagelm._core.brief import Brief, Plan
+from pagelm._core.errors import BackendError, ContextOverflowError, OutputError
+from pagelm._core.messages import said
+from pagelm._core.results import Reply
+from pagelm._core.splitting import cut, overlap_start
+from pagelm._runtime.backend import Session
+from pagelm._runtime.context import Ruler
+from pagelm._runtime.engine import Engine
+from pagelm._runtime.probe import Probe, answered
+
+from .one_shot import ask
+from .prompts import Prompt
+
+_ASSUMED_WINDOW = 4096
+_FEWEST_TOKENS = 32
+_MOST_CHARACTERS_PER_TOKEN = 6
+_HALVINGS = 3
+
+
+@dataclass(frozen=True)
+class Piece:
+    start: int
+    end: int
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`share` is how much of the free window a piece may take; the rest is for the answer."""
+
+    engine: Engine
+    probe: Probe
+    brief: Brief
+    share: float
+    wording: Callable[[str], str] = str
+    overlap: bool = False
+
+    async def read(self, text: str) -> AsyncGenerator[Piece, None]:
+        start = 0
+        while True:
+            end, reply = await self._read_piece(text, start)
+            if reply:
+                yield Piece(start, end, reply)
+            if end == len(text):
+                return
+            start = overlap_start(text, start, end) if self.overlap and reply else end
+
+    async def _read_piece(self, text: str, start: int) -> tuple[int, Reply | None]:
+        end = await self._measured_end(text, start)
+        halvings = 0
+        while text[start:end].strip():
+            try:
+                prompt = Prompt(text[start:end], wording=self.wording)
+                return end, await ask(self.engine, self.brief, prompt, probe=self.probe)
+            except (ContextOverflowError, OutputError) as error:
+                # A dense piece can need a longer answer than there is room for.
+                if halvings == _HALVINGS or end - start < 8 * _FEWEST_TOKENS:
+                    error.add_note(f"It happened at characters {start} to {end} of the text.")
+                    raise
+                end, halvings = cut(text, start, (end - start) // 2), halvings + 1
+        return end, None
+
+    async def _measured_end(self, text: str, start: int) -> int:
+        settings = self.engine.settings
+        plan = Plan(self.brief, settings.base_spec, native_tools=False)
+        ruler, measure = Ruler(self.engine, self.probe, plan), partial(self._measure, text, start)
+        retries = 0
+        while True:
+            try:
+                return await answered(ruler.with_session(measure), settings.timeout)
+            except BackendError as error:
+                if not error.transient or retries == settings.max_retries:
+                    raise
+            retries += 1
+            await asyncio.sleep(settings.backoff(retries))
+
+    async def _measure(self, text: str, start: int, session: Session) -> int:
+        window = session.window or _ASSUMED_WINDOW
+        budget = int((window - session.usage) * self.share)
+        if budget < _FEWEST_TOKENS:
+            raise ContextOverflowError(
+                f"The instructions take {session.usage} of the model's {window} tokens, which "
+                "leaves no room for the text. Shorten the system prompt or the schema.",
+                requested=session.usage + _FEWEST_TOKENS,
+                window=window,
+            )
+        limit = budget * _MOST_CHARACTERS_PER_TOKEN
+        while True:
+            end = cut(text, start, limit)
+            tokens = await session.measure([said("user", self.wording(text[start:end]))])
+            if tokens <= budget or end - start <= _FEWEST_TOKENS // 4:
+                return end
+            limit = max(1, (end - start) * budget // (tokens + 1))

@@ -1,0 +1,70 @@
+"""Turns what a caller passes into a user's message."""
+
+import mimetypes
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from pagelm._core.errors import InputError
+from pagelm._core.messages import Media, Message, Part, Text, check_attachment_size
+from pagelm._runtime.backend import Backend
+
+# Each is bytes, a path, an Image or Audio, or the browser's Blob, File or canvas.
+Attachments = Iterable[object]
+
+
+class Prompt:
+    """Checked at once, and read when the model that is to answer is known."""
+
+    def __init__(
+        self,
+        text: str,
+        attachments: Attachments | None = None,
+        *,
+        wording: Callable[[str], str] = str,
+    ) -> None:
+        self._text = wording(require_text(text))
+        self._attachments = _listed(attachments)
+        if not text.strip() and not self._attachments:
+            raise InputError("The text is empty, so there is nothing for the model to read.")
+
+    async def message(self, backend: Backend) -> Message:
+        parts: list[Part] = [Text(self._text)] if self._text else []
+        for number, source in enumerate(self._attachments, 1):
+            try:
+                parts.append(await _read(source, backend))
+            except InputError as error:
+                name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+                label = repr(name[:100]) if name else number
+                raise InputError(f"Attachment {label} cannot be used: {error}") from error
+        return Message("user", parts)
+
+
+def require_text(text: object, name: str = "The text") -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be a str, not {type(text).__name__}.")
+    return text
+
+
+def _listed(attachments: object) -> list[object]:
+    if attachments is None:
+        return []
+    several = not isinstance(attachments, str | bytes | bytearray | memoryview)
+    return list(attachments) if several and isinstance(attachments, Iterable) else [attachments]
+
+
+async def _read(source: object, backend: Backend) -> Media:
+    media_type = ""
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        try:
+            check_attachment_size(path.stat().st_size)
+            source, media_type = path.read_bytes(), mimetypes.guess_type(path)[0] or ""
+        except OSError as error:
+            raise InputError(f"its file cannot be read ({error.strerror}).") from None
+    elif isinstance(source, Media):
+        source, media_type = source.data, source.media_type
+    if isinstance(source, bytes | bytearray | memoryview):
+        source = bytes(source)
+        check_attachment_size(len(source))
+    return await backend.decode(source, media_type)
