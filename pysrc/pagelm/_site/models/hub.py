@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pagelm._core.errors import InputError, UnavailableError
 from pagelm._site.models.source import (
@@ -14,6 +15,9 @@ from pagelm._site.models.source import (
     downloading,
     versioned_name,
 )
+
+if TYPE_CHECKING:
+    from huggingface_hub import HfApi
 
 # Best first. Q4_K_M is the usual balance of size and quality.
 _PREFERRED_VARIANTS = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
@@ -30,9 +34,7 @@ class HubSource(CachedSource):
 
     def _look_up(self, scratch: Path) -> Plan:
         with self._hub_errors():
-            from huggingface_hub import model_info
-
-            info = model_info(self._repository, timeout=30)
+            info = _hub().model_info(self._repository, timeout=30)
         revision = info.sha or "main"
         files = [sibling.rfilename for sibling in info.siblings or ()]
         if chosen := choose_gguf(self._repository, files, self._variant):
@@ -73,15 +75,16 @@ class HubSource(CachedSource):
 
     def _size(self, name: str, revision: str) -> int | None:
         with self._hub_errors():
-            from huggingface_hub import get_hf_file_metadata, hf_hub_url
+            from huggingface_hub import hf_hub_url
 
-            return get_hf_file_metadata(hf_hub_url(self._repository, name, revision=revision)).size
+            url = hf_hub_url(self._repository, name, revision=revision)
+            return _hub().get_hf_file_metadata(url=url).size
 
     def _download(self, name: str, revision: str, folder: Path) -> Path:
         with self._hub_errors():
-            from huggingface_hub import hf_hub_download
-
-            path = hf_hub_download(self._repository, name, revision=revision, local_dir=folder)
+            path = _hub().hf_hub_download(
+                self._repository, name, revision=revision, local_dir=folder
+            )
         return Path(path)
 
     @contextmanager
@@ -101,6 +104,12 @@ class HubSource(CachedSource):
                 f"Could not download {self._repository} from Hugging Face: {cause}. Check the "
                 "connection and try again, or give --model a GGUF file."
             ) from error
+
+
+def _hub() -> "HfApi":
+    from huggingface_hub import HfApi  # Slow to import, and a cached model does not need it.
+
+    return HfApi()
 
 
 def choose_gguf(repository: str, files: Sequence[str], variant: str | None) -> str | None:

@@ -1,0 +1,257 @@
+"""Preparing a model. The real checkpoint is converted and run by the browser tests."""
+
+import json
+import socket
+import struct
+from concurrent.futures import ThreadPoolExecutor
+
+import gguf
+import huggingface_hub.constants
+import numpy as np
+import pytest
+
+from browsers import running
+from file_host import REVISION, FileHost, Served
+from pagelm._core.errors import InputError, UnavailableError
+from pagelm._site.models import resolve
+from pagelm._site.models.hub import choose_gguf
+
+CONFIG = {
+    "model_type": "llama",
+    "hidden_size": 32,
+    "intermediate_size": 64,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 8,
+    "num_key_value_heads": 2,
+    "vocab_size": 5,
+    "max_position_embeddings": 128,
+    "rms_norm_eps": 1e-5,
+    "tie_word_embeddings": True,
+}
+TOKENIZER = {
+    "pre_tokenizer": {"type": "ByteLevel"},
+    "model": {"vocab": {"<end>": 0, "a": 1, "b": 2, "ab": 3}, "merges": ["a b"]},
+    "added_tokens": [{"id": 0, "content": "<end>", "special": True}],
+}
+SHAPES = {
+    "embed_tokens": (5, 32),
+    "norm": (32,),
+    "layers.0.input_layernorm": (32,),
+    "layers.0.post_attention_layernorm": (32,),
+    "layers.0.self_attn.q_proj": (32, 32),
+    "layers.0.self_attn.k_proj": (8, 32),
+    "layers.0.self_attn.v_proj": (8, 32),
+    "layers.0.self_attn.o_proj": (32, 32),
+    "layers.0.mlp.gate_proj": (64, 32),
+    "layers.0.mlp.up_proj": (64, 32),
+    "layers.0.mlp.down_proj": (32, 64),
+}
+
+
+def safetensors():
+    """In bfloat16. Every value is the number of its row."""
+    header, data = {}, b""
+    for name, shape in SHAPES.items():
+        values = np.indices(shape)[0].astype(np.float32)
+        encoded = (values.view(np.uint32) >> 16).astype("<u2").tobytes()
+        offsets = [len(data), len(data) + len(encoded)]
+        header[f"model.{name}.weight"] = {"dtype": "BF16", "shape": shape, "data_offsets": offsets}
+        data += encoded
+    text = json.dumps(header).encode()
+    return struct.pack("<Q", len(text)) + text + data
+
+
+def checkpoint(**config):
+    settings = {"eos_token": "<end>", "chat_template": "{{ messages }}"}
+    return {
+        "config.json": json.dumps(CONFIG | config).encode(),
+        "tokenizer.json": json.dumps(TOKENIZER).encode(),
+        "tokenizer_config.json": json.dumps(settings).encode(),
+        "model.safetensors": safetensors(),
+    }
+
+
+def publish(host, files):
+    siblings = [{"rfilename": name} for name in files]
+    info = {"id": "acme/tiny", "sha": REVISION, "siblings": siblings}
+    host.files["api/models/acme/tiny"] = Served(json.dumps(info).encode())
+    for name, body in files.items():
+        host.files[f"acme/tiny/resolve/{REVISION}/{name}"] = Served(body)
+
+
+@pytest.fixture
+def host(monkeypatch):
+    with running(FileHost()) as host:
+        # The hub's client derives both of these from HF_ENDPOINT when it is imported.
+        files = host.url + "{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", host.url.rstrip("/"))
+        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+        look_up = socket.getaddrinfo
+
+        def only_the_host(name, port, *args, **kwargs):
+            assert (name, port) == host.server_address, "The test must not leave its own server."
+            return look_up(name, port, *args, **kwargs)
+
+        monkeypatch.setattr(socket, "getaddrinfo", only_the_host)
+        yield host
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def model(tmp_path):
+    writer = gguf.GGUFWriter(tmp_path / "made.gguf", "llama")
+    writer.add_tensor("output.weight", np.ones((64, 64), np.float32))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return (tmp_path / "made.gguf").read_bytes()
+
+
+def prepare(spec, cache):
+    return resolve(str(spec), cache).prepare(lambda message: None)
+
+
+def weights_in(cache):
+    return [*cache.rglob("*.gguf"), *cache.rglob("*.safetensors")]
+
+
+def test_a_checkpoint_is_converted(host, cache):
+    publish(host, checkpoint())
+    reader = gguf.GGUFReader(prepare("acme/tiny", cache))
+
+    def rows(name):
+        [tensor] = [tensor for tensor in reader.tensors if tensor.name == name]
+        assert tensor.tensor_type == gguf.GGMLQuantizationType.Q8_0
+        return gguf.dequantize(tensor.data, tensor.tensor_type)[:, 0].round().tolist()
+
+    assert rows("blk.0.attn_v.weight") == [0, 1, 2, 3, 4, 5, 6, 7]
+    assert rows("blk.0.attn_k.weight") == [0, 2, 1, 3, 4, 6, 5, 7]
+    assert rows("blk.0.attn_q.weight")[-8:] == [24, 26, 25, 27, 28, 30, 29, 31]
+    fields = {name: field.contents() for name, field in reader.fields.items()}
+    assert fields["tokenizer.ggml.tokens"] == ["<end>", "a", "b", "ab", "[PAD4]"]
+    assert fields["tokenizer.ggml.token_type"][0] == gguf.TokenType.CONTROL
+    assert fields["tokenizer.ggml.add_bos_token"] is False
+    assert fields["tokenizer.chat_template"] == "{{ messages }}"
+
+
+def test_the_size_is_known_before_the_weights_are_fetched(host, cache):
+    publish(host, checkpoint())
+    before = resolve("acme/tiny", cache).describe()
+    assert not any(name.endswith(".safetensors") for name in host.downloads)
+    path = prepare("acme/tiny", cache)
+    assert 0 <= path.stat().st_size - before.size < 3000
+    assert weights_in(cache) == [path]
+    assert path.name == before.file_name
+
+
+def test_a_second_start_needs_no_network(host, cache):
+    publish(host, checkpoint())
+    path = prepare("acme/tiny", cache)
+    host.files.clear()
+    assert prepare("acme/tiny", cache) == path
+    assert resolve("acme/tiny", cache).describe().size == path.stat().st_size
+
+
+def test_a_repository_with_gguf_files_is_not_converted(host, cache, model):
+    publish(host, {"tiny-f16.gguf": b"other", "tiny-q4_k_m.gguf": model, **checkpoint()})
+    assert prepare("acme/tiny", cache).read_bytes() == model
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (checkpoint(model_type="qwen2"), "its architecture is qwen2"),
+        (checkpoint(rope_scaling={"factor": 8}), "it uses rope_scaling"),
+        (checkpoint(num_hidden_layers=2), "its files lack 'model.layers.1"),
+        (checkpoint(intermediate_size=96), "has the shape"),
+        (checkpoint() | {"config.json": b"<html>"}, "damaged"),
+        (checkpoint() | {"model.safetensors": safetensors()[:-100]}, "damaged"),
+        (checkpoint() | {"model.safetensors": b"version https://git-lfs"}, "damaged"),
+        ({"README.md": b"Hello"}, "holds neither"),
+        ({"tiny.gguf": b"<html>"}, "is not a GGUF model"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_repository_that_cannot_be_used_says_why(host, cache, files, cause):
+    publish(host, files)
+    with pytest.raises(InputError, match=cause):
+        prepare("acme/tiny", cache)
+    assert weights_in(cache) == []
+
+
+def test_a_missing_repository_is_named(host, cache):
+    with pytest.raises(InputError, match="no repository acme/tiny"):
+        prepare("acme/tiny", cache)
+
+
+def test_the_choice_among_gguf_files():
+    files = ["m-Q8_0.gguf", "m-Q4_K_M.gguf", "mmproj-Q4_K_M.gguf", "m-F16-00001-of-00002.gguf"]
+    assert choose_gguf("a/b", files, None) == "m-Q4_K_M.gguf"
+    assert choose_gguf("a/b", files, "q8_0") == "m-Q8_0.gguf"
+    with pytest.raises(InputError, match=r"It has m-Q8_0\.gguf, m-Q4_K_M\.gguf\."):
+        choose_gguf("a/b", files, "F16")
+
+
+def test_concurrent_callers_download_a_url_once(host, cache, model):
+    host.files["my modèle.gguf"] = Served(model)
+    url = host.url + "my modèle.gguf?download=true"
+    assert resolve(url, cache).describe().size == len(model)
+    with ThreadPoolExecutor(4) as pool:
+        [path] = set(pool.map(lambda _: prepare(url, cache), range(4)))
+    assert path.read_bytes() == model
+    assert host.downloads == ["my modèle.gguf"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "error", "cause"),
+    [
+        ({"cut_at": 9000}, UnavailableError, "bytes early"),
+        ({"cut_at": 9000, "tells_length": False}, InputError, "damaged or incomplete"),
+        ({"cut_at": 10, "tells_length": False}, InputError, "damaged or incomplete"),
+        ({"status": 503}, UnavailableError, "503"),
+        ({"body": b"<html>Sign in</html>"}, InputError, "is not a GGUF model"),
+        ({"body": b""}, InputError, "is not a GGUF model"),
+    ],
+)
+def test_a_bad_download_leaves_nothing_and_can_be_retried(host, cache, model, fault, error, cause):
+    url = host.url + "m.gguf?signature=secret"
+    host.files["m.gguf"] = Served(**{"body": model} | fault)
+    with pytest.raises(error, match=cause) as raised:
+        prepare(url, cache)
+    assert "secret" not in str(raised.value)
+    assert weights_in(cache) == []
+
+    host.files["m.gguf"] = Served(model)
+    assert prepare(url, cache).read_bytes() == model
+
+
+def test_a_file_gets_a_new_name_when_it_changes(tmp_path, cache, model):
+    file = tmp_path / "my model.gguf"
+    file.write_bytes(model)
+    source = resolve(str(file), cache)
+    before = source.describe()
+    file.write_bytes(model + bytes(32))
+    assert source.describe().file_name != before.file_name
+    assert prepare(file, cache) == file
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [
+        ("notes.txt", "is not a GGUF model"),
+        ("models/missing.gguf", "does not exist"),
+        (".", "is a folder"),
+        ("", "does not exist"),
+        ("https://", "names no server"),
+    ],
+)
+def test_a_bad_name_is_refused_at_once(tmp_path, cache, monkeypatch, spec, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("Hello")
+    with pytest.raises(InputError, match=cause):
+        resolve(spec, cache)
