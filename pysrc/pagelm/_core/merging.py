@@ -1,7 +1,7 @@
 """Joining the records that were found in overlapping pieces of one text."""
 
 import collections
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,15 +13,16 @@ from .schema.values import walk
 class _Record:
     value: Any
     # What it states, by path, without case, spacing and empty values.
-    facts: dict[tuple[Any, ...], Hashable]
+    facts: frozenset[Hashable]
     # For each of its values that its piece contains, every place in the whole text.
     places: list[list[Span]]
     position: int = 0
     # The record that stands for it in the result.
     kept: "_Record | None" = None
 
-    def times_within(self, start: int, end: int) -> int:
-        """How often the text can have said all this between `start` and `end`."""
+    def times_within(self, region: Span) -> int:
+        """How often that part of the text can have said all this."""
+        start, end = region
         counts = (sum(start <= a and b <= end for a, b in spans) for spans in self.places)
         return min(counts, default=0)
 
@@ -37,7 +38,7 @@ def merge_records(pieces: Sequence[tuple[int, int, list[Any]]], text: str) -> li
     previous_end = 0
     for start, end, values in pieces:
         records = _read(values, text[start:end], start)
-        for earlier, later in _twins(previous, records, start, previous_end):
+        for earlier, later in _twins(previous, records, Span(start, previous_end)):
             kept = later.kept = earlier.kept or earlier
             if len(later.facts) > len(kept.facts):
                 kept.value, kept.facts = later.value, later.facts
@@ -49,61 +50,66 @@ def merge_records(pieces: Sequence[tuple[int, int, list[Any]]], text: str) -> li
 def _read(values: list[Any], piece: str, offset: int) -> list[_Record]:
     source = Source(piece)
     records, used = [], set()
+    copies: collections.Counter[Hashable] = collections.Counter()
     position = offset
     for value in values:
         quoted = [(item, source.spans(item)) for _, item in quotable(value)]
         places = [[Span(a + offset, b + offset) for a, b in spans] for _, spans in quoted if spans]
+        facts = _facts(value)
+        copies[facts] += 1
+        if copies[facts] > min(map(len, places), default=1):
+            continue  # the model said it more often than the text does
         # A lone number turns up anywhere. Without more, the model's own order is the better guide.
-        if places and (
-            len(places) == len(quoted)
-            or any(spans and isinstance(item, str) for item, spans in quoted)
-        ):
+        has_words = any(spans and isinstance(item, str) for item, spans in quoted)
+        if has_words or 0 < len(places) == len(quoted):
             rarest = min(places, key=len)
             free = [span for span in rarest if span not in used] or rarest
             anchor = next((span for span in free if span.start >= position), free[0])
             used.add(anchor)
             position = anchor.start
-        records.append(_Record(value, _facts(value), places, position))
+        records.append(_Record(value, facts, places, position))
     return records
 
 
-def _facts(value: Any) -> dict[tuple[Any, ...], Hashable]:
-    facts = {}
+def _facts(value: Any) -> frozenset[Hashable]:
+    facts = set()
     for path, item in walk(value):
         fact = " ".join(item.casefold().split()) if isinstance(item, str) else item
         if not isinstance(fact, dict | list | None) and fact != "":
-            facts[path] = fact
-    return facts
+            facts.add((path, fact))
+    return frozenset(facts)
 
 
 def _twins(
-    earlier: list[_Record], later: list[_Record], start: int, end: int
-) -> list[tuple[_Record, _Record]]:
-    """The pairs that are one record, seen twice in the overlap from `start` to `end`."""
-    twins = []
+    earlier: list[_Record], later: list[_Record], overlap: Span
+) -> Iterator[tuple[_Record, _Record]]:
+    """The pairs that are one record, seen twice."""
     # The overlap is at the end of one piece and at the beginning of the other.
     unpaired = sorted(earlier, key=lambda record: record.position)[::-1]
     waiting = sorted(later, key=lambda record: record.position)
     paired: collections.Counter[Hashable] = collections.Counter()
-    for exact in (True, False):  # a cut can leave one piece only a part of a record
+    for sightings in (_equal_sightings, _partial_sightings):
         for record in list(waiting):
             for other in unpaired:
-                part, whole = sorted((record, other), key=lambda each: len(each.facts))
-                equal = part.facts == whole.facts
-                if not (
-                    equal if exact else part.places and part.facts.items() < whole.facts.items()
-                ):
-                    continue
-                key = frozenset(part.facts.items())
-                # Without evidence in both pieces, nothing says that it occurs twice.
-                unproven = equal and not (record.places and other.places)
-                seen = max(
-                    each.times_within(start, end) for each in ((part, whole) if equal else (part,))
-                )
-                if unproven or paired[key] < seen:
-                    paired[key] += 1
-                    twins.append((other, record))
+                shared = min(record.facts, other.facts, key=len)
+                if paired[shared] < sightings(record, other, overlap):
+                    paired[shared] += 1
                     unpaired.remove(other)
                     waiting.remove(record)
+                    yield other, record
                     break
-    return twins
+
+
+def _equal_sightings(one: _Record, other: _Record, overlap: Span) -> int:
+    """How many such records both pieces can have seen."""
+    if one.facts != other.facts:
+        return 0
+    if not (one.places and other.places):
+        return 1  # nothing says that it occurs twice
+    return max(one.times_within(overlap), other.times_within(overlap))
+
+
+def _partial_sightings(one: _Record, other: _Record, overlap: Span) -> int:
+    """The same, where a cut has left one piece only a part of the record."""
+    part, whole = sorted((one, other), key=lambda record: len(record.facts))
+    return part.times_within(overlap) if part.facts < whole.facts else 0

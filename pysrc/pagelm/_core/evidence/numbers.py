@@ -41,7 +41,7 @@ _IN_WORDS = re.compile(
 
 
 def numbers_in(text: str) -> _Mentions:
-    """Each reading of each number: 1,250 is 1250 in London and 1.25 in Berlin."""
+    """Each reading of each number: 1,234 is 1234 in London and 1.234 in Berlin."""
     for match in (*_DIGITS.finditer(text), *_SPACED.finditer(text)):
         if values := readings(match[0]):
             yield from _in_context(text, values, Span(*match.span()))
@@ -58,6 +58,8 @@ def readings(digits: str) -> set[Decimal]:
         return set()
     if digits.isdecimal():
         return {Decimal(digits)}
+    if re.fullmatch(r"[1-9]\d{0,2},\d\d0", digits):  # nobody writes twelve as 12,000
+        return {Decimal(digits.replace(",", ""))}
     values = set()
     for point, comma in (".,", ",."):
         grouping = f"[{comma}'’ {_TIGHT_SPACE}]"

@@ -5,6 +5,7 @@ the original demands is left out, never tightened, so every valid answer still f
 """
 
 import collections
+import itertools
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -45,9 +46,12 @@ class _Builder:
         self._built: dict[frozenset[int], Node | None] = {}
         self._steps = 0
 
-    def build(self, schemas: list[Any], depth: int, chosen: tuple[int, ...] = ()) -> Node | None:
-        """What all of `schemas` allow, or None if nothing. Unions in `chosen` are decided."""
-        nodes = self._document.conjuncts(schemas)
+    def build(self, schemas: list[Any], depth: int) -> Node | None:
+        """What all of `schemas` allow, or None if that is nothing."""
+        return self._shared(self._document.conjuncts(schemas), depth, ())
+
+    def _shared(self, nodes: list[Any], depth: int, chosen: tuple[int, ...]) -> Node | None:
+        """`chosen` are the unions of which a branch is already among `nodes`."""
         if any(node is False for node in nodes):
             return None
         self._steps += 1 + len(nodes)
@@ -70,10 +74,12 @@ class _Builder:
         types = _types(active)
         if (values := _enumerated(active, types)) is not None:
             return {"enum": values} if values else None
-        for union in [*_each(active, "anyOf"), *_each(active, "oneOf")]:
-            if id(union) not in chosen and self._steps <= _MAX_STEPS:
-                decided = (*chosen, id(union))
-                return _either(self.build([*nodes, branch], depth + 1, decided) for branch in union)
+        for (index, node), keyword in itertools.product(enumerate(active), ("anyOf", "oneOf")):
+            if (union := node.get(keyword)) and id(union) not in chosen:
+                # A branch's properties are written where its union stands.
+                head, tail = nodes[: index + 1], nodes[index + 1 :]
+                cases = (_distinct([*head, *self._document.conjuncts([b]), *tail]) for b in union)
+                return self._union(cases, depth + 1, (*chosen, id(union)))
         options = [
             option for name in types if (option := self._of_type(name, nodes, active, depth))
         ]
@@ -83,6 +89,16 @@ class _Builder:
         if len(options) > 1 and all(len(option) == 1 for option in options):
             return {"type": [option["type"] for option in options]}
         return options[0] if len(options) == 1 else _either(options)
+
+    def _union(
+        self, cases: Iterable[list[Any]], depth: int, chosen: tuple[int, ...]
+    ) -> Node | None:
+        options = []
+        for nodes in cases:
+            if self._steps > _MAX_STEPS:
+                return _anything()
+            options.append(self._shared(nodes, depth, chosen))
+        return _either(options)
 
     def _of_type(self, name: str, nodes: list[Node], active: list[Node], depth: int) -> Node | None:
         keywords: Node | None = {}
@@ -139,8 +155,12 @@ def _each(nodes: list[Node], keyword: str) -> list[Any]:
     return [node[keyword] for node in nodes if keyword in node]
 
 
+def _distinct(nodes: Iterable[Any]) -> list[Any]:
+    return list({id(node): node for node in nodes}.values())
+
+
 def _either(options: Iterable[Node | None]) -> Node | None:
-    possible = list({id(option): option for option in options if option is not None}.values())
+    possible = _distinct(option for option in options if option is not None)
     return {"anyOf": possible} if possible else None
 
 
@@ -210,7 +230,7 @@ def _bound(nodes: list[Node], side: str, sign: int, whole: bool) -> float:
     return max(bounds, default=-math.inf)
 
 
-def parts(node: Node) -> list[Node]:
+def _parts(node: Node) -> list[Node]:
     """The schemas directly inside one of a constraint."""
     single = (node.get("items"), node.get("additionalProperties"))
     many = (
@@ -227,11 +247,11 @@ def _as_tree(root: Node) -> Node:
     shared: dict[int, Node] = {}
     waiting = [root]
     while waiting:
-        for child in parts(waiting.pop()):
+        for child in _parts(waiting.pop()):
             uses[id(child)] += 1
             if uses[id(child)] == 1:
                 waiting.append(child)
-            elif id(child) not in shared and (parts(child) or len(str(child)) > 200):
+            elif id(child) not in shared and (_parts(child) or len(str(child)) > 200):
                 shared[id(child)] = child
     names = {key: f"d{index}" for index, key in enumerate(shared)}
 

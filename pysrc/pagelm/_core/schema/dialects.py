@@ -7,12 +7,16 @@ from typing import Any
 
 import jsonschema
 import referencing
+import referencing.exceptions
 import referencing.jsonschema
 from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
 
 from ..errors import SchemaError
 
 Node = dict[str, Any]
+
+# A pointer through a string or a number fails with Python's own errors.
+UNRESOLVABLE = (referencing.exceptions.Unresolvable, AttributeError, TypeError, ValueError)
 
 _HOLD_NAMED_SCHEMAS = {
     "$defs",
@@ -61,6 +65,12 @@ class Dialect:
             return {"$ref": node["$ref"]}
         known = self.validator.VALIDATORS
         return {key: value for key, value in node.items() if key in known}
+
+    def overlooks(self, node: Node) -> bool:
+        """Whether `node` has a keyword of the newest draft that this one does not know."""
+        newest = jsonschema.Draft202012Validator.VALIDATORS
+        known = (self._forms, self.validator.VALIDATORS)
+        return any(key in newest and all(key not in each for each in known) for key in node)
 
     def children(self, node: Node) -> Iterator[tuple[tuple[Any, ...], Node]]:
         """The schemas directly inside a well-formed `node`, each with its path from there."""
@@ -131,6 +141,9 @@ _UNDECLARED = (
     Dialect(
         "2020-12", _with_dependencies(jsonschema.Draft202012Validator), _specifications.DRAFT202012
     ),
+    Dialect(
+        "2019-09", _with_dependencies(jsonschema.Draft201909Validator), _specifications.DRAFT201909
+    ),
     _DECLARED["draft-07"],
     _DECLARED["draft-04"],
 )
@@ -148,5 +161,8 @@ def candidates(schema: Any) -> tuple[Dialect, ...]:
 
 
 def is_metaschema(uri: str) -> bool:
-    """Whether jsonschema has its own copy of this document."""
-    return uri.partition("#")[0] in REGISTRY
+    """Whether `uri` is in one of the drafts' own schemas, of which jsonschema has copies."""
+    try:
+        return isinstance(REGISTRY.resolver().lookup(uri).contents, dict)
+    except UNRESOLVABLE:
+        return False

@@ -1,13 +1,13 @@
 """A JSON Schema that has been checked, with its references resolved."""
 
+import contextlib
 import graphlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import referencing
-import referencing.exceptions
 
 from ..errors import SchemaError
 from . import dialects
@@ -26,13 +26,18 @@ _Path = tuple[Any, ...]
 
 def load(text: str) -> "Document":
     """The document, in the draft that it names or else the newest that it fits."""
-    errors = []
-    for dialect in dialects.candidates(json.loads(text)):
-        try:
-            return Document(json.loads(text), dialect)
-        except _WrongDraftError as error:
-            errors.append(str(error))
-    raise SchemaError(errors[0])
+    newest, *older = dialects.candidates(json.loads(text))
+    try:
+        return Document(json.loads(text), newest)
+    except _WrongDraftError as error:
+        refusal = SchemaError(str(error))
+    for dialect in older:
+        with contextlib.suppress(_WrongDraftError):
+            document = Document(json.loads(text), dialect)
+            # An older draft must not fit merely by ignoring what it does not know.
+            if not any(map(dialect.overlooks, document.nodes)):
+                return document
+    raise refusal
 
 
 class _WrongDraftError(Exception):
@@ -43,6 +48,7 @@ class Document:
     def __init__(self, root: Node | bool, dialect: Dialect) -> None:
         self.root = root
         self.dialect = dialect
+        self.registry: referencing.Registry[Any] = referencing.Registry()  # it retrieves nothing
         self.keywords: set[str] = set()
         self._nodes: dict[int, Node] = {}
         self._targets: dict[tuple[int, str], Node | bool] = {}
@@ -53,8 +59,9 @@ class Document:
             if "unevaluatedProperties" in self.keywords:
                 self._check_python_patterns()
 
-    def __len__(self) -> int:
-        return len(self._nodes)
+    @property
+    def nodes(self) -> Collection[Node]:
+        return self._nodes.values()
 
     def target(self, node: Node) -> Node | bool:
         """What the `$ref` of `node` points to; True if it has none."""
@@ -97,7 +104,11 @@ class Document:
         self._unresolved.clear()
         resource = self.dialect.specification.create_resource(root)
         try:
-            self._visit(root, (), referencing.Registry().resolver_with_root(resource), checked=True)
+            self.registry = self.registry.with_resource(resource.id() or "", resource)
+            # Once, or every lookup would. It trips over `dependencies` that mix both forms.
+            with contextlib.suppress(AttributeError):
+                self.registry = self.registry.crawl()
+            self._visit(root, (), self.registry.resolver(resource.id() or ""), checked=True)
         except ValueError as error:
             raise SchemaError(f"An id in the schema is not a valid URI: {error}.") from None
         while self._unresolved:
@@ -146,8 +157,7 @@ class Document:
         reference = node[keyword]
         try:
             resolved = resolver.lookup(reference)
-        # A pointer through a string or a number fails with Python's own errors.
-        except (referencing.exceptions.Unresolvable, AttributeError, TypeError, ValueError):
+        except dialects.UNRESOLVABLE:
             if dialects.is_metaschema(reference):
                 return
             raise SchemaError(
@@ -190,7 +200,7 @@ class Document:
 
     def _check_python_patterns(self) -> None:
         """jsonschema's `unevaluatedProperties` matches names with Python's `re`."""
-        for node in self._nodes.values():
+        for node in self.nodes:
             for pattern in node.get("patternProperties", ()):
                 try:
                     re.compile(pattern)

@@ -7,12 +7,10 @@ import re
 import sys
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass
 from typing import Annotated, Any
 
 from ..errors import SchemaError
-
-NO_DEFAULT: Any = dataclasses.MISSING
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class Field:
     name: str
     hint: Any
     required: bool
-    default: Any = NO_DEFAULT
+    default: Any = None
 
 
 def is_typed_dict(cls: Any) -> bool:
@@ -41,7 +39,7 @@ def record_fields(cls: Any, known: Mapping[str, Any]) -> list[Field]:
     if not dataclasses.is_dataclass(cls):
         defaults = cls._field_defaults
         return [
-            Field(name, hints.get(name, Any), name not in defaults, defaults.get(name, NO_DEFAULT))
+            Field(name, hints.get(name, Any), name not in defaults, defaults.get(name))
             for name in cls._fields
         ]
     fields = []
@@ -53,7 +51,7 @@ def record_fields(cls: Any, known: Mapping[str, Any]) -> list[Field]:
             hint = hint.type
         if "description" in field.metadata:
             hint = Annotated[hint, field.metadata["description"]]
-        required = field.default is NO_DEFAULT and field.default_factory is NO_DEFAULT
+        required = field.default is MISSING and field.default_factory is MISSING
         fields.append(Field(name, hint, required, field.default))
     return fields
 
@@ -95,7 +93,7 @@ def parameter_fields(function: Callable[..., Any]) -> list[Field]:
             hint = hint if typing.get_origin(hint) is Annotated else Annotated[hint, text]
         required = parameter.default is parameter.empty
         fields.append(
-            Field(parameter.name, hint, required, NO_DEFAULT if required else parameter.default)
+            Field(parameter.name, hint, required, None if required else parameter.default)
         )
     return fields
 

@@ -49,6 +49,7 @@ _COLLECTIONS: dict[Any, type] = {
     frozenset: frozenset,
     tuple: tuple,
 }
+_PYDANTIC_MARKS = ("__get_pydantic_core_schema__", "__pydantic_fields__")
 _QUALIFIERS = ("Required", "NotRequired", "ReadOnly", "Final")
 # What annotated_types and pydantic's Field call these keywords.
 _CONSTRAINTS = {
@@ -70,7 +71,7 @@ class Describer:
     def __init__(self, compile_test: Callable[[Node], Callable[[Any], bool]]) -> None:
         self._compile_test = compile_test
         self._definitions: Node = {}
-        self._named: dict[Any, tuple[str, Node, list[Convert]]] = {}
+        self._named: dict[Any, tuple[str, Node, Convert]] = {}
         self._classes: dict[str, Any] = {}
         self._depth = 0
 
@@ -92,8 +93,8 @@ class Describer:
             return _choice(arguments)
         if origin in (typing.Union, types.UnionType):
             return self._union([self.describe(argument, variables) for argument in arguments])
-        if hint is None or (isinstance(origin, abc.Hashable) and origin in _SCALARS):
-            return _SCALARS[origin or types.NoneType]
+        if hint is None or (isinstance(hint, type) and hint in _SCALARS):
+            return _SCALARS[hint or types.NoneType]
         self._depth += 1
         if self._depth > MAX_LEVELS + 1:
             raise SchemaError(TOO_DEEP)
@@ -116,41 +117,25 @@ class Describer:
         return schema | {"additionalProperties": False}, converters.record(make, converts)
 
     def _compound(self, hint: Any, origin: Any, arguments: Any, variables: _Variables) -> Described:
-        if hasattr(origin, "__get_pydantic_core_schema__") or hasattr(
-            origin, "__pydantic_fields__"
-        ):
-            return self._once(hint, hint, lambda: self._pydantic(hint))
+        if isinstance(origin, type) and any(hasattr(origin, mark) for mark in _PYDANTIC_MARKS):
+            return self._once(hint, origin, lambda: self._pydantic(hint))
         if isinstance(hint, enum.EnumType):
             return _choice(list(hint))
-        inner = [
-            self.describe(argument, variables) for argument in arguments if argument is not ...
-        ]
-        if fields.is_record(origin) or type(origin).__name__ == "TypeAliasType":
-            bound = dict(zip(getattr(origin, "__parameters__", ()), inner, strict=False))
-            key = (
-                origin,
-                *(
-                    variables.get(a, (0, a))[1] if isinstance(a, typing.TypeVar) else repr(a)
-                    for a in arguments
-                ),
-            )
-            return self._once(key, origin, lambda: self._definition(origin, bound))
-        if origin is tuple and arguments and ... not in arguments:
-            count = len(inner)
-            schema = {"type": "array", "prefixItems": [schema for schema, _ in inner]}
-            return schema | {"minItems": count, "maxItems": count}, converters.row(
-                [c for _, c in inner]
-            )
-        if origin in (dict, abc.Mapping, abc.MutableMapping):
-            return _mapping(*(inner or [_SCALARS[str], _SCALARS[Any]]))
-        if isinstance(origin, type) and origin in _COLLECTIONS:
-            items, convert = inner[0] if inner else _SCALARS[Any]
-            make = _COLLECTIONS[origin]
-            unique = {"uniqueItems": True} if make in (set, frozenset) else {}
-            return {"type": "array", "items": items, **unique}, converters.collection(make, convert)
         name = hint.__forward_arg__ if isinstance(hint, typing.ForwardRef) else hint
         if isinstance(name, str) and name in self._classes:
             return self.describe(self._classes[name], variables)
+        inner = [self.describe(each, variables) for each in arguments if each is not ...]
+        if fields.is_record(origin) or type(origin).__name__ == "TypeAliasType":
+            bound = dict(zip(getattr(origin, "__parameters__", ()), inner, strict=False))
+            # Inside Box[int], Box[T] is the same class: it is known by its arguments' converters.
+            key = (origin, *(convert for _, convert in inner))
+            return self._once(key, origin, lambda: self._definition(origin, bound))
+        if origin is tuple and arguments and ... not in arguments:
+            return _row(inner)
+        if origin in (dict, abc.Mapping, abc.MutableMapping) and len(inner) in (0, 2):
+            return _mapping(*(inner or [_SCALARS[str], _SCALARS[Any]]))
+        if isinstance(origin, type) and origin in _COLLECTIONS:
+            return _collection(_COLLECTIONS[origin], inner[0] if inner else _SCALARS[Any])
         raise _UnsupportedError(
             f"{repr(hint)[:80]} cannot be a schema. Use a JSON Schema dict, a dataclass, a "
             "TypedDict, a pydantic model, or a type such as list[str]."
@@ -158,18 +143,17 @@ class Describer:
 
     def _once(self, key: Any, origin: Any, describe: Callable[[], Described]) -> Described:
         if key in self._named:
-            name, schema, slot = self._named[key]
+            name, schema, later = self._named[key]
             self._definitions[name] = schema
-            return {"$ref": f"#/$defs/{name}"}, lambda value, path: slot[0](value, path)
+            return {"$ref": f"#/$defs/{name}"}, later
         name = re.sub(r"\W", "_", origin.__name__, flags=re.ASCII)
         if any(name == taken for taken, _, _ in self._named.values()):
             name += f"-{len(self._named)}"
-        _, schema, slot = self._named[key] = (name, {}, [])
+        _, schema, later = self._named[key] = (name, {}, lambda value, path: convert(value, path))
         self._classes.setdefault(origin.__name__, origin)
         described, convert = describe()
         schema.update(described)
-        slot.append(convert)
-        return schema, convert
+        return schema, later
 
     def _definition(self, origin: Any, variables: _Variables) -> Described:
         if not fields.is_record(origin):
@@ -222,6 +206,17 @@ def _choice(members: abc.Sequence[Any]) -> Described:
         raise _UnsupportedError("An enum without members has no valid value.")
     typed = {"type": "string"} if all(isinstance(value, str) for value in values) else {}
     return {**typed, "enum": values}, converters.choice(values, members)
+
+
+def _row(items: list[Described]) -> Described:
+    schemas, converts = zip(*items, strict=True)
+    length = {"minItems": len(items), "maxItems": len(items)}
+    return {"type": "array", "prefixItems": schemas, **length}, converters.row(converts)
+
+
+def _collection(make: type, item: Described) -> Described:
+    unique = {"uniqueItems": True} if make in (set, frozenset) else {}
+    return {"type": "array", "items": item[0], **unique}, converters.collection(make, item[1])
 
 
 def _mapping(keys: Described, values: Described) -> Described:

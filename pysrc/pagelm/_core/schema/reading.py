@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import jiter
+
 from ..errors import OutputError, Problem
 from .values import pointer, walk
 
@@ -14,11 +16,13 @@ _STRING = r'"(?:[^"\\]++|\\.)*+'
 _SCALAR = rf'{_STRING}"|-?[0-9][0-9.eE+-]*(?<!\.)|true|false|null'
 _STRUCTURE = re.compile(rf'{_STRING}"?|[\[\]{{}}]', re.DOTALL)
 # Brackets around words, as in "[see below]", are part of a sentence.
-_BRACKET = re.compile(r'(\[(?!true|false|null|NaN|Infinity)[^\W\d][^\[\]{}"]*+\])|[\[\]{}]')
+_BRACKET = re.compile(
+    r'(\[(?!true|false|null|NaN|Infinity)[^\W\d][^\[\]{}"]*+\]|\{\w++\})|[\[\]{}]'
+)
 _FENCE = re.compile(r"```(?i:json[c5]?|[a-z]++(?=\r?\n))?(.*)```", re.DOTALL)
 _OPEN_FENCE = re.compile(r"\s*(?:```\w*+\s*)?")
 _ANSWER = re.compile(rf'[^"0-9]*?(?::\s|\bis |\n)\s*+({_SCALAR})\.?(?:\n[^"0-9]*)?')
-_MEMBER_BEFORE = re.compile(r'"\s*+:\s*+\Z')
+_MEMBER_BEFORE = re.compile(r'(?:^|,)[ \t]*+"[^"\n]*+"\s*+:\s*+\Z', re.MULTILINE)
 _VALUE_AFTER = re.compile(rf'\s*+(?:,\s*+(?:"|\Z)|,?\s*+(?:{_SCALAR})\s*+\Z)')
 
 
@@ -31,12 +35,9 @@ def read_json(text: str) -> Any:
     except ValueError as error:
         problem = Problem("", f"the reply is not one complete JSON value: {error}")
     else:
-        for path, item in walk(value):
-            if isinstance(item, float) and not math.isfinite(item):
-                problem = Problem(pointer(path), "the number is too large")
-                break
-        else:
+        if (path := _overflow(text, value)) is None:
             return value
+        problem = Problem(path, "the number is too large")
     raise OutputError(
         f"The model's answer cannot be read ({problem}).", raw=text, problems=[problem]
     )
@@ -49,9 +50,19 @@ def read_partial(text: str) -> tuple[Any] | None:
     if not text.startswith('"', start):
         start = next((match.start() for match in _BRACKET.finditer(text) if not match[1]), start)
     try:
-        return (_parsed(text[start:], partial_mode="trailing-strings"),)
+        value = _parsed(text[start:], partial_mode="trailing-strings")
     except ValueError:
         return None
+    return (value,) if _overflow(text, value) is None else None
+
+
+def _overflow(text: str, value: Any) -> str | None:
+    """The pointer to a number such as 1e999, which was read as infinity."""
+    if re.search(r"[0-9](?:[eE]|[0-9]{300})", text):
+        for path, item in walk(value):
+            if isinstance(item, float) and math.isinf(item):
+                return pointer(path)
+    return None
 
 
 def _read(text: str) -> Any:
@@ -114,8 +125,6 @@ def _strictly(text: str) -> Any:
 
 
 def _parsed(text: str, **options: Any) -> Any:
-    import jiter  # a compiled module cannot be in the page's start-up snapshot
-
     return jiter.from_json(_encoded(text), allow_inf_nan=False, **options)
 
 

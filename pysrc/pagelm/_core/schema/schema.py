@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ..errors import OutputError, Problem, SchemaError
@@ -53,10 +53,13 @@ class Schema:
             self._compiled, self._convert = source._compiled, source._convert
         elif isinstance(source, Mapping | bool):
             self._compiled, self._convert = _compile(_serialized(source)), converters.unchanged
-        elif source is None or not isinstance(source, Hashable):
-            self._compiled, self._convert = _from_hint.__wrapped__(source, "")
         else:
-            self._compiled, self._convert = _from_hint(source, repr(source))
+            try:
+                hash(source)
+            except TypeError:
+                self._compiled, self._convert = _from_hint.__wrapped__(source, "")
+            else:
+                self._compiled, self._convert = _from_hint(source, repr(source))
 
     def __repr__(self) -> str:
         return f"<Schema of {self.outline.splitlines()[0].removesuffix(' with these fields:')}>"

@@ -11,7 +11,6 @@ from fractions import Fraction
 from typing import Any
 
 import jsonschema
-import referencing
 from jsonschema import ValidationError
 
 from ..errors import Problem
@@ -48,10 +47,7 @@ _run: contextvars.ContextVar[_Run] = contextvars.ContextVar("validation")
 class Validator:
     def __init__(self, document: Document) -> None:
         self._document = document
-        # An empty registry retrieves nothing.
-        self._validator = _extended(document.dialect)(
-            document.root, registry=referencing.Registry()
-        )
+        self._validator = _extended(document.dialect)(document.root, registry=document.registry)
 
     def problems(self, value: Any, limit: int = MAX_PROBLEMS) -> list[Problem]:
         size = 0
@@ -60,7 +56,7 @@ class Validator:
             if message := _why_not_json(item, len(path)):
                 return [Problem(pointer(path), message)]
         keywords = self._document.keywords
-        budget = 20_000 + 20 * size * min(len(self._document), 50)
+        budget = 20_000 + 20 * size * min(len(self._document.nodes), 50)
         run = _Run(budget if keywords & (_DYNAMIC | _UNEVALUATED) else math.inf)
         if keywords & _DYNAMIC:  # a verdict then depends on the way to it
             run.verdicts = None
@@ -90,22 +86,27 @@ def _causes(errors: Iterable[ValidationError], limit: int) -> list[ValidationErr
     """Errors that stand alone. A failed union gives those of the branch that was meant."""
     found = []
     for error in itertools.islice(errors, limit):
-        by_branch = itertools.groupby(
-            error.context,
-            lambda inner: inner.relative_schema_path[0] if inner.relative_schema_path else None,
-        )
+        by_branch = itertools.groupby(error.context, lambda inner: list(inner.schema_path)[:1])
         branches = [_causes(inner, MAX_PROBLEMS) for _, inner in by_branch]
-        meant = [branch for branch in branches if not any(map(_rules_out_branch, branch))]
-        if len(meant) == 1:
-            found += [_copy(inner, error.path) for inner in meant[0]]
+        if meant := _meant(branches):
+            found += [_copy(inner, error.path) for inner in meant]
         else:
             found.append(_copy(error))
             found[-1].message = _message(error, branches)
     return found[:limit]
 
 
-def _rules_out_branch(error: ValidationError) -> bool:
-    return (str(error.validator), len(error.path)) in {("type", 0), ("const", 0), ("const", 1)}
+def _meant(branches: list[list[ValidationError]]) -> list[ValidationError]:
+    """The only branch of the right type, or else the only one with the right tag."""
+    for telling in ({("type", 0)}, {("const", 0), ("const", 1), ("enum", 0), ("enum", 1)}):
+        branches = [
+            branch
+            for branch in branches
+            if telling.isdisjoint((error.validator, len(error.path)) for error in branch)
+        ]
+        if len(branches) == 1:
+            return branches[0]
+    return []
 
 
 def _copy(error: ValidationError, prefix: Iterable[str | int] = ()) -> ValidationError:

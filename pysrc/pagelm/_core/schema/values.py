@@ -5,7 +5,6 @@ import datetime
 import decimal
 import enum
 import json
-import math
 import uuid
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
@@ -27,7 +26,7 @@ def _to_json(value: Any, parents: tuple[int, ...]) -> Any:
     match value:
         case enum.Enum():
             return _to_json(value.value, parents)
-        case float() | decimal.Decimal() if not math.isfinite(value):
+        case float() | decimal.Decimal() if not decimal.Decimal(value).is_finite():
             raise ValueError(f"{value} is not a JSON number")
         case None | int() | float() | str():
             return value
@@ -38,7 +37,10 @@ def _to_json(value: Any, parents: tuple[int, ...]) -> Any:
         case uuid.UUID():
             return str(value)
         case Mapping():
-            return {_key(key): _to_json(item, inside) for key, item in value.items()}
+            plain = {_key(key): _to_json(item, inside) for key, item in value.items()}
+            if len(plain) < len(value):
+                raise ValueError("two keys are the same in JSON")
+            return plain
         case set() | frozenset():
             return sorted((_to_json(item, inside) for item in value), key=json.dumps)
         case tuple() if hasattr(value, "_asdict"):

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import TextIO
 
+import jiter
+
 from ..errors import InputError
 from .delimited import MAX_COLUMNS, Row, delimited_rows
 from .table import Table
@@ -18,6 +20,8 @@ _STEP_ROWS = 500
 _STEP_BYTES = 128 * 1024
 _DELIMITERS = {".csv": ",;\t|", ".tsv": "\t,;", ".tab": "\t"}
 _JSON_LINES = (".jsonl", ".ndjson")
+_ONE_A_LINE = "JSON Lines has one whole object on each line"
+_SAVE_AS = 'Save it as UTF-8 ("CSV UTF-8" in Excel)'
 _DOCUMENTS = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".doc", ".pdf", ".zip")
 
 
@@ -67,7 +71,7 @@ def _rows(name: str, buffer: io.BytesIO, table: Table) -> Iterator[Row]:
         if suffix in _DOCUMENTS:
             raise ValueError("only CSV, TSV, JSON Lines and text are read. Save it as one of these")
         if b"\0" in buffer.getvalue():
-            raise ValueError('it is binary or UTF-16. Save it as UTF-8 ("CSV UTF-8" in Excel)')
+            raise ValueError(f"it holds NUL bytes, as binary and UTF-16 files do. {_SAVE_AS}")
         file = io.TextIOWrapper(buffer, encoding="utf-8-sig")
         if suffix in _DELIMITERS:
             yield from delimited_rows(file, _DELIMITERS[suffix], notes)
@@ -79,17 +83,13 @@ def _rows(name: str, buffer: io.BytesIO, table: Table) -> Iterator[Row]:
             notes.append("It is empty, and was left out.")
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
-        raise InputError(
-            f'{name} is not UTF-8 (near {near!r}). Save it as UTF-8 ("CSV UTF-8" in Excel).'
-        ) from None
+        raise InputError(f"{name} is not UTF-8 (near {near!r}). {_SAVE_AS}.") from None
     except ValueError as error:
         raise InputError(f"{name} cannot be read: {error}.") from None
     table.notes += (f"{name}: {note}" for note in notes)
 
 
 def _json_rows(file: TextIO) -> Iterator[Row]:
-    import jiter  # a compiled module cannot be in the page's start-up snapshot
-
     for number, line in enumerate(file, 1):
         if not line.strip():
             yield None
@@ -99,8 +99,8 @@ def _json_rows(file: TextIO) -> Iterator[Row]:
             json.dumps(value, allow_nan=False)  # 1e999 could not be exported
         except ValueError as error:
             cause = str(error).partition(" at line ")[0]
-            raise ValueError(f"line {number} is not one JSON value ({cause})") from None
+            raise ValueError(f"line {number} is not JSON ({cause}). {_ONE_A_LINE}") from None
         if not isinstance(value, dict | str):
-            raise ValueError(f"line {number} is not a JSON object. Put one object on each line")
+            raise ValueError(f"line {number} is not a JSON object. {_ONE_A_LINE}")
         record = value if isinstance(value, dict) else {"text": value}
         yield (tuple(record), tuple(record.values())) if record else None
