@@ -230,9 +230,10 @@ class Conversation:
 
     async def _begin_with(self, messages: Iterable[Message]) -> None:
         try:
-            # Through their stored form, which checks the parts and copies what is mutable.
-            records = [decode_record(to_json(encode_record(r))) for r in records_for(messages)]
-            Log(records)
+            given = list(records_for(messages))
+            Log(given)
+            # Through their stored form, which checks the fields and copies what is mutable.
+            records = [decode_record(to_json(encode_record(record))) for record in given]
         except (ValueError, TypeError) as error:
             raise InputError(f"These messages are not a history: {error}.") from None
         async with self._journal.held():

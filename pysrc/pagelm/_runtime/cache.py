@@ -4,7 +4,7 @@ import asyncio
 import time
 import weakref
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 from pagelm._core.errors import BackendError
@@ -32,7 +32,7 @@ class Entry:
     hits: int = 0
     # Whether this use began with a session from the cache, or with a clone of one.
     cached: bool = False
-    last_used: float = field(default_factory=time.monotonic)
+    last_used: float = 0
 
 
 class SessionCache:
@@ -46,6 +46,7 @@ class SessionCache:
         self._entries: dict[Entry, None] = {}  # least recently used first
         self._warming = weakref.WeakValueDictionary[str, asyncio.Lock]()
         self._sweep: asyncio.TimerHandle | None = None
+        self._now: Callable[[], float] = time.monotonic
 
     def take(self, fingerprint: str, history: Sequence[Message] = ()) -> Entry | None:
         """The idle session that has read exactly `history`."""
@@ -106,8 +107,9 @@ class SessionCache:
             return
         if owner is not None:
             self.forget(owner)
+        self._now = asyncio.get_running_loop().time  # the clock that the sweep's timer runs on
         entry.history, entry.owner = history_digest(history), owner
-        entry.in_use, entry.last_used = False, time.monotonic()
+        entry.in_use, entry.last_used = False, self._now()
         self._entries[entry] = self._entries.pop(entry)
         self._evict()
 
@@ -132,7 +134,7 @@ class SessionCache:
             self.discard(entry)
 
     def describe(self) -> tuple[SessionInfo, ...]:
-        now = time.monotonic()
+        now = self._now()
         return tuple(
             SessionInfo(
                 fingerprint=entry.fingerprint,
@@ -149,7 +151,7 @@ class SessionCache:
         return [entry for entry in self._entries if not entry.in_use]
 
     def _evict(self) -> None:
-        idle, now = self._idle(), time.monotonic()
+        idle, now = self._idle(), self._now()
         while idle and (
             len(idle) > self._max_idle or now - idle[0].last_used >= self._idle_timeout
         ):

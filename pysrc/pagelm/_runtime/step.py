@@ -96,7 +96,9 @@ class Step:
         await scene.journal.append(Answered(message, self._at_limit))
         scene.context.start = attempt.start
         scene.context.usage, scene.context.window = session.usage, session.window
-        attempt.keep(message)
+        has_future = message.calls or not scene.plan.brief.one_shot or scene.plan.spec.stateless
+        if has_future and not (self._ask.repair or self._ask.final):
+            attempt.keep(message)
         scene.report.text += attempt.answer.shown
         scene.report.emit(StepFinished(message))
         for call in message.calls:
