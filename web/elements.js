@@ -32,7 +32,9 @@ function showFailure(element, error) {
   const notice = Object.assign(document.createElement("p"), { textContent: message });
   notice.className = "notice error";
   notice.role = "alert";
-  (element.shadowRoot?.getElementById("status") ?? element).replaceChildren(notice);
+  // The app has one status for all of its views.
+  const own = element.shadowRoot?.getElementById("status") ?? element;
+  (document.querySelector("[data-pagelm-status]") ?? own).replaceChildren(notice);
   const detail = { name: "UnavailableError", message };
   element.dispatchEvent(new CustomEvent("pagelm-error", { detail, bubbles: true, composed: true }));
 }
@@ -40,7 +42,6 @@ function showFailure(element, error) {
 function shell(kind, boot) {
   return class extends HTMLElement {
     static observedAttributes = ["system", "schema", "multiple", "conversation", "fallback"];
-    #internals = this.attachInternals();
     #tools;
 
     constructor() {
@@ -69,7 +70,6 @@ function shell(kind, boot) {
         elements.connect(this);
         elements.destroy();
       } catch (error) {
-        this.#internals.states.add("failed");
         showFailure(this, error);
       }
     }

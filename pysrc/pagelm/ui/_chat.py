@@ -31,6 +31,13 @@ class ChatView(ElementView):
     kind = "chat"
     start_id = "send"
 
+    _stream: Stream | None
+    _unsent: tuple[int, Message] | None  # shown at that index until the history has it
+    _doing: Html | None
+    _failure: str | None
+    _editing: int | None
+    _set_aside: tuple[str, list[Any]]  # what the composer held before an edit
+
     def __init__(self, element: Any, options: Mapping[str, Any]) -> None:
         super().__init__(element, options)
         self._chat: Conversation | None = None
@@ -131,12 +138,8 @@ class ChatView(ElementView):
             if self._editing is not None:
                 self._compose(*self._set_aside)
         self._chat = None
-        self._stream: Stream | None = None
-        self._unsent: tuple[int, Message] | None = None
-        self._doing: Html | None = None
-        self._failure: str | None = None
-        self._editing: int | None = None
-        self._set_aside: tuple[str, list[Any]] = ("", [])
+        self._stream = self._unsent = self._doing = self._failure = self._editing = None
+        self._set_aside = ("", [])
         self._forgotten = 0
         self._elsewhere = False
         self._draft.show("")

@@ -11,6 +11,7 @@ from ._chat import ChatView
 from ._dom import window
 from ._element import ElementView
 from ._extract import ExtractView
+from ._js_tools import as_tools
 
 
 class _Component:
@@ -88,7 +89,7 @@ class Chat(_Component):
     ) -> None:
         super().__init__(
             system=system,
-            tools=None if tools is None else tuple(tools),
+            tools=None if tools is None else as_tools(tools),
             conversation=conversation,
             store=store,
             model=model,
@@ -101,7 +102,7 @@ class Chat(_Component):
 
     @tools.setter
     def tools(self, tools: Iterable[Callable[..., Any]]) -> None:
-        self._configure("tools", tuple(tools))
+        self._configure("tools", as_tools(tools))
 
 
 class Extract(_Component):

@@ -5,16 +5,16 @@ import json
 from typing import Any
 
 from pagelm import SchemaError, Tool, tool
+from pagelm._core.tools import toolbox
 
 from ._dom import js_value, window
 
 
 def as_tools(given: Any) -> list[Tool[..., Any]]:
     """Python functions, and JavaScript objects shaped like the Prompt API's tool declarations."""
-    return [
-        each if isinstance(each, Tool) else tool(each) if callable(each) else _from_js(each)
-        for each in given or ()
-    ]
+    return list(
+        toolbox(each if callable(each) else _from_js(each) for each in given or ()).values()
+    )
 
 
 def _from_js(declared: Any) -> Tool[..., Any]:

@@ -91,8 +91,17 @@ class Loader:
         self._begin(self._load if backend in self.known else self._probe)
 
     def choose_file(self, file: Any) -> None:
+        async def load_or_go_back() -> None:
+            try:
+                await self._load()
+            finally:
+                if self.error:
+                    self._select(*before)
+                    await self._probe()
+
+        before = self._selected
         self._select("fallback", file)
-        self._begin(self._load)
+        self._begin(load_or_go_back)
 
     def cancel(self) -> None:
         if self._job:

@@ -15,7 +15,7 @@ _ABSENT = object()
 
 @dataclass
 class Record:
-    """`spans` is what `locate` said. `expected` are the fields that show before they have a value."""
+    """`spans` is what `locate` said. The `expected` fields show before they have a value."""
 
     value: Any = _ABSENT
     expected: Sequence[str] = ()

@@ -100,7 +100,9 @@ def progress(batch: Batch, note: object) -> Html:
 
 def rows_table(batch: Batch, rows: Mapping[int, Row], outcomes: Mapping[int, Outcome]) -> Html:
     header = batch.header
-    names = [] if header.schema is None else field_names(Schema(header.schema)) or [None]
+    names: list[str | None] = []
+    if header.schema is not None:
+        names = [*field_names(Schema(header.schema))] or [None]
     lines = (
         (
             f"{index + 1:,}",

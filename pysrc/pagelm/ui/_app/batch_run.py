@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from pagelm import BatchResult, Model, Schema, UnavailableError
@@ -14,7 +14,7 @@ from .._view import explain
 from .batch_store import CHUNK, Batch, Outcome, State
 
 
-async def run_rows(batch: Batch, model: Model) -> AsyncIterator[int]:
+async def run_rows(batch: Batch, model: Model) -> AsyncGenerator[int, None]:
     """Yields each row's index once its outcome is stored."""
     schema = Schema(batch.header.schema)
     while (first := batch.states.find(State.WAITING)) >= 0:

@@ -1,7 +1,7 @@
 """The Write view: the task APIs on one text, and which API answered."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pagelm import InputError, Reply, UnavailableError
@@ -121,19 +121,16 @@ class WriteView(JobView):
         if self._task == "summarize":
             options["on_progress"] = progress
 
-        def ask() -> Awaitable[Reply]:
-            nonlocal started
+        async def ask() -> None:
             started = time.monotonic()
-            asked: Awaitable[Reply] = getattr(self.loader.model, self._task)(text, **options)
-            return asked
+            reply = await getattr(self.loader.model, self._task)(text, **options)
+            self._show(reply, time.monotonic() - started)
 
-        started = 0.0
         try:
-            reply = await ask()
+            await ask()
         except UnavailableError:  # A dedicated API needs no language model, so it was worth a try.
             await self.loader.usable()
-            reply = await ask()
-        self._show(reply, time.monotonic() - started)
+            await ask()
 
     def _reporter(self, doing: str) -> Callable[[float], None]:
         def report(fraction: float) -> None:

@@ -1,0 +1,52 @@
+"""What a visitor does, and what a page then holds."""
+
+from playwright.sync_api import expect
+
+HOSTILE = (
+    "<img src=x onerror=alert(1)><script>alert(1)</script> "
+    "[link](javascript:alert(1)) ![image](https://example.invalid/a.png)"
+)
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def press(scope, name):
+    button(scope, name).click()
+
+
+def say(scope, text):
+    expect(button(scope, "Send")).to_be_enabled()
+    scope.get_by_label("Message", exact=True).fill(text)
+    scope.get_by_label("Message", exact=True).press("Enter")
+
+
+def heard(page, count):
+    """The components' events, once there are `count` of them."""
+    page.wait_for_function("count => heard.length >= count", arg=count)
+    return page.evaluate("heard")
+
+
+def requests(page):
+    return page.evaluate("scriptedModel.requests")
+
+
+def release(page):
+    page.evaluate("scriptedModel.release()")
+
+
+def upload(file_input, **files):
+    """`upload(input, tickets_csv=b"...")` chooses tickets.csv."""
+    file_input.set_input_files(
+        [
+            {"name": ".".join(name.rsplit("_", 1)), "mimeType": "", "buffer": content}
+            for name, content in files.items()
+        ]
+    )
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        press(page, name)
+    return download.value.path().read_bytes()

@@ -1,0 +1,214 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from browser.ui.steps import HOSTILE, button, downloaded, press, requests, say, upload
+from pagelm.testing import Call
+
+CONTACT = {
+    "sender_name": "Priya Raman",
+    "job_title": "Head of Purchasing",
+    "company": "Harbour Hotels",
+    "email": "priya.raman@harbour.example",
+    "phone": "555 0100",
+}
+NO_API = "delete globalThis.LanguageModel"
+
+
+def go(page, view):
+    page.get_by_role("link", name=view, exact=True).click()
+    return page.locator(f"section#{view.lower()}")
+
+
+def test_the_page_takes_typing_while_python_starts(new_context, site_url):
+    page, held = new_context().new_page(), []
+    page.route("**/*.wasm", lambda route: held.append(route))
+    with page.expect_request("**/*.wasm"):
+        page.goto(site_url, wait_until="commit")
+    box = page.get_by_label("Text", exact=True)
+    box.fill("typed early")
+    expect(page.locator("main > #status")).to_contain_text("Starting Python")
+    page.unroute_all()
+    page.wait_for_selector("html[data-ready]")
+    expect(box).to_have_value("typed early")
+    expect(box).to_be_focused()
+
+
+def test_a_failed_start_says_so_in_every_view(new_context, site_url):
+    page = new_context().new_page()
+    page.route("**/*.wasm", lambda route: route.fulfill(status=404))
+    page.goto(site_url)
+    for view in ("Extract", "Inspect"):
+        go(page, view)
+        expect(page.get_by_role("alert")).to_contain_text("Python could not start")
+        expect(page.get_by_text("Starting Python").locator("visible=true")).to_have_count(0)
+
+
+def test_the_real_bindings_are_shown_to_be_a_placeholder(app):
+    page = app("inspect")
+    expect(button(page, "Load open model (145 MB)")).to_be_visible()
+    press(page, "Load built-in model")
+    expect(page.get_by_text("Echo placeholder, not a real model")).to_be_visible()
+    expect(page.get_by_role("row", name="Enforces a schema")).to_contain_text(
+        "NoUnder a constraint"
+    )
+    write = go(page, "Write")
+    write.get_by_label("Text", exact=True).fill("A short text.")
+    page.locator("#write-run").click()
+    expect(write.get_by_text("Summarizer API")).to_be_visible()
+
+
+def test_a_file_that_is_no_model_is_refused_and_the_earlier_model_stays(app):
+    page = app("extract", CONTACT)
+    press(page, "Change model")
+    upload(page.locator("main > #status input"), notes_gguf=b"not a model")
+    expect(page.get_by_role("alert")).to_contain_text("notes.gguf is not a GGUF model")
+    expect(page.locator("main > #status")).to_contain_text("Built-in model Ready")
+    press(page, "Extract")
+    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+
+
+def test_without_the_api_one_click_loads_the_open_model_and_a_record_passes(visit):
+    page = visit("blank.html").page
+    page.add_init_script(NO_API)
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.goto(page.url.removesuffix("blank.html"))
+    expect(page.get_by_text("The built-in model is unavailable").first).to_be_visible()
+    for _ in range(4):
+        button(page, "Remove field 2").click()
+    page.get_by_label("Text", exact=True).fill("Call me. Best wishes, Priya Raman")
+    assert not [url for url in fetched if url.endswith(".gguf")]
+    press(page, "Load open model (145 MB)")
+    press(page, "Extract")
+    expect(page.get_by_text("Valid", exact=True)).to_be_visible(timeout=240_000)
+    expect(page.locator("#footer")).to_contain_text("SmolLM2-135M")
+
+
+def test_fields_as_a_form_as_json_and_as_python(app):
+    page = app(
+        "extract",
+        CONTACT,
+        {"n": 3},
+        browser_options={"permissions": ["clipboard-read", "clipboard-write"]},
+    )
+    press(page, "Extract")
+    expect(page.locator("mark")).to_have_count(4)
+    expect(page.get_by_text("1 value to check")).to_be_visible()
+
+    press(page, "+ Add a field")
+    page.keyboard.type("email")
+    expect(page.locator("#schema").get_by_role("alert")).to_contain_text("Two fields")
+    page.keyboard.type("ed_on\tDate")
+    press(page, "Python")
+    press(page, "Copy Python")
+    expect(button(page, "Copied")).to_be_visible()
+    assert "    emailed_on: datetime.date\n" in page.evaluate("navigator.clipboard.readText()")
+
+    schema = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 5}}}
+    press(page, "JSON Schema")
+    page.get_by_label("JSON Schema").fill(json.dumps(schema))
+    press(page, "Extract")
+    expect(page.locator(".value")).to_have_text("3")
+    assert list(requests(page)[-1]["constraint"]["properties"]) == ["n"]
+    page.reload()
+    expect(page.get_by_label("JSON Schema")).to_have_value(json.dumps(schema))
+
+
+def test_a_note_is_deleted_only_after_approval_even_across_a_reload(app):
+    replies = Call("add_note", {"text": "milk"}), "Saved.", Call("delete_note", {"note_id": 1})
+    first = app("chat", *replies)
+    say(first, "Note: milk")
+    say(first, "Delete it")
+    expect(button(first, "Approve")).to_be_visible()
+    context = first.context
+    first.close()
+    page = app("chat", Call("list_notes"), "It is gone.", context=context)
+    press(page, "Approve")
+    expect(page.get_by_role("log")).to_contain_text("It is gone.")
+    expect(page.locator(".call .hint:first-of-type").locator("visible=true")).to_have_text(
+        ["Saved as note 1.", "Deleted note 1.", "[]"]
+    )
+
+
+def test_conversations_are_listed_renamed_exported_deleted_and_imported(app):
+    page = app("chat", "One", "Two")
+    saved = page.get_by_role("group", name="Saved conversations")
+    say(page, "First")
+    expect(page.get_by_role("log")).to_contain_text("One")
+    press(page, "Rename")
+    page.keyboard.insert_text(HOSTILE)
+    page.keyboard.press("Enter")
+    expect(button(saved, HOSTILE)).to_be_focused()
+    press(page, "New chat")
+    say(page, "Second")
+    expect(page.locator("#history .prose")).to_have_text(["Two"])
+    press(saved, HOSTILE)
+    expect(page.locator("#history .prose")).to_have_text(["One"])
+    exported = downloaded(page, "Export")
+    press(page, "Delete")
+    press(page, "Delete for good")
+    expect(saved.get_by_role("listitem")).to_have_text(["Second"])
+    upload(page.locator("#import"), broken_json=b"{")
+    expect(page.get_by_role("alert")).to_be_visible()
+    upload(page.locator("#import"), first_json=exported)
+    expect(page.locator("#history .prose")).to_have_text(["One"])
+
+
+def test_inspect_counts_hits_and_disposes_sessions(app):
+    page = app("extract", default=CONTACT)
+    for count in (1, 2):
+        press(page, "Extract")
+        page.wait_for_function("count => scriptedModel.requests.length === count", arg=count)
+    inspect = go(page, "Inspect")
+    expect(
+        inspect.get_by_role("group", name="Latest requests").locator("td:last-child")
+    ).to_have_text(["Cached", "New"])
+    expect(inspect.get_by_role("group", name="Sessions").locator("td").nth(2)).to_have_text("1")
+    press(page, "Dispose sessions")
+    expect(inspect.get_by_text("No session is open")).to_be_visible()
+    assert page.evaluate("scriptedModel.liveSessions") == 0
+
+
+def test_a_task_without_its_own_api_says_that_the_language_model_answered(app):
+    page = app("write", HOSTILE)
+    press(page, "Translate")
+    page.get_by_label("Into").select_option("French")
+    page.locator("#write-text").fill("Good morning")
+    page.locator("#write-run").click()
+    expect(page.locator(".answer")).to_have_text(HOSTILE)
+    expect(page.get_by_text("LanguageModel API")).to_be_visible()
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+def test_every_view_is_accessible_and_fits(app, axe_source, scheme, width):
+    replies = (
+        CONTACT,
+        CONTACT,
+        ["# Hi\n\n[A link](https://example.org)", Call("delete_note", {"note_id": 1})],
+    )
+    options = {"color_scheme": scheme, "viewport": {"width": width, "height": 800}}
+    page = app("extract", *replies, availability="downloadable", browser_options=options)
+    page.evaluate(axe_source)
+
+    def audit():
+        violations = page.evaluate("axe.run({preload: false})")["violations"]
+        assert [(v["id"], v["nodes"][0]["target"]) for v in violations] == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+    press(page, "Load built-in model")
+    press(page, "Extract")
+    expect(page.get_by_text("1 value to check")).to_be_visible()
+    audit()
+    upload(go(page, "Batch").locator("[type=file]"), a_csv=b"id,text\n1,Priya Raman\n2,\n")
+    press(page, "Start")
+    expect(page.get_by_role("row", name="Priya Raman")).to_contain_text("not in the text")
+    audit()
+    say(go(page, "Chat"), "Delete note 1")
+    expect(button(page, "Approve")).to_be_visible()
+    audit()
+    expect(go(page, "Write").get_by_label("Length")).to_be_visible()
+    audit()
+    expect(go(page, "Inspect").get_by_role("group", name="Task APIs")).to_be_visible()
+    audit()

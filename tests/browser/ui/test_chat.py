@@ -1,0 +1,205 @@
+import pytest
+from playwright.sync_api import expect
+
+from browser.ui.steps import HOSTILE, button, heard, press, release, requests, say
+from pagelm.testing import Call, Fail, Stall
+
+CHAT = '<pagelm-chat system="Be brief"></pagelm-chat>'
+SAVED = '<pagelm-chat conversation="saved"></pagelm-chat>'
+TOOLS = '''
+import pagelm
+from pagelm.ui import Chat
+erased = []
+
+@pagelm.tool(requires_approval=True)
+def erase(name: str) -> str:
+    """Erase a file."""
+    erased.append(name)
+    return f"Erased {name}"
+
+def repeat(text: str) -> str:
+    """Repeat a text."""
+    return text
+'''
+MOUNT = TOOLS + 'chat = Chat(tools=[erase, repeat]).mount("pagelm-chat")'
+
+
+def answers(page):
+    return page.locator("#history .assistant .prose")
+
+
+def test_an_answer_streams_as_markdown_and_is_announced(embed):
+    page = embed(CHAT, ["# Boats\n\nA **sl", "oop**", Stall(), " sails."]).page
+    say(page, "Name a boat")
+    expect(page.locator("#draft strong")).to_have_text("sloop")
+    expect(page.locator(".bubble")).to_have_text("Name a boat")
+    release(page)
+    [event] = heard(page, 1)
+    assert (event["text"], event["status"]) == ("# Boats\n\nA **sloop** sails.", "done")
+    expect(answers(page)).to_have_text("Boats A sloop sails.")
+    expect(page.locator("#draft")).to_be_hidden()
+    expect(page.get_by_label("Context used")).to_be_visible()
+    assert requests(page)[0]["system"] == "Be brief"
+
+
+def test_stop_aborts_and_retry_asks_again(embed):
+    page = embed(CHAT, ["Half", Stall()], "Whole").page
+    say(page, "Go")
+    expect(page.locator("#draft")).to_have_text("Half")
+    press(page, "Stop")
+    press(page, "Retry")
+    expect(answers(page)).to_have_text(["Whole"])
+    expect(page.locator(".bubble")).to_have_text(["Go"])
+    assert page.evaluate("scriptedModel.aborted") == 1
+
+
+def test_a_retry_shows_and_withdraws_the_draft(embed):
+    page = embed(CHAT, ["Wrong start", Fail()], ["Right", Stall()]).page
+    say(page, "Go")
+    expect(page.locator("#draft")).to_have_text("Right")
+    expect(page.get_by_text("Retrying")).to_be_visible()
+
+
+def test_a_failure_says_why_and_can_be_retried(embed):
+    unsafe = Fail("NotReadableError", "The execution yielded an unsafe response.")
+    page = embed(CHAT, unsafe, "Fine").page
+    say(page, "Go")
+    [event] = heard(page, 1)
+    assert (event["type"], event["name"]) == ("pagelm-error", "BackendError")
+    expect(page.get_by_role("alert")).to_contain_text(event["message"])
+    press(page, "Retry")
+    expect(answers(page)).to_have_text(["Fine"])
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.parametrize("model", [{"availability": "unavailable"}, {"window": 40}])
+def test_a_message_that_cannot_be_sent_stays_in_the_box(embed, model):
+    page = embed(CHAT, "Unused", **model).page
+    say(page, "word " * 100)
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.get_by_label("Message", exact=True)).to_have_value("word " * 100)
+    expect(page.locator(".bubble")).to_have_count(0)
+
+
+def test_a_message_waits_for_the_model_to_be_loaded(embed):
+    page = embed(CHAT, "Here", availability="downloadable").page
+    say(page, "Hello")
+    expect(page.get_by_text("Load a model above")).to_be_visible()
+    press(page, "Load built-in model")
+    expect(answers(page)).to_have_text(["Here"])
+
+
+def test_edit_and_regenerate_replace_what_follows(embed):
+    page = embed(CHAT, "A1", "A2", "A2 again", "B1").page
+    say(page, "Q1")
+    say(page, "Q2")
+    expect(answers(page)).to_have_text(["A1", "A2"])
+    press(page, "Regenerate")
+    expect(answers(page)).to_have_text(["A1", "A2 again"])
+    box = page.get_by_label("Message", exact=True)
+    box.fill("half a thought")
+    button(page, "Edit").first.click()
+    expect(box).to_have_value("Q1")
+    say(page, "Q1, better")
+    expect(answers(page)).to_have_text(["B1"])
+    expect(box).to_have_value("half a thought")
+    assert (requests(page)[-1]["history"], requests(page)[-1]["text"]) == ([], "Q1, better")
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_calls_show_in_order_and_hostile_text_stays_text(embed, native):
+    replies = ["First.", Call("repeat", {"text": HOSTILE}), "Then."], HOSTILE
+    tab = embed(CHAT, *replies, tools=native)
+    tab.run(MOUNT)
+    say(tab.page, HOSTILE)
+    heard(tab.page, 1)
+    parts = tab.page.locator("#history :is(.bubble, .prose, .call)")
+    expect(parts).to_contain_text([HOSTILE, "First.", HOSTILE, "Then.", "<script>alert(1)"])
+    expect(tab.page.locator("#history :is(img, script, a)")).to_have_count(0)
+
+
+def test_each_call_is_decided_by_itself(embed):
+    calls = [Call("erase", {"name": "a"}), Call("erase", {"name": "b"})]
+    tab = embed(CHAT, calls, "One is gone.")
+    tab.run(MOUNT)
+    say(tab.page, "Erase both")
+    assert heard(tab.page, 1)[0]["status"] == "needs_approval"
+    button(tab.page, "Deny").first.press("Enter")
+    expect(button(tab.page, "Approve")).to_have_count(1)
+    expect(button(tab.page, "Approve")).to_be_focused()
+    button(tab.page, "Approve").dblclick()
+    expect(answers(tab.page)).to_have_text(["One is gone."])
+    expect(tab.page.locator(".call summary")).to_contain_text(["Denied", "Erased b"])
+    assert tab.run("erased") == ["b"]
+
+
+@pytest.mark.parametrize(
+    "order", ["element tools model", "element model tools", "tools element model"]
+)
+def test_the_approval_card_is_back_after_a_reload(embed, order):
+    first = embed(SAVED, Call("erase", {"name": "a"}))
+    first.run(MOUNT)
+    say(first.page, "Erase a")
+    expect(button(first.page, "Approve")).to_be_enabled()
+    context = first.page.context
+    first.page.close()
+
+    tab = embed("", "Gone.", availability="downloadable", context=context)
+    steps = order.split()
+    for step in steps:
+        if step == "model":
+            press(tab.page, "Load built-in model")
+        elif step == "tools":
+            tab.run(TOOLS + 'chat = Chat(conversation="saved", tools=[erase])')
+        else:
+            tab.page.evaluate("markup => document.querySelector('main').innerHTML = markup", SAVED)
+        done = steps[: steps.index(step) + 1]
+        if "element" in done and "tools" in done and step != "model":
+            tab.run('chat.mount("pagelm-chat"); None')
+        if "element" in done:
+            expect(button(tab.page, "Approve")).to_be_enabled(enabled="tools" in done)
+    press(tab.page, "Approve")
+    expect(answers(tab.page)).to_have_text(["Gone."])
+    assert tab.run("erased") == ["a"]
+
+
+def test_a_page_can_give_tools_in_javascript(embed):
+    script = """<script>document.querySelector("pagelm-chat").tools = [{
+        name: "double", description: "Double a number.", requiresApproval: true,
+        inputSchema: {type: "object", properties: {n: {type: "number"}}, required: ["n"]},
+        execute: async ({n}) => ({twice: 2 * n}),
+    }]</script>"""
+    page = embed(CHAT + script, Call("double", {"n": 21}), "Done").page
+    say(page, "Double 21")
+    press(page, "Approve")
+    expect(page.locator(".call summary")).to_contain_text('{"twice": 42}')
+
+
+def test_a_second_tab_follows_the_conversation(embed):
+    first = embed(SAVED, ["Slow", Stall(), "ly"]).page
+    second = embed(SAVED, "Unused", context=first.context).page
+    expect(button(second, "Send")).to_be_enabled()
+    say(first, "Go")
+    expect(second.get_by_text("Another tab is answering")).to_be_visible()
+    expect(button(second, "Retry")).to_have_count(0)
+    release(first)
+    expect(answers(second)).to_have_text(["Slowly"])
+
+
+def test_a_long_history_opens_at_its_end_and_all_of_it_can_be_shown(embed):
+    tab = embed("", "Unused")
+    tab.run("""
+        import pagelm, pagelm.ui
+        store, model = pagelm.MemoryStore(), pagelm.get_model()
+        said = [pagelm.Message(("user", "assistant")[n % 2], [pagelm.Text(f"m{n}")]) for n in range(250)]
+        await model.conversation(id="long", store=store, messages=said)
+        chat = pagelm.ui.Chat(conversation="long", store=store, model=model).mount("main")
+    """)
+    expect(tab.page.get_by_text("m249")).to_be_in_viewport()
+    for shown in (100, 200):
+        expect(tab.page.locator("#history .message")).to_have_count(shown)
+        press(tab.page, "Show earlier messages")
+    expect(tab.page.locator("#history :is(.bubble, .prose)")).to_have_text(
+        [f"m{n}" for n in range(250)]
+    )
+    expect(button(tab.page, "Show earlier messages")).to_be_hidden()

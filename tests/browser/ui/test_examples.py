@@ -1,0 +1,35 @@
+from playwright.sync_api import expect
+
+from browser.ui.steps import button, press, say
+from pagelm.testing import Call, Stall
+
+
+def test_the_plain_html_page(visit):
+    page = visit("examples/embed.html", {"name": "Ada", "guests": 4}, "Soup.").page
+    page.get_by_label("Text", exact=True).fill("Four of us, for Ada")
+    press(page, "Extract")
+    expect(page.locator("output")).to_have_text("A table for 4, in the name of Ada.")
+    say(page, "What is good today?")
+    expect(page.get_by_role("log")).to_contain_text("Soup.")
+
+
+def test_the_pyscript_page_needs_only_the_wheel(visit):
+    replies = Call("add_item", {"name": "milk"}), "Added.", Call("clear_list"), ["Clear", Stall()]
+    page = visit("examples/pyscript.html", *replies).page
+    say(page, "We need milk")
+    expect(page.locator("#list")).to_have_text("milk")
+    expect(button(page, "Send")).to_have_css("background-color", "rgb(13, 107, 94)")
+    say(page, "Start again")
+    press(page, "Approve")
+    expect(page.locator("#draft")).to_have_text("Clear")
+    expect(page.locator("#list")).to_have_text("The list is empty.")
+    page.evaluate("() => document.querySelector('#box').remove()")
+    page.wait_for_function("() => scriptedModel.aborted === 1 && scriptedModel.liveSessions === 0")
+    fetched = page.evaluate("performance.getEntriesByType('resource').map((each) => each.name)")
+    assert not [url for url in fetched if "/ui/" in url or url.endswith("pagelm.js")]
+
+
+def test_the_plain_pyodide_page(visit):
+    page = visit("examples/pyodide.html", {"name": "Ada Lovelace", "born": 1815}).page
+    press(page, "Extract")
+    expect(page.get_by_role("status")).to_have_text("Person(name='Ada Lovelace', born=1815)")

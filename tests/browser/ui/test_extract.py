@@ -1,0 +1,126 @@
+import base64
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from browser.ui.steps import HOSTILE, button, heard, press, release, requests
+from pagelm.testing import Stall
+
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "name": {"type": "string"},
+        "age": {"type": "integer", "minimum": 0},
+        "mood": {"enum": ["calm", "cross"]},
+    },
+    "required": ["name", "age", "mood"],
+}
+ADA = {"name": "Ada", "age": 36, "mood": "calm"}
+PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+
+
+def element(more=""):
+    return f"<pagelm-extract schema='{json.dumps(SCHEMA)}' {more}></pagelm-extract>"
+
+
+def extract(page, text):
+    page.get_by_label("Text", exact=True).fill(text)
+    press(page, "Extract")
+
+
+def field(page, path):
+    return page.locator(f'[data-path="{path}"]')
+
+
+def test_fields_fill_in_live_and_then_show_their_evidence(embed):
+    reply = ['{"name": "Ad', Stall(), 'a", "age": 99, "mood": "calm"}']
+    page = embed(element('system="Be exact"'), reply).page
+    extract(page, "😀 I met Ada today.")
+    expect(field(page, "/name")).to_contain_text("Ad")
+    expect(page.get_by_text("Valid", exact=True)).to_have_count(0)
+    release(page)
+    assert heard(page, 1)[0]["output"] == {**ADA, "age": 99}
+    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+    expect(page.locator("mark")).to_have_text(["Ada"])
+    expect(page.get_by_text("Not in the text")).to_have_count(1)
+    expect(field(page, "/age")).to_contain_text("Not in the text")
+    press(page, "Show name in the text")
+    box = page.get_by_label("Text", exact=True)
+    assert box.evaluate("b => b.value.slice(b.selectionStart, b.selectionEnd)") == "Ada"
+    box.press("x")
+    expect(page.locator("mark")).to_have_count(0)
+    assert "Be exact" in requests(page)[0]["system"]
+
+
+def test_problems_show_beside_their_fields_with_the_raw_text(embed):
+    wrong = {"name": HOSTILE, "age": -1}
+    page = embed(element(), default=wrong).page
+    extract(page, HOSTILE)
+    [event] = heard(page, 1)
+    assert (event["name"], event["raw"]) == ("OutputError", json.dumps(wrong))
+    expect(field(page, "/age")).to_contain_text("less than the minimum")
+    expect(field(page, "/mood")).to_contain_text("required")
+    expect(field(page, "/name")).to_contain_text(HOSTILE)
+    expect(page.locator("pre")).to_have_text(json.dumps(wrong))
+    expect(page.locator("pagelm-extract :is(img, script, a)")).to_have_count(0)
+
+
+def test_a_stopped_record_is_not_called_valid(embed):
+    page = embed(element(), ['{"name": "Ada"', Stall()]).page
+    extract(page, "Ada")
+    expect(field(page, "/name")).to_contain_text("Ada")
+    press(page, "Stop")
+    expect(page.get_by_text("Stopped, not checked")).to_be_visible()
+    assert page.evaluate("[scriptedModel.aborted, heard.length]") == [1, 0]
+
+
+@pytest.mark.parametrize("schema", ["{oops", '{"type": "thing"}', "[" * 20_000], ids=len)
+def test_a_bad_schema_says_so_and_a_good_one_can_follow(embed, schema):
+    page = embed(f"<pagelm-extract schema='{schema}'></pagelm-extract>", ADA).page
+    assert heard(page, 1)[0]["name"] == "SchemaError"
+    expect(page.get_by_role("alert")).to_contain_text("schema")
+    page.locator("pagelm-extract").evaluate(
+        "(e, s) => e.setAttribute('schema', s)", json.dumps(SCHEMA)
+    )
+    extract(page, "Ada, 36")
+    assert heard(page, 2)[1]["output"] == ADA
+
+
+def test_a_dataclass_is_a_schema(embed):
+    tab = embed("", {"due": "2026-04-02", "lines": [{"price": 5}]})
+    tab.run("""
+        import dataclasses, datetime
+        from pagelm.ui import Extract
+        Line = dataclasses.make_dataclass("Line", [("price", float)])
+        Bill = dataclasses.make_dataclass("Bill", [("due", datetime.date), ("lines", list[Line])])
+        form = Extract(Bill).mount("main")
+    """)
+    extract(tab.page, "Pay 5.00 by 2 April 2026")
+    assert heard(tab.page, 1)[0]["output"] == {"due": "2026-04-02", "lines": [{"price": 5}]}
+    expect(tab.page.locator("mark")).to_have_text(["5.00", "2 April 2026"])
+
+
+def test_multiple_finds_every_record_in_a_text_longer_than_the_window(embed):
+    bob = {**ADA, "name": "Bob"}
+    page = embed(
+        element("multiple"), json.dumps([ADA]), json.dumps([bob]), default="[]", window=600
+    ).page
+    extract(page, "Ada is 36. " + "Nothing happened. " * 300 + "Bob is 36.")
+    assert heard(page, 1)[0]["output"] == [ADA, bob]
+    expect(field(page, "/1/name")).to_contain_text("Bob")
+
+
+def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
+    page = embed(element(), ADA, modalities=["image"]).page
+    expect(button(page, "Attach image")).to_be_visible()
+    picker = page.locator("#attachments input")
+    picker.set_input_files({"name": "a.wav", "mimeType": "audio/wav", "buffer": b"RIFF"})
+    expect(page.get_by_role("alert")).to_contain_text("a.wav cannot be attached")
+    picker.set_input_files({"name": "card.png", "mimeType": "image/png", "buffer": PIXEL})
+    press(page, "Extract")
+    assert heard(page, 2)[1]["output"] == ADA
+    assert "image" in [part["type"] for part in requests(page)[0]["messages"][0]["content"]]
+    expect(page.get_by_text("Not in the text")).to_have_count(0)
