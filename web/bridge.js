@@ -5,6 +5,8 @@
 // The pump pauses here, or a model that never waits would keep Python from ever running.
 const MOST_CHARACTERS = 65536;
 const MOST_READS = 8192;
+// Chunks that follow each other this closely are handed over together. A lone one does not wait.
+const BURST_MS = 5;
 
 /** Work that yields items and then a value. Python calls `ready`, `take` and, at last, `close`. */
 class Operation {
@@ -16,6 +18,8 @@ class Operation {
   #session = null;
   #wakeReader = null;
   #wakePump = null;
+  #takenAt = -Infinity;
+  #timer = null;
 
   constructor(work) {
     (async () => work(this))().then(
@@ -35,7 +39,7 @@ class Operation {
       this.#items.push(item);
     }
     this.#characters += item?.length ?? 0;
-    this.#wakeReader?.();
+    this.#offer();
   }
 
   /** A promise to wait for if Python has fallen behind, or else nothing. */
@@ -44,19 +48,26 @@ class Operation {
     this.#reads = 0;
     // With nothing to hand over, the pump gives way to the timers that end a stalled request.
     if (!this.#items.length) return new Promise((resolve) => setTimeout(resolve));
-    return new Promise((resolve) => (this.#wakePump = resolve));
+    return new Promise((resolve) => {
+      this.#wakePump = resolve;
+      this.#offer();
+    });
   }
 
   ready() {
-    if (this.#items.length || this.#outcome) return Promise.resolve();
-    return new Promise((resolve) => (this.#wakeReader = resolve));
+    return new Promise((resolve) => {
+      this.#wakeReader = resolve;
+      this.#offer();
+    });
   }
 
   take() {
     const news = JSON.stringify({ items: this.#items, done: !!this.#outcome, ...this.#outcome });
     this.#items = [];
     this.#reads = this.#characters = 0;
+    this.#takenAt = performance.now();
     this.#wakePump?.();
+    this.#wakePump = null;
     return news;
   }
 
@@ -83,7 +94,19 @@ class Operation {
 
   #end(outcome) {
     this.#outcome ??= outcome;
-    this.#wakeReader?.();
+    this.#offer();
+  }
+
+  #offer() {
+    if (!this.#wakeReader || !(this.#items.length || this.#outcome)) return;
+    const wake = () => {
+      clearTimeout(this.#timer);
+      this.#wakeReader();
+      this.#wakeReader = this.#timer = null;
+    };
+    const early = this.#takenAt + BURST_MS - performance.now();
+    if (early <= 0 || this.#outcome || this.#wakePump) wake();
+    else this.#timer ??= setTimeout(wake, early);
   }
 }
 
