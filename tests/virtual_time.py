@@ -1,4 +1,4 @@
-"""An event loop whose clock jumps to the next timer, so that timeouts take no time and never flake."""
+"""An event loop whose clock jumps to the next timer, so timeouts take no time and never flake."""
 
 import asyncio
 import selectors

@@ -5,4 +5,4 @@ import { loadPyodide } from "./interpreter.js";
 /** Resolves to the page's one Pyodide, with `pagelm` importable. */
 export const boot = () => loadPyodide();
 
-defineElements(boot);
+if (globalThis.document) defineElements(boot); // a worker has no elements

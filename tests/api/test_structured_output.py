@@ -92,6 +92,6 @@ async def test_a_false_or_empty_answer_is_an_answer(scripted):
 
 async def test_a_prompt_too_large_for_the_window_is_refused_with_both_figures(scripted):
     model, script = scripted(window=100)
-    with pytest.raises(pagelm.ContextOverflowError, match="250 tokens.* 100") as raised:
+    with pytest.raises(pagelm.ContextOverflowError, match=r"250 tokens.* 100") as raised:
         await model.prompt("x" * 1000)
     assert (raised.value.requested, raised.value.window, script.requests) == (250, 100, [])
