@@ -7,5 +7,5 @@ def devtools(tab, command, **options):
 
 
 def limit_storage(tab, size):
-    """Call it before the first write: Chromium remembers for a while how much room there was."""
+    """Call it before Python boots, or the cached interpreter takes all the room."""
     devtools(tab, "Storage.overrideQuotaForOrigin", quotaSize=size)

@@ -83,9 +83,10 @@ def test_version_1_rows_open(tab):
     assert tab.run("[await store.list(), await stored(store, 'fixture')] == [[INFO], RECORDS]")
 
 
-def test_a_full_store_keeps_what_it_had_and_works_again_with_room(tab):
+def test_a_full_store_keeps_what_it_had_and_works_again_with_room(open_page):
+    tab = open_page(boot=False)
     limit_storage(tab, 300_000)
-    tab.run("""
+    prepare(tab).run("""
 import os
 log = await fill(store, "a", TURN[:2])
 big = Finished(ToolResult("c1", "f", os.urandom(1_000_000).hex()))
