@@ -145,8 +145,10 @@ def test_a_schema_at_the_depth_limit_works():
 
 def test_a_value_too_deep_to_check_is_not_valid():
     schema = Schema({"items": {"$ref": "#"}})
-    assert schema.is_valid(nested(100, lambda inner: [inner], []))
-    assert "nested" in schema.problems(nested(5000, lambda inner: [inner], []))[0].message
+    assert schema.is_valid(nested(64, lambda inner: [inner], []))
+    assert "128 levels" in schema.problems(nested(5000, lambda inner: [inner], []))[0].message
+    roundabout = Schema(nested(20, lambda inner: {"anyOf": [inner]}, {"items": {"$ref": "#"}}))
+    assert "to check" in roundabout.problems(nested(100, lambda inner: [inner], []))[0].message
 
 
 @pytest.mark.parametrize("keyword", ["allOf", "anyOf"])

@@ -60,6 +60,8 @@ def test_one_complete_value_is_read(text, value):
         ("I cannot find 2 of those.", "no JSON"),
         ("That is not true", "no JSON"),
         ("NaN", "no JSON"),
+        ("Low: 1\nHigh: 2", "more than one"),
+        pytest.param("a" + "\n" * 500_000 + "b", "no JSON", id="blank lines"),
         ('{"a": {"b": 1}', "cut off"),
         ('[{"a": 1}, {"a"', "cut off"),
         ('```json\n[{"a": 1},\n```', "EOF"),

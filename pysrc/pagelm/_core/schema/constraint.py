@@ -10,10 +10,9 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from .dialects import Node
 from .document import Document, item_schemas
 from .regex import portable_pattern
-from .values import identity
+from .values import Node, identity
 
 TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 # Formats of which the engines allow every value that we do.
@@ -23,7 +22,8 @@ _MAX_COUNT = 500
 _MAX_BOUND = 10**15
 # Past these a part is left unconstrained, which keeps the work and the result small.
 _MAX_DEPTH = 32
-_MAX_STEPS = 50_000
+_MAX_STEPS = 200_000
+_MAX_UNIONS = 5
 
 
 def constraint_for(document: Document) -> Node:
@@ -75,7 +75,11 @@ class _Builder:
         if (values := _enumerated(active, types)) is not None:
             return {"enum": values} if values else None
         for (index, node), keyword in itertools.product(enumerate(active), ("anyOf", "oneOf")):
-            if (union := node.get(keyword)) and id(union) not in chosen:
+            if (
+                (union := node.get(keyword))
+                and id(union) not in chosen
+                and len(chosen) < _MAX_UNIONS
+            ):
                 # A branch's properties are written where its union stands.
                 head, tail = nodes[: index + 1], nodes[index + 1 :]
                 cases = (_distinct([*head, *self._document.conjuncts([b]), *tail]) for b in union)
@@ -112,12 +116,18 @@ class _Builder:
             keywords = _bounds(active, whole=name == "integer")
         return None if keywords is None else {"type": name, **keywords}
 
+    def _part(self, nodes: list[Node], step: str | int, depth: int) -> Node | None:
+        self._steps += len(nodes)
+        if self._steps > _MAX_STEPS:
+            return _anything()
+        return self.build(self._document.schemas_at(nodes, step), depth)
+
     def _object(self, nodes: list[Node], active: list[Node], depth: int) -> Node | None:
         required = dict.fromkeys(name for names in _each(active, "required") for name in names)
         declared = dict.fromkeys(name for names in _each(active, "properties") for name in names)
         properties = {}
         for name in declared | required:
-            if (child := self.build(self._document.schemas_at(nodes, name), depth)) is not None:
+            if (child := self._part(nodes, name, depth)) is not None:
                 properties[name] = child
             elif name in required:
                 return None
@@ -138,7 +148,7 @@ class _Builder:
         most = min(_each(active, "maxItems"), default=math.inf)
         items = []
         for index in range(int(min(leading + 1, most))):
-            if (item := self.build(self._document.schemas_at(nodes, index), depth)) is None:
+            if (item := self._part(nodes, index, depth)) is None:
                 most = index
                 break
             items.append(item)

@@ -12,11 +12,13 @@ import referencing.jsonschema
 from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
 
 from ..errors import SchemaError
-
-Node = dict[str, Any]
+from .keywords import KEYWORDS
+from .values import Node
 
 # A pointer through a string or a number fails with Python's own errors.
 UNRESOLVABLE = (referencing.exceptions.Unresolvable, AttributeError, TypeError, ValueError)
+
+extended: Any = jsonschema.validators.extend
 
 _HOLD_NAMED_SCHEMAS = {
     "$defs",
@@ -26,6 +28,7 @@ _HOLD_NAMED_SCHEMAS = {
     "patternProperties",
     "properties",
 }
+_SKIPPED = ("$ref", "format")  # patterns and references get their own, clearer, errors
 # These apply their schemas to the value itself; the rest apply theirs to parts of it.
 IN_PLACE = {
     "allOf",
@@ -57,7 +60,7 @@ class Dialect:
     name: str
     validator: Any
     specification: referencing.Specification[Any]
-    ref_hides_siblings: bool = False
+    ref_hides_siblings: bool
 
     def active(self, node: Node) -> Node:
         """The keywords of `node` that take part in validation."""
@@ -116,34 +119,32 @@ def _shallow(form: Any, resolver: Any) -> Any:
         return form
     if form.get("$ref") == "#" or "$dynamicRef" in form or "$recursiveRef" in form:
         return {"type": ["object", "boolean"]}
-    shallow = {key: _shallow(value, resolver) for key, value in form.items() if key != "$ref"}
+    shallow = {key: _shallow(value, resolver) for key, value in form.items() if key not in _SKIPPED}
     if "$ref" in form:
         target = resolver.lookup(form["$ref"])
         shallow.update(_shallow(target.contents, target.resolver))
     return shallow
 
 
-def _with_dependencies(validator: Any) -> Any:
-    """Schemas that name no draft often use this older keyword, and mean it."""
-    keyword = jsonschema.Draft7Validator.VALIDATORS["dependencies"]
-    return jsonschema.validators.extend(validator, {"dependencies": keyword})  # type: ignore[no-untyped-call]
+def _dialect(name: str, validator: Any, **keywords: Any) -> Dialect:
+    identifier = validator.ID_OF(validator.META_SCHEMA)
+    specification = referencing.jsonschema.specification_with(identifier)
+    validator = extended(validator, KEYWORDS | keywords)
+    return Dialect(name, validator, specification, ref_hides_siblings=name in ("4", "6", "7"))
 
 
-_specifications = referencing.jsonschema
 _DECLARED = {
-    "draft-04": Dialect("4", jsonschema.Draft4Validator, _specifications.DRAFT4, True),
-    "draft-06": Dialect("6", jsonschema.Draft6Validator, _specifications.DRAFT6, True),
-    "draft-07": Dialect("7", jsonschema.Draft7Validator, _specifications.DRAFT7, True),
-    "2019-09": Dialect("2019-09", jsonschema.Draft201909Validator, _specifications.DRAFT201909),
-    "2020-12": Dialect("2020-12", jsonschema.Draft202012Validator, _specifications.DRAFT202012),
+    "draft-04": _dialect("4", jsonschema.Draft4Validator),
+    "draft-06": _dialect("6", jsonschema.Draft6Validator),
+    "draft-07": _dialect("7", jsonschema.Draft7Validator),
+    "2019-09": _dialect("2019-09", jsonschema.Draft201909Validator),
+    "2020-12": _dialect("2020-12", jsonschema.Draft202012Validator),
 }
+# Schemas that name no draft often use this older keyword, and mean it.
+_dependencies = jsonschema.Draft7Validator.VALIDATORS["dependencies"]
 _UNDECLARED = (
-    Dialect(
-        "2020-12", _with_dependencies(jsonschema.Draft202012Validator), _specifications.DRAFT202012
-    ),
-    Dialect(
-        "2019-09", _with_dependencies(jsonschema.Draft201909Validator), _specifications.DRAFT201909
-    ),
+    _dialect("2020-12", jsonschema.Draft202012Validator, dependencies=_dependencies),
+    _dialect("2019-09", jsonschema.Draft201909Validator, dependencies=_dependencies),
     _DECLARED["draft-07"],
     _DECLARED["draft-04"],
 )

@@ -11,9 +11,9 @@ import referencing
 
 from ..errors import SchemaError
 from . import dialects
-from .dialects import Dialect, Node
+from .dialects import Dialect
 from .regex import PatternError, compile_pattern
-from .values import pointer, shortened
+from .values import Node, pointer, shortened
 
 MAX_BYTES = 256 * 1024
 MAX_LEVELS = 64

@@ -17,9 +17,8 @@ from typing import Annotated, Any, Literal
 from ..errors import SchemaError
 from . import converters, fields
 from .converters import Convert, leaf
-from .dialects import Node
 from .document import MAX_LEVELS, TOO_DEEP
-from .values import to_json
+from .values import Node, to_json
 
 Described = tuple[Node, Convert]
 _Variables = dict[Any, Described]

@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from .dialects import Node
 from .document import Document, item_schemas
-from .values import shortened
+from .values import Node, shortened
 
 _MAX_FIELDS = 200
 _MAX_STEPS = 2000
@@ -114,7 +113,7 @@ class _Outliner:
         required = dict.fromkeys(name for node in active for name in node.get("required", ()))
         declared = dict.fromkeys(name for node in active for name in node.get("properties", ()))
         lines = []
-        for name in declared | required:
+        for name in list(declared | required)[: _MAX_FIELDS + 1]:
             schemas = self._document.schemas_at(nodes, name)
             if any(schema is False for schema in schemas):
                 continue

@@ -21,7 +21,7 @@ _BRACKET = re.compile(
 )
 _FENCE = re.compile(r"```(?i:json[c5]?|[a-z]++(?=\r?\n))?(.*)```", re.DOTALL)
 _OPEN_FENCE = re.compile(r"\s*(?:```\w*+\s*)?")
-_ANSWER = re.compile(rf'[^"0-9]*?(?::\s|\bis |\n)\s*+({_SCALAR})\.?(?:\n[^"0-9]*)?')
+_ANSWER = re.compile(rf"(?::|\bis |\n)[ \t]*+({_SCALAR})\.?\r?$", re.MULTILINE)
 _MEMBER_BEFORE = re.compile(r'(?:^|,)[ \t]*+"[^"\n]*+"\s*+:\s*+\Z', re.MULTILINE)
 _VALUE_AFTER = re.compile(rf'\s*+(?:,\s*+(?:"|\Z)|,?\s*+(?:{_SCALAR})\s*+\Z)')
 
@@ -74,9 +74,7 @@ def _read(text: str) -> Any:
         return _strictly(inside)
     spans = _containers(text)
     if (span := next(spans, None)) is None:
-        if answer := _ANSWER.fullmatch(text):
-            return _strictly(answer[1])
-        raise ValueError("it holds no JSON")
+        return _scalar_answer(text)
     start, end = span
     value = _strictly(text[start:end])
     before = text[:start]
@@ -85,6 +83,17 @@ def _read(text: str) -> Any:
     if next(spans, None) or _VALUE_AFTER.match(text, end):
         raise ValueError("more JSON follows the first value")
     return value
+
+
+def _scalar_answer(text: str) -> Any:
+    """A number in a sentence is no answer unless it is given as one, and has no rival."""
+    answer = _ANSWER.search(text)
+    if answer is None:
+        raise ValueError("it holds no JSON")
+    rest = text[: answer.start()] + text[answer.end() :]
+    if re.search(r'["0-9]|\b(?:true|false|null)\b', rest):
+        raise ValueError("it holds more than one value")
+    return _strictly(answer[1])
 
 
 def _fenced(text: str) -> str | None:

@@ -9,13 +9,12 @@ from ..errors import OutputError, Problem, SchemaError
 from . import converters, document
 from .constraint import constraint_for
 from .converters import Convert, RefusedError
-from .dialects import Node
 from .fields import parameter_fields
 from .hints import Describer
 from .outline import outline_of
 from .reading import read_json
 from .validation import Validator
-from .values import MAX_DEPTH
+from .values import MAX_DEPTH, Node
 
 _UNSAFE_KEYS = ("__proto__", "constructor", "prototype")
 

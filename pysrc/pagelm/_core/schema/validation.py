@@ -1,27 +1,26 @@
-"""Validation by jsonschema, with the keywords replaced that it gets wrong or runs slowly."""
+"""Validation by jsonschema, in bounded time and stack, with problems that a model can act on."""
 
 import contextvars
 import functools
 import itertools
 import json
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
-import jsonschema
 from jsonschema import ValidationError
 
 from ..errors import Problem
-from .dialects import Dialect, Node
-from .document import MAX_LEVELS, Document
-from .formats import has_format
-from .regex import compile_pattern
-from .values import identity, pointer, shortened, walk
+from .dialects import Dialect, extended
+from .document import MAX_LEVELS, REFERENCES, Document
+from .values import Node, pointer, shortened, walk
 
 MAX_PROBLEMS = 20
 MAX_VALUE_DEPTH = 2 * MAX_LEVELS
+# Only references recurse without bound. This leaves room for the levels between two of them.
+_MAX_FRAMES = 700
 _DYNAMIC = {"$dynamicRef", "$recursiveRef"}
 _UNEVALUATED = {"unevaluatedProperties", "unevaluatedItems"}
 
@@ -63,7 +62,7 @@ class Validator:
         token = _run.set(run)
         try:
             errors = _causes(self._validator.iter_errors(value), limit)
-        except (RecursionError, _TooCostlyError):
+        except _TooCostlyError:
             return [Problem("", "the value is too deeply nested to check against this schema")]
         finally:
             _run.reset(token)
@@ -128,8 +127,10 @@ def _message(error: ValidationError, branches: list[list[ValidationError]]) -> s
     return shortened(message, 300)
 
 
-def _remembered(stock: Callable[..., _Errors]) -> Callable[..., Iterable[ValidationError]]:
+def _guarded(stock: Callable[..., _Errors]) -> Callable[..., Iterable[ValidationError]]:
     def reference(validator: Any, uri: str, value: Any, node: Node) -> Iterable[ValidationError]:
+        if _is_stack_deep():
+            raise _TooCostlyError
         verdicts = _run.get().verdicts
         if verdicts is None:
             return stock(validator, uri, value, node)
@@ -141,46 +142,13 @@ def _remembered(stock: Callable[..., _Errors]) -> Callable[..., Iterable[Validat
     return reference
 
 
-def _pattern(validator: Any, pattern: str, value: Any, node: Node) -> _Errors:
-    if isinstance(value, str) and not compile_pattern(pattern)(value):
-        yield ValidationError(f"{value!r} does not match {pattern}")
-
-
-def _pattern_properties(validator: Any, patterns: Node, value: Any, node: Node) -> _Errors:
-    if isinstance(value, dict):
-        for (pattern, schema), name in itertools.product(patterns.items(), value):
-            if compile_pattern(pattern)(name):
-                yield from validator.descend(value[name], schema, path=name)
-
-
-def _additional_properties(validator: Any, schema: Any, value: Any, node: Node) -> _Errors:
-    if not isinstance(value, dict):
-        return
-    patterns = list(map(compile_pattern, node.get("patternProperties", ())))
-    for name in value:
-        if name in node.get("properties", ()) or any(matches(name) for matches in patterns):
-            continue
-        if schema is False:
-            yield ValidationError(f"the property {name!r} is not allowed")
-        else:
-            yield from validator.descend(value[name], schema, path=name)
-
-
-def _format(validator: Any, name: str, value: Any, node: Node) -> _Errors:
-    if isinstance(value, str) and not has_format(value, name):
-        yield ValidationError(f"{value!r} is not a valid {name}")
-
-
-def _multiple_of(validator: Any, step: float, value: Any, node: Node) -> _Errors:
-    """In decimal, where 19.99 is a multiple of 0.01."""
-    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
-        yield ValidationError(f"{value!r} is not a multiple of {step}")
-
-
-def _unique_items(validator: Any, unique: bool, value: Any, node: Node) -> _Errors:
-    """By hashing: jsonschema compares every pair of objects."""
-    if unique and isinstance(value, list) and len(set(map(identity, value))) < len(value):
-        yield ValidationError(f"{value!r} has items that repeat")
+def _is_stack_deep() -> bool:
+    """Running out of stack is no exception to catch: rpds panics, and Pyodide dies."""
+    try:
+        sys._getframe(_MAX_FRAMES)
+    except ValueError:
+        return False
+    return True
 
 
 class _Metered:
@@ -200,14 +168,7 @@ class _Metered:
 @functools.cache
 def _extended(dialect: Dialect) -> Any:
     stock = dialect.validator
-    keywords = {
-        "$ref": _remembered(stock.VALIDATORS["$ref"]),
-        "additionalProperties": _additional_properties,
-        "format": _format,
-        "multipleOf": _multiple_of,
-        "pattern": _pattern,
-        "patternProperties": _pattern_properties,
-        "uniqueItems": _unique_items,
+    references = {
+        name: _guarded(stock.VALIDATORS[name]) for name in REFERENCES if name in stock.VALIDATORS
     }
-    extend: Any = jsonschema.validators.extend
-    return extend(stock, keywords, type_checker=_Metered(stock.TYPE_CHECKER))
+    return extended(stock, references, type_checker=_Metered(stock.TYPE_CHECKER))

@@ -11,6 +11,9 @@ from typing import Any
 
 MAX_DEPTH = 200
 
+# A schema that is not `true` or `false`.
+Node = dict[str, Any]
+
 
 def to_json(value: Any) -> Any:
     """`value` as plain JSON data, or a ValueError that says what cannot be."""

@@ -95,7 +95,8 @@ def _fit(sample: str, delimiter: str) -> _Layout | None:
 
     def read(*, spaced: bool) -> list[list[str]]:
         reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=spaced)
-        return list(itertools.islice(filter(_has_content, reader), _SAMPLE_ROWS))
+        rows = filter(_has_content, itertools.islice(reader, 20 * _SAMPLE_ROWS))
+        return list(itertools.islice(rows, _SAMPLE_ROWS))
 
     typed, rows = read(spaced=False), read(spaced=True)
     if not (typed and rows):

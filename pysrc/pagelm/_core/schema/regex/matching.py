@@ -3,13 +3,23 @@
 import functools
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from . import characters
 from .rendering import python_pattern
 from .syntax import Characters, Edge, Group, Look, Node, Parser, PatternError, Repeat
 
+
+class _Rest(NamedTuple):
+    """What follows the first `done` items of a branch."""
+
+    group: Group
+    branch: int
+    done: int
+
+
 # A thread is what is left to match.
-Threads = frozenset[tuple[Node, ...]]
+Threads = frozenset[tuple[Node | _Rest, ...]]
 
 
 @functools.lru_cache(maxsize=512)
@@ -68,8 +78,14 @@ class _Automaton:
                 case (Characters(ranges), *_):
                     if characters.contains(ranges, ord(character)):
                         survivors.add(thread[1:])
-                case (Group(branches), *_):
-                    waiting += (branch[:: self._direction] + thread[1:] for branch in branches)
+                case (Group(branches) as group, *rest):
+                    waiting += ((_Rest(group, n, 0), *rest) for n in range(len(branches)))
+                case (_Rest(group, branch, done), *rest):
+                    items = group.branches[branch]
+                    if done < len(items):
+                        item = items[done if self._direction > 0 else -1 - done]
+                        rest[:0] = (item, _Rest(group, branch, done + 1))
+                    waiting.append(tuple(rest))
                 case (Repeat(item, least, most), *rest):
                     if least == 0:
                         waiting.append(thread[1:])
