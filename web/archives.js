@@ -10,10 +10,16 @@ export function download({ url, integrity }) {
   });
 }
 
-/** Rejects if the content does not match gzip's own checksum. */
-export async function unzip(response) {
+/** Fill `bytes`, which has the entry's `size`. Rejects if gzip's own checksum does not match. */
+export async function unzip(response, bytes) {
+  let filled = 0;
+  const write = (chunk) => {
+    bytes.set(chunk, filled);
+    filled += chunk.length;
+  };
   const unzipped = response.body.pipeThrough(new DecompressionStream("gzip"));
-  return new Uint8Array(await new Response(unzipped).arrayBuffer());
+  await unzipped.pipeTo(new WritableStream({ write }));
+  return bytes;
 }
 
 /** The zipped bytes of an entry. This blocks, because Python's `import` cannot wait. */

@@ -38,11 +38,13 @@ function withDeadline(work) {
 
 async function start() {
   const began = performance.now();
-  const responses = Promise.all([manifest.packages, manifest.pagelm].map(download));
+  const entries = [manifest.packages, manifest.pagelm];
+  const responses = Promise.all(entries.map(download));
+  const unzipEntry = (response, index) => unzip(response, new Uint8Array(entries[index].size));
   const linkIsFast = () => responses.then(() => performance.now() - began < FAST_LINK_MS);
   const [pyodide, archives] = await Promise.all([
     restoreOrLoad(linkIsFast),
-    responses.then((all) => Promise.all(all.map(unzip))),
+    responses.then((all) => Promise.all(all.map(unzipEntry))),
   ]);
   const sitePackages = pyodide.runPython("__import__('site').getsitepackages()[0]");
   for (const archive of archives) untar(archive, pyodide.FS, sitePackages);

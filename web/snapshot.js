@@ -31,14 +31,16 @@ async function keep(response) {
   await cache.put(siteUrl(manifest.snapshot.url), response);
 }
 
-/** `load(options, onModule)` starts Pyodide. It loads while the snapshot is being unzipped. */
+/** `load(options, onModule)` starts Pyodide, which reads the snapshot only after `onModule`. */
 export async function restore(response, load) {
-  const snapshot = unzip(response);
-  snapshot.catch(ignore); // Pyodide awaits it, but it may fail before that.
-  const pyodide = await load({ _loadSnapshot: snapshot }, async (module) => {
+  // Handed over still empty, so that the WebAssembly compiles while this is being filled.
+  const snapshot = new Uint8Array(manifest.snapshot.size);
+  const filled = unzip(response, snapshot);
+  filled.catch(ignore); // It is awaited below, and may fail before that.
+  const pyodide = await load({ _loadSnapshot: snapshot }, (module) => {
     // Pyodide does not make room for a snapshot that is larger than its initial memory.
-    const { length } = await snapshot;
-    if (length > module.HEAP8.length) module.growMemory(length);
+    if (snapshot.length > module.HEAP8.length) module.growMemory(snapshot.length);
+    return filled;
   });
   // The C library reads the time zone only once, which was on the machine that took the snapshot.
   const { __tzset_js, _timezone, _daylight, _tzname, HEAPU32 } = pyodide._module;

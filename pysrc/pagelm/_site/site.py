@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 from pagelm._site.cache import Progress
 from pagelm._site.image import dependency_image, pagelm_image
@@ -42,13 +43,8 @@ def assemble(on_progress: Progress, *, offline: bool = False) -> Site:
     archives = {}
     for file in filter(Path.is_file, [*dependencies.iterdir(), *image.iterdir()]):
         content = file.read_bytes()
-        digest = hashlib.sha256(content).digest()
-        url = f"{IMMUTABLE}{file.stem}-{digest.hex()[:12]}{file.suffix}"
-        site[url] = content
-        archives[file.stem] = {
-            "url": url,
-            "integrity": f"sha256-{base64.b64encode(digest).decode()}",
-        }
+        entry = archives[file.stem] = _manifest_entry(file, content)
+        site[entry["url"]] = content
     manifest = {"version": NPM["pyodide"], "pyodide": pyodide, "offline": offline, **archives}
     site["manifest.js"] = f"export default {json.dumps(manifest, sort_keys=True)};\n".encode()
     return site
@@ -63,6 +59,17 @@ def model_json(model: ModelInfo | None) -> bytes:
         return json.dumps({"name": None, "url": None, "size": None}).encode()
     info = {"name": model.name, "url": MODELS + model.file_name, "size": model.size}
     return json.dumps(info).encode()
+
+
+def _manifest_entry(file: Path, content: bytes) -> dict[str, Any]:
+    digest = hashlib.sha256(content).digest()
+    entry: dict[str, Any] = {
+        "url": f"{IMMUTABLE}{file.stem}-{digest.hex()[:12]}{file.suffix}",
+        "integrity": f"sha256-{base64.b64encode(digest).decode()}",
+    }
+    if file.suffix == ".bin":
+        entry["size"] = int.from_bytes(content[-4:], "little")  # gzip ends with the unzipped size.
+    return entry
 
 
 def _for_page(package: dict[str, bytes]) -> dict[str, bytes]:
