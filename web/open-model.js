@@ -66,8 +66,8 @@ class OpenModel {
     await this.#weights.fetch(report, signal);
     await this.#engine.start();
     report(1);
-    const settings = { reusePrefix, temperature: TEMPERATURES[samplingMode] };
-    return new Session(this.#engine, settings, messages, signal);
+    const { temperature = TEMPERATURES[samplingMode], topK } = options;
+    return new Session(this.#engine, { reusePrefix, temperature, topK }, messages, signal);
   }
 }
 

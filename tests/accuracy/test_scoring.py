@@ -25,7 +25,7 @@ def test_every_label_fits_its_schema_and_scores_full_marks():
 
 
 def test_invented_values_are_wrong_and_flagged_only_if_the_text_lacks_them():
-    answer = {"owner": "ada  byron.", "age": 36, "insured": 0, "pets": ["cat", "dog"]}
+    answer = {"owner": "ada  byron", "age": 36, "insured": 0, "pets": ["cat", "dog"]}
     counts, _ = tally(CASE, json.dumps(answer), json.loads)
     assert (counts["valid"], counts["right"], counts["wrong"]) == (0, 2, 3)
     assert (counts["wrong flagged"], counts["right flagged"]) == (2, 0)

@@ -69,7 +69,8 @@ export class Engine {
   }
 
   /** Call only in turn. Gives `{text, usage}`, where `usage` counts prompt and answer. */
-  async generate({ messages, schema, temperature, reusePrefix, signal, onText, onProgress }) {
+  async generate(request) {
+    const { messages, schema, signal, onText, onProgress } = request;
     if (this.#tokensComputed > RESTART_AFTER_TOKENS) this.#stop();
     const wllama = await this.start();
     let text = "";
@@ -94,10 +95,11 @@ export class Engine {
     try {
       await wllama.createChatCompletion({
         messages,
-        temperature,
+        temperature: request.temperature,
+        top_k: request.topK,
         response_format: schema && { type: "json_schema", json_schema: { name: "reply", schema } },
-        max_tokens: MAX_ANSWER_TOKENS,
-        cache_prompt: reusePrefix,
+        max_tokens: request.maxTokens ?? MAX_ANSWER_TOKENS,
+        cache_prompt: request.reusePrefix,
         stream: true,
         stream_options: { include_usage: true },
         return_progress: true,

@@ -30,5 +30,5 @@ export function downloadFailed(url, cause) {
 }
 
 export function unusable(name, cause) {
-  return new DOMException(`${name} ${cause}.`, "NotSupportedError");
+  return new DOMException(`${name} ${cause.replace(/\.$/, "")}.`, "NotSupportedError");
 }

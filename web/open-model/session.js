@@ -78,7 +78,7 @@ export class Session extends EventTarget {
     signal.addEventListener("abort", fail);
     const send = (chunk) => signal.aborted || stream.enqueue(chunk);
     const onProgress = () => send({ type: "progress" });
-    const { reusePrefix, temperature } = this.#settings;
+    const { reusePrefix, temperature, topK } = this.#settings;
     try {
       await this.#engine.inTurn(onProgress, async () => {
         signal.throwIfAborted();
@@ -87,6 +87,7 @@ export class Session extends EventTarget {
           messages,
           schema,
           temperature: temperature ?? (schema ? CONSTRAINED_TEMPERATURE : PROSE_TEMPERATURE),
+          topK,
           reusePrefix,
           signal,
           onText: send,

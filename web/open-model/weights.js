@@ -6,7 +6,7 @@ import { downloadFailed, unusable } from "./errors.js";
 const MANIFEST = new URL("../model.json", import.meta.url).href;
 const MAGIC = "GGUF";
 const SILENCE_MS = 60_000;
-const LOOK_UP_MS = 5_000;
+const LOOK_UP_MS = 3_000;
 
 export class FileWeights {
   constructor(file) {
@@ -171,6 +171,7 @@ async function readManifest() {
   if (!response.ok) throw await refused(MANIFEST, response);
   // Some hosts answer for a missing file with their front page.
   const manifest = await response.json().catch(() => null);
+  if (manifest?.reason) throw unusable("This site's model", `is not ready. ${manifest.reason}`);
   if (!manifest?.url) return null;
   const url = new URL(manifest.url, MANIFEST).href;
   // With one slot for the site, its next model takes this one's place in the cache.
@@ -179,7 +180,8 @@ async function readManifest() {
 
 function get(url, options) {
   return fetch(url, options).catch(() => {
-    throw downloadFailed(url, "the server cannot be reached, or does not allow this origin (CORS)");
+    const cause = "the server cannot be reached, or CORS or Content-Security-Policy forbids it";
+    throw downloadFailed(url, cause);
   });
 }
 
