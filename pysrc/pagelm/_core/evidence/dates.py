@@ -31,6 +31,7 @@ _NUMERIC = [
     re.compile(rf"(?<!\d)(?<!\d[./]){pattern}(?!\d|[./]\d)")
     for pattern in (
         r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
         r"(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]",
         r"(?P<day>\d\d?)([-/]|\. ?)(?P<month>\d\d?)\2(?P<year>\d{4}|\d\d)",
         r"(?P<month>\d\d?)([-/.])(?P<day>\d\d?)\2(?P<year>\d{4}|\d\d)",

@@ -43,10 +43,12 @@ _IN_WORDS = re.compile(
 def numbers_in(text: str) -> _Mentions:
     """Each reading of each number: 1,234 is 1234 in London and 1.234 in Berlin."""
     for match in (*_DIGITS.finditer(text), *_SPACED.finditer(text)):
-        if values := readings(match[0]):
-            yield from _in_context(text, values, Span(*match.span()))
+        values = readings(match[0])
+        yield from _in_context(text, values, Span(*match.span()))
+        is_among_cells = text[match.start() - 1 : match.start()] == ","
+        if "," not in match[0] or (values and not is_among_cells):
             continue
-        for part in re.finditer(r"[^,]+", match[0]):  # a list, as in 1,2,3
+        for part in re.finditer(r"[^,]+", match[0]):  # a list, as in 1,2,3 or Tea,2,350
             span = Span(match.start() + part.start(), match.start() + part.end())
             yield from _in_context(text, readings(part[0]), span)
     for match in _IN_WORDS.finditer(text):
