@@ -62,6 +62,7 @@ function shell(kind, boot) {
 
     async connectedCallback() {
       if (this._signal) return;
+      if (this._attach) return this._attach(this); // mounted from Python, removed, and now back
       try {
         const [python] = await Promise.allSettled([boot(), paint(this, kind)]);
         if (python.status === "rejected") throw python.reason;

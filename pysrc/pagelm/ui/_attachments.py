@@ -1,21 +1,24 @@
-"""The images and sounds that wait to be sent with a text."""
+"""Files that are chosen, dropped or pasted to go with a text."""
 
 from typing import Any
 
 from pagelm import InputError
 
-from ._dom import chosen_files
+from ._dom import TEXT_FILES, append_text, chosen_files, fill, read_text
 from ._html import button, join, shorten, tag
 from ._loader import Loader
 from ._view import Action, View
 
+_MEDIA = ("image", "audio")
+
 
 class AttachmentsView(View):
-    """Its button shows only for a model that takes images or sound."""
+    """A text file goes into the owner's box. Images and sound need a model that takes them."""
 
     def __init__(self, owner: View, loader: Loader) -> None:
         super().__init__(owner["attachments"])
         self.files: list[Any] = []
+        self._markup = ""
         self._owner = owner
         self._loader = loader
         self.accept_drops(owner["input"], self.add)
@@ -23,12 +26,15 @@ class AttachmentsView(View):
         self.on_close.callback(loader.subscribe(self._draw))
         self._draw()
 
-    def add(self, files: list[Any]) -> None:
+    async def add(self, files: list[Any]) -> None:
         for file in files:
-            if file.type.partition("/")[0] not in self._kinds():
-                takes = " and ".join(["text", *self._kinds()])
-                raise InputError(f"{file.name} cannot be attached: this model takes {takes} only.")
-        self.replace([*self.files, *files])
+            kind = file.type.partition("/")[0]
+            if kind in self._kinds():
+                self.replace([*self.files, file])
+            elif kind in _MEDIA:
+                raise InputError(f"{file.name} cannot be attached: this model takes no {kind}.")
+            else:
+                append_text(self._owner["input"], await read_text(file))
 
     def replace(self, files: list[Any]) -> None:
         self.files = files
@@ -40,8 +46,8 @@ class AttachmentsView(View):
     def on_attach(self, _: Action) -> None:
         self.root.querySelector("input").click()
 
-    def on_attached(self, action: Action) -> None:
-        self.add(chosen_files(action.control))
+    async def on_attached(self, action: Action) -> None:
+        await self.add(chosen_files(action.control))
 
     def on_detach(self, action: Action) -> None:
         del self.files[int(action.key)]
@@ -55,13 +61,14 @@ class AttachmentsView(View):
 
     def _kinds(self) -> list[str]:
         capabilities = self._loader.model.capabilities
-        return [kind for kind in ("image", "audio") if getattr(capabilities, kind)]
+        return [kind for kind in _MEDIA if getattr(capabilities, kind)]
 
     def _draw(self) -> None:
         kinds = self._kinds()
-        accept = ",".join(f"{kind}/*" for kind in kinds)
+        accept = ",".join([TEXT_FILES, *(f"{kind}/*" for kind in kinds)])
+        title = " or ".join(["A text file", *kinds])
         picker = join(
-            button(f"Attach {' or '.join(kinds)}", "attach", "quiet"),
+            button("Add a file…", "attach", "quiet", title=title),
             tag(
                 "input",
                 type="file",
@@ -79,4 +86,6 @@ class AttachmentsView(View):
             )
             for index, file in enumerate(self.files)
         )
-        self.root.innerHTML = join(picker if kinds else None, chips)
+        if (markup := join(picker, chips)) != self._markup:
+            self._markup = markup
+            fill(self.root, markup)

@@ -1,6 +1,7 @@
 """The elements, for a page that is written in Python."""
 
 import asyncio
+import weakref
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ from pagelm import InputError, Model, Schema, Store
 from pagelm._browser.host import import_script
 
 from ._chat import ChatView
-from ._dom import window
+from ._dom import proxy, window
 from ._element import ElementView
 from ._extract import ExtractView
 from ._js_tools import as_tools
@@ -20,6 +21,7 @@ class _Component:
     def __init__(self, **options: Any) -> None:
         self._options = options
         self._view: ElementView | None = None
+        self._attach: Any = None
 
     @property
     def element(self) -> Any:
@@ -39,7 +41,8 @@ class _Component:
         name = f"pagelm-{self._view_class.kind}"
         own = getattr(parent, "localName", None) == name
         element = parent if own else window.document.createElement(name)
-        self._view = self._view_class(element, self._options)
+        self._attach = element._attach = proxy(self._attacher())
+        self._attach(element)
         if not own:
             parent.appendChild(element)
         if not window.customElements.get(name):
@@ -50,9 +53,25 @@ class _Component:
         """Take the component off the page, abort its work and free what it holds."""
         if view := self._view:
             self._view = None
-            if not view.closed:
+            if getattr(view.element, "_attach", None) == self._attach:  # it was not taken over
+                del view.element._attach
                 view.close()
                 view.element.remove()
+            self._attach.destroy()
+
+    def _attacher(self) -> Callable[[Any], None]:
+        """What brings the element to life, also when it is put back after a removal.
+
+        It must not lead back to the element: no collector frees a cycle through both languages.
+        """
+        view_class, options, owner = self._view_class, self._options, weakref.ref(self)
+
+        def attach(element: Any) -> None:
+            view = view_class(element, options)
+            if component := owner():
+                component._view = view
+
+        return attach
 
     def _configure(self, name: str, value: Any) -> None:
         self._options[name] = value

@@ -5,6 +5,11 @@ import json
 from collections.abc import AsyncIterable
 from typing import Any
 
+from pagelm import InputError
+
+TEXT_FILES = "text/*,.md,.eml"
+_MAX_TEXT_BYTES = 5_000_000
+
 
 class _Window:
     """The page's globals, looked up on use: a module in a snapshot cannot hold one."""
@@ -57,6 +62,22 @@ async def breathe() -> None:
 
 async def read_bytes(file: Any) -> bytes:
     return bytes((await file.arrayBuffer()).to_bytes())
+
+
+async def read_text(file: Any) -> str:
+    if file.size > _MAX_TEXT_BYTES:
+        raise InputError(f"{file.name} is over the limit of 5 MB for a text. Split it up.")
+    try:
+        return (await read_bytes(file)).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{file.name} is not UTF-8 text. Save it as plain text in UTF-8."
+        ) from None
+
+
+def append_text(box: Any, text: str) -> None:
+    box.value = f"{box.value}\n\n{text}" if box.value.strip() else text
+    box.dispatchEvent(window.Event.new("input", js_value({"bubbles": True})))
 
 
 def chosen_files(file_input: Any) -> list[Any]:

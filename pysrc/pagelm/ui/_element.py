@@ -29,7 +29,10 @@ class ElementView(JobView):
         self._offer_fallback()
         self.attachments = AttachmentsView(self, self.loader)
         self.on_close.callback(self.attachments.close)
-        self.on_close.callback(StatusView(self["status"], self.loader).close)
+        if window.document.querySelector("[data-pagelm-status]"):  # the app's, for all its views
+            self["status"].replaceChildren()
+        else:
+            self.on_close.callback(StatusView(self["status"], self.loader).close)
         element._signal = signal = proxy(self.signal)
         self.on_close.callback(signal.destroy)
         self.on_close.callback(delattr, element, "_signal")

@@ -54,10 +54,15 @@ def table(
 ) -> Html:
     """A table in a box that scrolls sideways, also by keyboard."""
     head = tag("thead", tag("tr", (tag("th", heading) for heading in headings)))
-    body = tag("tbody", (tag("tr", (tag("td", cell) for cell in row)) for row in rows))
+    body = tag("tbody", (tag("tr", map(_cell, row)) for row in rows))
     return tag(
         f"div.table.{style}", tag("table", head, body), role="group", aria_label=label, tabindex=0
     )
+
+
+def _cell(content: object) -> Html:
+    ready_made = isinstance(content, Html) and content.startswith("<td")
+    return join(content) if ready_made else tag("td", content)
 
 
 def notice(message: object, *actions: object, tone: str = "") -> Html:

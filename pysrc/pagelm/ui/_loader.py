@@ -3,12 +3,16 @@
 import asyncio
 import functools
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, Literal
 
 from pagelm import Capabilities, Model, PagelmError, UnavailableError, get_model
 
 State = Literal["starting", "downloadable", "downloading", "ready", "echo", "unavailable"]
 Backend = Literal["built-in", "fallback"]
+
+_ANSWERING = ("ready", "echo")
+_SECONDS_BETWEEN_LOOKS = 2
 
 
 class Loader:
@@ -109,10 +113,15 @@ class Loader:
 
     async def usable(self) -> None:
         """Wait until a model can answer, or raise if there is none to wait for."""
-        while (state := self.state) not in ("ready", "echo"):
-            if state == "unavailable" and not self.alternatives:
+        while self.state not in _ANSWERING:
+            if not self._job:  # Another tab, or the page's own code, may have loaded it since.
+                await self._probe()
+                self._notify()
+            if self.state == "unavailable" and not self.alternatives:
                 raise UnavailableError(self.reason)
-            await self._changed.wait()
+            if self.state not in _ANSWERING:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._changed.wait(), _SECONDS_BETWEEN_LOOKS)
 
     @property
     def reason(self) -> str:
@@ -127,9 +136,9 @@ class Loader:
             self.model.switch(backend=backend, fallback=source)
 
     async def _probe(self) -> None:
-        capabilities = await self.model.probe()
         backend, source = self._selected
-        if source == self._source(backend):
+        capabilities = await self.model.probe()
+        if source == self._source(backend) and capabilities.availability:
             self.known[backend] = capabilities
 
     async def _find_best(self) -> None:

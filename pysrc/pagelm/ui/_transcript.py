@@ -99,12 +99,17 @@ def _card(card: CallCard) -> Html:
         state, outcome = badge("Done", "good"), as_text(result.value)
     detail = [
         tag("span.hint", "Arguments"),
-        tag("pre", shorten(as_text(call.arguments, indent=2), _DETAIL_LIMIT)),
+        tag("pre", shorten(_arguments(call), _DETAIL_LIMIT)),
     ]
     if result:
         detail += [tag("span.hint", "Result"), tag("pre", shorten(outcome, _DETAIL_LIMIT))]
     summary = tag("summary", tag("code", call.name), tag("span.hint", shorten(outcome, 120)), state)
     return tag("details.call.card", summary, tag("div.stack", detail))
+
+
+def _arguments(call: ToolCall) -> str:
+    one_line = as_text(call.arguments)
+    return one_line if len(one_line) <= 60 else as_text(call.arguments, indent=2)
 
 
 def _approval(card: CallCard) -> Html:
@@ -113,7 +118,7 @@ def _approval(card: CallCard) -> Html:
         "div.call.card.approval.stack",
         tag("p", "The model asks to run ", tag("code", call.name), "."),
         # Never shortened: the visitor approves all of it.
-        tag("pre", as_text(call.arguments, indent=2)) if call.arguments else None,
+        tag("pre", _arguments(call)) if call.arguments else None,
         tag(
             "div.row",
             button("Approve", "approve", "primary", call.id, disabled=card.tool_missing),

@@ -64,7 +64,7 @@ def test_a_file_that_is_no_model_is_refused_and_the_earlier_model_stays(app):
     press(page, "Change model")
     upload(page.locator("main > #status input"), notes_gguf=b"not a model")
     expect(page.get_by_role("alert")).to_contain_text("notes.gguf is not a GGUF model")
-    expect(page.locator("main > #status")).to_contain_text("Built-in model Ready")
+    expect(page.locator("main > #status")).to_contain_text("built-in model Ready")
     press(page, "Extract")
     expect(page.get_by_text("Valid", exact=True)).to_be_visible()
 
@@ -75,7 +75,7 @@ def test_without_the_api_one_click_loads_the_open_model_and_a_record_passes(visi
     fetched = []
     page.on("request", lambda request: fetched.append(request.url))
     page.goto(page.url.removesuffix("blank.html"))
-    expect(page.get_by_text("The built-in model is unavailable").first).to_be_visible()
+    expect(page.get_by_text("The built-in model is unavailable")).to_be_visible()
     for _ in range(4):
         button(page, "Remove field 2").click()
     page.get_by_label("Text", exact=True).fill("Call me. Best wishes, Priya Raman")
@@ -100,7 +100,9 @@ def test_fields_as_a_form_as_json_and_as_python(app):
     press(page, "+ Add a field")
     page.keyboard.type("email")
     expect(page.locator("#schema").get_by_role("alert")).to_contain_text("Two fields")
-    page.keyboard.type("ed_on\tDate")
+    page.keyboard.type("ed_on")
+    page.keyboard.press("Tab")
+    page.keyboard.press("D")
     press(page, "Python")
     press(page, "Copy Python")
     expect(button(page, "Copied")).to_be_visible()
@@ -174,7 +176,7 @@ def test_inspect_counts_hits_and_disposes_sessions(app):
 def test_a_task_without_its_own_api_says_that_the_language_model_answered(app):
     page = app("write", HOSTILE)
     press(page, "Translate")
-    page.get_by_label("Into").select_option("French")
+    page.get_by_role("combobox", name="Into").select_option("French")
     page.locator("#write-text").fill("Good morning")
     page.locator("#write-run").click()
     expect(page.locator(".answer")).to_have_text(HOSTILE)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from browser.ui.steps import button, heard, press, release, say
+from browser.ui.steps import button, heard, press, release, requests, say
 from browsers import PythonError
 from pagelm.testing import Stall
 
@@ -53,6 +53,23 @@ def test_moving_one_element_and_removing_another_leave_its_turn_running(embed):
     page.evaluate("() => document.body.append(document.querySelector('pagelm-chat'))")
     release(page)
     assert heard(page, 1)[0]["text"] == "Still here"
+
+
+def test_a_component_that_is_put_back_keeps_its_options_until_it_is_removed(embed):
+    tab = embed("", "Aye")
+    tab.run("""
+        import js
+        from pagelm.ui import Chat
+        chat = Chat(system="Talk like a pirate").mount("main")
+        chat.element.remove()
+    """)
+    tab.run("js.document.body.append(chat.element)")
+    say(tab.page, "Hello")
+    heard(tab.page, 1)
+    assert requests(tab.page)[0]["system"] == "Talk like a pirate"
+    tab.run("chat.remove()")
+    expect(tab.page.locator("pagelm-chat")).to_have_count(0)
+    assert tab.run(VIEWS_ALIVE) == 0
 
 
 def test_variables_theme_an_element_and_the_page_cannot_break_it(embed):

@@ -4,7 +4,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from browser.ui.steps import HOSTILE, button, heard, press, release, requests
+from browser.ui.steps import HOSTILE, heard, press, release, requests, upload
 from pagelm.testing import Stall
 
 SCHEMA = {
@@ -115,11 +115,13 @@ def test_multiple_finds_every_record_in_a_text_longer_than_the_window(embed):
 
 def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
     page = embed(element(), ADA, modalities=["image"]).page
-    expect(button(page, "Attach image")).to_be_visible()
+    expect(page.get_by_title("A text file or image")).to_be_visible()
     picker = page.locator("#attachments input")
     picker.set_input_files({"name": "a.wav", "mimeType": "audio/wav", "buffer": b"RIFF"})
     expect(page.get_by_role("alert")).to_contain_text("a.wav cannot be attached")
     picker.set_input_files({"name": "card.png", "mimeType": "image/png", "buffer": PIXEL})
+    upload(picker, note_txt="\ufeffÀ bientôt".encode())
+    expect(page.get_by_label("Text", exact=True)).to_have_value("À bientôt")
     press(page, "Extract")
     assert heard(page, 2)[1]["output"] == ADA
     assert "image" in [part["type"] for part in requests(page)[0]["messages"][0]["content"]]

@@ -11,7 +11,7 @@ from .._record import field_names, pointer_to
 from .batch_store import Batch, Header, Outcome, Row, State
 
 PAGE = 20  # divides a chunk, so that a page is one read
-_CELL_LIMIT = 140
+_CELL_LIMIT = 400
 _NOTE_LIMIT = 5
 _QUESTIONS = {
     "remove": ("Remove this batch and its results from the browser?", "Remove"),
@@ -106,13 +106,13 @@ def rows_table(batch: Batch, rows: Mapping[int, Row], outcomes: Mapping[int, Out
     lines = (
         (
             f"{index + 1:,}",
-            tag("bdi", shorten(cell_text(row.get(header.column)), _CELL_LIMIT)),
             _status(outcomes.get(index)),
-            *(_value(outcomes.get(index, {}), name) for name in names),
+            _clipped("bdi", cell_text(row.get(header.column))),
+            *_values(outcomes.get(index, {}), names),
         )
         for index, row in rows.items()
     )
-    headings = ["Row", header.column, "Status", *(n or "output" for n in names)]
+    headings = ["Row", "Status", header.column, *(name or "output" for name in names)]
     return table("Rows", headings, lines, style="rows")
 
 
@@ -134,9 +134,15 @@ def _status(outcome: Outcome | None) -> Html:
     if outcome is None:
         return badge("Waiting")
     if "error" in outcome:
-        return join(badge("Failed", "error"), tag("span.cause", shorten(outcome["error"], 240)))
+        return badge("Failed", "error")
     doubts = len(outcome["not_in_text"])
     return badge(f"{doubts} not in the text", "warn") if doubts else badge("Valid", "good")
+
+
+def _values(outcome: Outcome, names: list[str | None]) -> list[Html | None]:
+    if "error" in outcome:
+        return [tag("td.cause", shorten(outcome["error"], _CELL_LIMIT), colspan=len(names))]
+    return [_value(outcome, name) for name in names]
 
 
 def _value(outcome: Outcome, name: str | None) -> Html | None:
@@ -148,5 +154,9 @@ def _value(outcome: Outcome, name: str | None) -> Html | None:
         return None
     path = "" if name is None else pointer_to("", name)
     doubted = any(f"{each}/".startswith(f"{path}/") for each in outcome["not_in_text"])
-    text = shorten(as_text(value), _CELL_LIMIT)
-    return tag("bdi.doubt", text, title="Not in the text") if doubted else tag("bdi", text)
+    return _clipped("bdi.doubt" if doubted else "bdi", as_text(value))
+
+
+def _clipped(selector: str, text: str) -> Html:
+    """One line in the cell, and more under the pointer."""
+    return tag(selector, shorten(text, 120), title=shorten(text, _CELL_LIMIT))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pagelm import InputError, Reply, UnavailableError
 from pagelm._core.results import LANGUAGE_MODEL
 
-from .._dom import copy, window
+from .._dom import TEXT_FILES, append_text, chosen_files, copy, read_text, window
 from .._html import Html, badge, button, join, notice, select, tag, working
 from .._job import JobView
 from .._loader import Loader, model_name
@@ -55,6 +55,7 @@ class WriteView(JobView):
         self._answer = ""
         root.innerHTML = _layout()
         self.on_close.callback(loader.subscribe(self._draw_progress))
+        self.accept_drops(root, self._add_texts)
         self._choose(self._task)
 
     def on_task(self, action: Action) -> None:
@@ -69,8 +70,18 @@ class WriteView(JobView):
     def job_ended(self) -> None:
         self._draw_progress()
 
+    def on_pick_text(self, _: Action) -> None:
+        self["write-file"].click()
+
+    async def on_text_file(self, action: Action) -> None:
+        await self._add_texts(chosen_files(action.control))
+
     async def on_copy_answer(self, action: Action) -> None:
         await copy(self._answer, action.control)
+
+    async def _add_texts(self, files: list[Any]) -> None:
+        for file in files:
+            append_text(self["write-text"], await read_text(file))
 
     def _choose(self, name: str) -> None:
         self.on_stop()
@@ -191,6 +202,15 @@ def _layout() -> Html:
             button("", "do_task", "primary", id="write-run"),
             button("Stop", "stop", id="write-stop", hidden=True),
             tag("div.row", id="write-options"),
+            button("Open a text file…", "pick_text", "quiet"),
+            tag(
+                "input",
+                id="write-file",
+                type="file",
+                accept=TEXT_FILES,
+                hidden=True,
+                data_change="text_file",
+            ),
         ),
     )
     result = tag(
@@ -210,6 +230,6 @@ def _layout() -> Html:
     tasks = tag("div.row", id="write-tasks", role="group", aria_label="Task")
     return join(
         tag("div.intro", tag("h2", "Work on a text"), tasks),
-        tag("div", id="write-offer"),
         tag("div.columns", source, result),
+        tag("div", id="write-offer"),
     )
