@@ -22,8 +22,20 @@ export async function unzip(response, bytes) {
   return bytes;
 }
 
-/** The zipped bytes of an entry. This blocks, because Python's `import` cannot wait. */
-export function downloadNow({ url }) {
+/** Gives a function that returns an entry's zipped bytes at once, as Python's `import` needs. */
+export async function blockingDownloader(entry) {
+  // A blocking request goes past the service worker, so its copy is read and made separately.
+  const readKept = async () => (await caches.match(siteUrl(entry.url)))?.arrayBuffer();
+  const kept = await readKept().catch(() => null); // Some frames may not use caches.
+  return () => {
+    if (kept) return new Uint8Array(kept);
+    const bytes = downloadNow(entry);
+    if (navigator.serviceWorker?.controller) download(entry).catch(() => {});
+    return bytes;
+  };
+}
+
+function downloadNow({ url }) {
   const request = new XMLHttpRequest();
   request.open("GET", siteUrl(url), false);
   // A blocking request can only give text. In this charset a character's low byte is the byte.

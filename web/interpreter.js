@@ -1,5 +1,5 @@
 // The page's one Pyodide, with pagelm installed. PyScript takes this module as its `interpreter`.
-import { download, downloadNow, untar, unzip } from "./archives.js";
+import { blockingDownloader, download, untar, unzip } from "./archives.js";
 import manifest from "./manifest.js";
 import { importPyodide, indexURL, introduceSite, siteUrl } from "./site.js";
 import { fetchSnapshot, forgetSnapshot, keptSnapshot, restore } from "./snapshot.js";
@@ -42,15 +42,16 @@ async function start() {
   const responses = Promise.all(entries.map(download));
   const unzipEntry = (response, index) => unzip(response, new Uint8Array(entries[index].size));
   const linkIsFast = () => responses.then(() => performance.now() - began < FAST_LINK_MS);
-  const [pyodide, archives] = await Promise.all([
+  const [pyodide, archives, fetchPydantic] = await Promise.all([
     restoreOrLoad(linkIsFast),
     responses.then((all) => Promise.all(all.map(unzipEntry))),
+    blockingDownloader(manifest.pydantic),
   ]);
   const sitePackages = pyodide.runPython("__import__('site').getsitepackages()[0]");
   for (const archive of archives) untar(archive, pyodide.FS, sitePackages);
   introduceSite(pyodide);
   pyodide.runPython("__import__('importlib').invalidate_caches()");
-  pyodide.pyimport("pagelm._browser.startup").finish(() => downloadNow(manifest.pydantic));
+  pyodide.pyimport("pagelm._browser.startup").finish(fetchPydantic);
   keepForOffline();
   return pyodide;
 }

@@ -1,18 +1,22 @@
-// Keeps a static build for offline use. `pagelm build` puts `BUILD = {id, files}` above this.
+// Keeps a static build for offline use. `pagelm build` puts a line above this that defines
+// BUILD = {id, files, keptOnUse}. The files that are not `keptOnUse` are fetched at once.
 
 const ROOT = registration.scope;
 // Several sites may share an origin, and each removes only its own older builds.
 const PREFIX = `pagelm-site ${ROOT} `;
 const CACHE = PREFIX + BUILD.id;
-const FILES = new Set(BUILD.files.map((name) => ROOT + name));
+const [FILES, KEPT_ON_USE] = [BUILD.files, BUILD.keptOnUse].map(
+  (names) => new Set(names.map((name) => ROOT + name)),
+);
 
 const isImmutable = (url) => url.startsWith(`${ROOT}static/`);
 // A plain file server sets no lifetime, and the browser would guess one.
-const requestFor = (url) => new Request(url, { cache: isImmutable(url) ? "default" : "no-cache" });
+const fetchFresh = (url) => fetch(url, { cache: isImmutable(url) ? "default" : "no-cache" });
+const keep = async (url, response) => (await caches.open(CACHE)).put(url, response);
 
 addEventListener("install", (event) => {
   skipWaiting();
-  event.waitUntil(keepBuild());
+  event.waitUntil(Promise.all([...FILES].map(keepAhead)));
 });
 
 addEventListener("activate", (event) => event.waitUntil(replaceOlderBuilds()));
@@ -22,15 +26,13 @@ addEventListener("fetch", (event) => {
   if (event.request.method === "GET" && FILES.has(url)) event.respondWith(answer(url));
 });
 
-async function keepBuild() {
-  const cache = await caches.open(CACHE);
-  const keep = async (url) => {
-    const response = (isImmutable(url) && (await caches.match(url))) || (await fetch(requestFor(url)));
-    // A file that the site's owner has removed, such as an example, is no reason to fail.
-    if (response.ok) await cache.put(url, response);
-    else if (response.status !== 404) throw new Error(`${url} answered ${response.status}`);
-  };
-  await Promise.all([...FILES].map(keep));
+async function keepAhead(url) {
+  const older = await caches.match(url, { ignoreVary: true });
+  if (!older && KEPT_ON_USE.has(url)) return;
+  const response = older && isImmutable(url) ? older : await fetchFresh(url);
+  // A file that the site's owner has removed, such as an example, is no reason to fail.
+  if (response.ok) await keep(url, response);
+  else if (response.status !== 404) throw new Error(`${url} answered ${response.status}`);
 }
 
 async function replaceOlderBuilds() {
@@ -41,11 +43,12 @@ async function replaceOlderBuilds() {
 
 /** The network comes first wherever a file can change, so a new build shows on the next load. */
 async function answer(url) {
-  const kept = () => caches.match(url, { cacheName: CACHE, ignoreVary: true });
-  if (isImmutable(url)) return (await kept()) ?? fetch(url);
-  const fresh = await fetch(requestFor(url)).catch(() => Response.error());
-  const response = fresh.ok ? fresh : ((await kept()) ?? fresh);
-  return response.ok ? isolated(response) : response;
+  const kept = await caches.match(url, { cacheName: CACHE, ignoreVary: true });
+  if (kept && isImmutable(url)) return kept;
+  const fresh = await fetchFresh(url).catch(() => Response.error());
+  if (!fresh.ok) return kept ? isolated(kept) : fresh;
+  if (!kept) await keep(url, fresh.clone()).catch(() => {}); // A full disk need not stop the page.
+  return isolated(fresh);
 }
 
 /** Add the headers that give the open model threads, which a plain file server does not send. */

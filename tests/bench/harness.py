@@ -63,7 +63,7 @@ class Bench:
 
     @cached_property
     def _baselines(self):
-        os.environ["npm_config_legacy_peer_deps"] = "true"  # The provider still names `ai` 6.
+        os.environ["NPM_CONFIG_LEGACY_PEER_DEPS"] = "true"  # The provider still names `ai` 6.
         modules = npm_install(PEER, report)
         esbuild = [program("node"), modules / "esbuild/bin/esbuild", "--log-level=error"]
         command = [*esbuild, "--bundle", "--minify", "baselines.js"]

@@ -7,7 +7,7 @@ from bench.harness import Line
 from pagelm._core import rpds_stand_in
 
 _SCHEMA = '{"type": "object", "properties": {"n": {"type": "integer"}}}'
-_OURS = f'import pagelm\nassert not pagelm.Schema({_SCHEMA}).is_valid({{"n": "1"}})'
+_OURS = f'import pagelm\nassert not pagelm.Schema({_SCHEMA}).is_valid({{"n": "1"}})\n'
 # Stock jsonschema cannot be imported without rpds either.
 _STOCK = f"""
 open("rpds.py", "w").write({Path(rpds_stand_in.__file__).read_text(encoding="utf-8")!r})
@@ -39,11 +39,12 @@ def _add_pages(server):
     pages = {
         "ours.html": f"""<script type="module">
             import {{ boot }} from "./pagelm.js";
-            (await boot()).runPython({json.dumps(_OURS + chr(10) + _READY)});
+            (await boot()).runPython({json.dumps(_OURS + _READY)});
         </script>""",
         "stock.html": f"""<script type="module">
             import {{ loadPyodide }} from "{stock}";
-            (await loadPyodide({{ packages: ["jsonschema"] }})).runPython({json.dumps(_STOCK + _READY)});
+            const pyodide = await loadPyodide({{ packages: ["jsonschema"] }});
+            pyodide.runPython({json.dumps(_STOCK + _READY)});
         </script>""",
         "stock-pyscript.html": f"""<script type="module" src="pyscript/core.js"></script>
             <script type="py" config='{json.dumps(config)}'>{_STOCK + _READY}</script>""",

@@ -59,13 +59,15 @@ _ASK_CHAT = """async (expected) => {
 }"""
 _MIXED_SCRIPT = """() => {
   let calls = 0;
-  const everyOther = (name, message) => (calls++ % 2 ? ["ok"] : ["o", new DOMException(message, name)]);
+  const everyOther = (...error) => (calls++ % 2 ? ["ok"] : ["o", new DOMException(...error)]);
+  const call = { callID: "1", name: "add", arguments: { a: 1, b: 2 } };
   const replies = {
-    tool: () => [{ type: "tool-call", value: { callID: "1", name: "add", arguments: { a: 1, b: 2 } } }],
+    tool: () => [{ type: "tool-call", value: call }],
     stall: () => ["o", null],
     permanent: () => [new DOMException("kErrorNonRetryableError", "UnknownError")],
-    transient: () => everyOther("UnknownError", "kErrorRetryableError"),
-    destroyed: () => everyOther("InvalidStateError", "The model execution session has been destroyed."),
+    transient: () => everyOther("kErrorRetryableError", "UnknownError"),
+    destroyed: () =>
+      everyOther("The model execution session has been destroyed.", "InvalidStateError"),
   };
   script.reply = (input) => (Object.hasOwn(replies, input) ? replies[input]() : ['{"n":', "1}"]);
 }"""

@@ -47,7 +47,8 @@ def test_pyscript_and_boot_share_the_sites_interpreter(open_page, server):
     config = json.dumps({"interpreter": "./interpreter.js", "packages": ["annotated-types"]})
     server.site["own.html"] = (
         '<!doctype html><script type="module" src="pyscript/core.js"></script>'
-        f"<script type='py' config='{config}'>import js; mine = 7; js.document.title = 'ran'</script>"
+        f"<script type='py' config='{config}'>"
+        "import js; mine = 7; js.document.title = 'ran'</script>"
     ).encode()
     tab = open_page("own.html", boot=False)
     for _ in range(2):

@@ -7,12 +7,18 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from browsers import Tab, report, running
+from browsers import TEST_MODEL, Tab, report, running
 from pagelm._site import build as building
+from pagelm._site.cache import cache_dir
+from pagelm._site.models import resolve
 
 WORKER_IN_CHARGE = """async () => {
   if (!navigator.serviceWorker.controller)
     await new Promise((done) => (navigator.serviceWorker.oncontrollerchange = done));
+}"""
+PYDANTIC_KEPT = """async () => {
+  const { pydantic } = (await import("./manifest.js")).default;
+  while (!(await caches.match(pydantic.url)));
 }"""
 SITE_CACHES = "async () => (await caches.keys()).filter((name) => name.startsWith('pagelm-site'))"
 
@@ -52,6 +58,9 @@ def test_the_app_works_from_a_sub_path_and_then_offline(host, new_context):
     visit(page, host.url)
     assert failed == []
     assert [url for url in requested if not url.startswith((host.url, "blob:", "data:"))] == []
+    assert [url for url in requested if "wllama" in url or "pydantic" in url] == []
+    Tab(page, host.url).run("import pydantic")
+    page.evaluate(PYDANTIC_KEPT)
 
     host.is_down = True
     context.new_cdp_session(page).send("Network.clearBrowserCache")
@@ -65,24 +74,41 @@ def test_a_new_build_replaces_the_cached_one(host, new_context, monkeypatch):
     visit(page, host.url)
     (old_cache,) = page.evaluate(SITE_CACHES)
     page.evaluate("caches.open('pagelm-models')")
+    page.evaluate("fetch('wllama/index.js').then((response) => response.text())")
 
     def assemble(*arguments, real=building.assemble, **options):
         site = real(*arguments, **options)
         return site | {
-            "index.html": site["index.html"].read_bytes().replace(b"<title>", b"<title>2")
+            "index.html": site["index.html"].read_bytes().replace(b"<html", b"<html data-new")
         }
 
     monkeypatch.setattr(building, "assemble", assemble)
     building.build(host.folder, None, report)
     visit(page, host.url)
-    assert page.title().startswith("2")
+    assert page.locator("html[data-new]").count()
     page.evaluate("async (old) => { while (await caches.has(old)); }", old_cache)
     assert len(page.evaluate(SITE_CACHES)) == 1
     assert page.evaluate("caches.has('pagelm-models')")
 
     host.is_down = True
     visit(page, host.url)
-    assert page.title().startswith("2")
+    assert page.evaluate("fetch('wllama/index.js').then((response) => response.ok)")
+    assert page.locator("html[data-new]").count()
+
+
+def test_an_included_model_answers_offline_once_it_has_been_loaded(host, new_context):
+    building.build(host.folder, resolve(TEST_MODEL, cache_dir() / "models"), report)
+    load = "import pagelm; model = pagelm.get_model(backend='fallback'); await model.load(); None"
+    tab = Tab(new_context().new_page(), host.url)
+    visit(tab.page, host.url)
+    tab.run(load)
+
+    host.is_down = True
+    tab.page.context.new_cdp_session(tab.page).send("Network.clearBrowserCache")
+    visit(tab.page, host.url)
+    tab.run(load)
+    answer = tab.run("(await model.prompt('Is ice cold?', schema={'type': 'boolean'})).output")
+    assert isinstance(answer, bool)
 
 
 def test_a_page_on_another_origin_can_boot_from_the_server(host, new_context, site_url):

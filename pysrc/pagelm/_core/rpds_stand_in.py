@@ -10,8 +10,10 @@ from typing import Any
 
 
 class HashTrieMap(Mapping[Any, Any]):
-    def __init__(self, items: Any = (), /, **more: Any) -> None:
-        self._items = dict(items._items if isinstance(items, HashTrieMap) else items, **more)
+    _items: dict[Any, Any]
+
+    def __init__(self, items: Any = ()) -> None:
+        self._items = dict(items._items if isinstance(items, HashTrieMap) else items)
 
     def __getitem__(self, key: Any) -> Any:
         return self._items[key]

@@ -5,6 +5,7 @@ import shutil
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from pagelm._site.cache import Progress, SiteError, key_of
@@ -32,17 +33,22 @@ def build(folder: Path, model: ModelSource | None, on_progress: Progress) -> Non
         file = model.prepare(on_progress)
         weights[MODELS + model.describe().file_name] = file
     site[MODEL_INFO] = model_json(model.describe() if model else None)
-    site[SERVICE_WORKER] = _service_worker(site)
+    site[SERVICE_WORKER] = _service_worker(site, has_model=bool(model))
     _write(site | weights, folder, earlier)
 
 
-def _service_worker(site: Site) -> bytes:
+def _service_worker(site: Site, *, has_model: bool) -> bytes:
     """A browser installs the worker again when its text changes, so the text names the build."""
-    files = {name: content_of(file) for name, file in site.items()}
+    files = {name: content_of(file) for name, file in sorted(site.items())}
     source = files.pop(SERVICE_WORKER)
     # The page keeps the snapshot itself.
-    names = sorted(name for name in files if not name.startswith(f"{IMMUTABLE}snapshot-"))
-    this_build = {"id": key_of(*(zlib.crc32(files[name]) for name in names), names), "files": names}
+    names = [name for name in files if not name.startswith(f"{IMMUTABLE}snapshot-")]
+    seldom_used = (f"{IMMUTABLE}pydantic-*", "*.whl", *(() if has_model else ["wllama/*"]))
+    this_build = {
+        "id": key_of({name: zlib.crc32(content) for name, content in files.items()}),
+        "files": names,
+        "keptOnUse": [name for name in names if any(fnmatch(name, each) for each in seldom_used)],
+    }
     return f"const BUILD = {json.dumps(this_build)};\n".encode() + source
 
 
