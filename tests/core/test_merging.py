@@ -39,6 +39,13 @@ def test_a_record_said_twice_of_one_place_is_kept_once():
     assert merged([ANN, BO, ANN], [BO, BO, CY]) == [ANN, BO, CY]
 
 
+def test_values_of_other_records_in_the_overlap_do_not_make_a_repeat_a_duplicate():
+    lines = ["Tea 1", "Tea 2", "Jam 1", "Tea 1"]
+    records = [{"item": line[:3], "n": int(line[4])} for line in lines]
+    pieces = [(0, 18, records[:3]), (6, 23, records[1:])]
+    assert merge_records(pieces, "\n".join(lines)) == records
+
+
 purchases = st.fixed_dictionaries({"item": st.sampled_from(["Tea", "Jam"]), "n": st.integers(1, 3)})
 
 

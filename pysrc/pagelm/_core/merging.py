@@ -1,6 +1,8 @@
 """Joining the records that were found in overlapping pieces of one text."""
 
+import bisect
 import collections
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +18,14 @@ class _Record:
     facts: frozenset[Hashable]
     # For each of its values that its piece contains, every place in the whole text.
     places: list[list[Span]]
-    position: int = 0
+    # Where it stands; or, if it could not be placed, where the record before it does.
+    position: int
+    is_placed: bool
     # The record that stands for it in the result.
     kept: "_Record | None" = None
+
+    def may_lie_in(self, region: Span) -> bool:
+        return not self.is_placed or region.start <= self.position < region.end
 
     def times_within(self, region: Span) -> int:
         """How often that part of the text can have said all this."""
@@ -49,8 +56,10 @@ def merge_records(pieces: Sequence[tuple[int, int, list[Any]]], text: str) -> li
 
 def _read(values: list[Any], piece: str, offset: int) -> list[_Record]:
     source = Source(piece)
-    records, used = [], set()
+    records = []
+    used: set[Span] = set()
     copies: collections.Counter[Hashable] = collections.Counter()
+    line_starts = [offset + match.end() for match in re.finditer("\n", piece)]
     position = offset
     for value in values:
         quoted = [(item, source.spans(item)) for _, item in quotable(value)]
@@ -61,14 +70,24 @@ def _read(values: list[Any], piece: str, offset: int) -> list[_Record]:
             continue  # the model said it more often than the text does
         # A lone number turns up anywhere. Without more, the model's own order is the better guide.
         has_words = any(spans and isinstance(item, str) for item, spans in quoted)
-        if has_words or 0 < len(places) == len(quoted):
-            rarest = min(places, key=len)
-            free = [span for span in rarest if span not in used] or rarest
-            anchor = next((span for span in free if span.start >= position), free[0])
+        if is_placed := has_words or 0 < len(places) == len(quoted):
+            anchor = _anchor(places, line_starts, used, position)
             used.add(anchor)
             position = anchor.start
-        records.append(_Record(value, facts, places, position))
+        records.append(_Record(value, facts, places, position, is_placed))
     return records
+
+
+def _anchor(places: list[list[Span]], line_starts: list[int], used: set[Span], after: int) -> Span:
+    """The next free place of a record's rarest value, on a line with most of its other values."""
+    lines = [{bisect.bisect(line_starts, span.start) for span in spans} for spans in places]
+
+    def badness(span: Span) -> tuple[int, bool, bool]:
+        line = bisect.bisect(line_starts, span.start)
+        return sum(line not in each for each in lines), span in used, span.start < after
+
+    rarest = min(places, key=len)
+    return min(rarest, key=badness)
 
 
 def _facts(value: Any) -> frozenset[Hashable]:
@@ -106,6 +125,8 @@ def _equal_sightings(one: _Record, other: _Record, overlap: Span) -> int:
         return 0
     if not (one.places and other.places):
         return 1  # nothing says that it occurs twice
+    if not any(each.may_lie_in(overlap) for each in (one, other)):
+        return 0  # its values are in the overlap, but as parts of other records
     return max(one.times_within(overlap), other.times_within(overlap))
 
 

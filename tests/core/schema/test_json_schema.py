@@ -30,6 +30,7 @@ def doubling(keyword, levels=40, **more):
 CASES = [
     ({"$schema": DRAFT_4, "minimum": 1, "exclusiveMinimum": True}, 2, 1),
     ({"$schema": DRAFT_4, "$ref": "#/definitions/a", "definitions": {"a": INTEGER}}, 1, "1"),
+    ({"$schema": DRAFT_7, "items": True, "additionalItems": False, "maxItems": 1}, [1], [1, 2]),
     ({"$schema": DRAFT_6, "contains": {"const": 1}}, [0, 1], [True]),
     ({"$schema": DRAFT_7, "if": {"minimum": 5}, "then": {"multipleOf": 2}}, 3, 7),
     ({"$schema": DRAFT_7, "$ref": "#/$defs/a", "maximum": 0, "$defs": {"a": INTEGER}}, 1, 0.5),
@@ -104,6 +105,7 @@ def cyclic():
         ({"type": "text"}, "at /type"),
         (holder({"required": True}), "at /properties/a/required"),
         ({"properties": {"a": "string"}}, "at /properties/a"),
+        ({"$schema": DRAFT_4, "items": False}, "at /items"),
         ({"prefixItems": 5}, "at /prefixItems"),
         ({"const": 1, "minimum": 0, "exclusiveMinimum": True}, "at /exclusiveMinimum"),
         ({"$schema": DRAFT_4, "$ref": 5}, r"at /\$ref"),

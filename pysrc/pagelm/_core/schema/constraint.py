@@ -153,8 +153,10 @@ class _Builder:
                 break
             items.append(item)
         keywords = _counts("Items", least, most)
-        if keywords is None or not items or items == [_anything()]:
+        if keywords is None or (not keywords and items == [_anything()]):
             return keywords
+        if not items:
+            return {"enum": [[]]}
         if least == most == len(items):
             return {"prefixItems": items, **keywords}
         # llama.cpp knows a tuple only if its length is fixed.

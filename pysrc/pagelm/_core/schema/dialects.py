@@ -118,7 +118,7 @@ def _shallow(form: Any, resolver: Any) -> Any:
     if not isinstance(form, dict):
         return form
     if form.get("$ref") == "#" or "$dynamicRef" in form or "$recursiveRef" in form:
-        return {"type": ["object", "boolean"]}
+        return {"type": resolver.lookup("#").contents["type"]}  # draft 4 has no `true` schema
     shallow = {key: _shallow(value, resolver) for key, value in form.items() if key not in _SKIPPED}
     if "$ref" in form:
         target = resolver.lookup(form["$ref"])

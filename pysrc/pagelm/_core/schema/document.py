@@ -105,8 +105,8 @@ class Document:
         resource = self.dialect.specification.create_resource(root)
         try:
             self.registry = self.registry.with_resource(resource.id() or "", resource)
-            # Once, or every lookup would. It trips over `dependencies` that mix both forms.
-            with contextlib.suppress(AttributeError):
+            # Once, or every lookup would. It trips over some legal values in old drafts.
+            with contextlib.suppress(AttributeError, TypeError):
                 self.registry = self.registry.crawl()
             self._visit(root, (), self.registry.resolver(resource.id() or ""), checked=True)
         except ValueError as error:
@@ -143,6 +143,8 @@ class Document:
             )
         # jsonschema would switch to its stock validator here, and lose our keywords.
         node.pop("$schema", None)
+        if isinstance(node.get("items"), bool) and self.dialect.name != "2020-12":
+            node["items"] = {} if node["items"] else {"not": {}}  # or jsonschema takes its length
         patterns = [node["pattern"]] if "pattern" in node else []
         for pattern in [*patterns, *node.get("patternProperties", ())]:
             try:
