@@ -51,17 +51,26 @@ def test_a_streamed_text_ends_up_as_the_whole_would(blocks, gap, newline, size):
     assert streamed(text, size) == render(text)
 
 
-@pytest.mark.parametrize("marker", ["-", "{}.", "1."])
-def test_a_long_list_is_still_one_list(marker):
-    text = "".join(f"{marker.format(n)} item **{n}**\n" for n in range(1, 300))
-    assert streamed(text, 40) == render(text)
-
-
-@pytest.mark.parametrize("unit", ["A **paragraph**.\n\n", "- an *item*\n"])
-def test_only_the_unfinished_end_is_parsed_again(unit, monkeypatch):
-    parsed, parse = [], _markdown._parser.parse
-    monkeypatch.setattr(_markdown._parser, "parse", lambda t: parsed.append(len(t)) or parse(t))
-    streamed(unit * 600, 100)
+@pytest.mark.parametrize(
+    ("head", "unit"),
+    [
+        ("", "A **paragraph**.\n\n"),
+        ("", "One paragraph **with bold words** and `some code in it`. "),
+        ("", "Lines of *one* paragraph.\n"),
+        ("", "- item **{}**\n"),
+        ("", "- a loose item\n\n"),
+        ("", "{}. item\n   - nested\n"),
+        ("", "1. item\n"),
+        ("| a | b |\n|---|--:|\n", "| *row* | {} |\n"),
+    ],
+)
+def test_a_long_answer_comes_out_whole_though_only_its_end_is_parsed(head, unit, monkeypatch):
+    text = "Before\n\n" + head + "".join(map(unit.format, range(1, 250))) + "\n\nAfter"
+    whole, parsed, parse = render(text), [], _markdown._parser.parse
+    monkeypatch.setattr(
+        _markdown._parser, "parse", lambda t, *env: parsed.append(len(t)) or parse(t, *env)
+    )
+    assert streamed(text, 147) == whole
     assert max(parsed) < 1500
 
 

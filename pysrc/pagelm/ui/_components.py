@@ -45,7 +45,7 @@ class _Component:
         self._attach(element)
         if not own:
             parent.appendChild(element)
-        if not window.customElements.get(name):
+        if self._view and not window.customElements.get(name):
             self._view.spawn(_define_elements())
         return self
 

@@ -36,9 +36,12 @@ def js_value(value: Any) -> Any:
 
 
 def fill(node: Any, markup: str) -> None:
-    """Replace what `node` holds, and keep the keyboard's place if its control is still there."""
+    """Replace what `node` holds, and keep the focus and a table's scrolling where they were."""
     focused = node.querySelector(":focus")
+    scrolled = (table := node.querySelector(".table")) and table.scrollLeft
     node.innerHTML = markup
+    if scrolled and (table := node.querySelector(".table")):
+        table.scrollLeft = scrolled
     if focused:
         for control in node.querySelectorAll(focused.localName):
             if _identity(control) == _identity(focused):

@@ -10,9 +10,16 @@ from markdown_it.token import Token
 
 from ._html import Html, tag
 
-# Past this many characters, an unfinished list is cut between its items.
-LONG_LIST = 1000
-_SEAM = re.compile(r'</[uo]l>\n<[uo]l[^>]* class="continued">\n')
+# Past this many characters, an unfinished list, table or paragraph is cut, and goes on in an
+# element of its own. The finished text is sewn together again at these seams.
+LONG_BLOCK = 1000
+_ROW_SEAM = re.compile(
+    r'</[uo]l>\n<[uo]l[^>]* class="continued">\n'
+    r'|</tbody>\n</table>\n<table class="continued">.*?<tbody>\n',
+    re.DOTALL,
+)
+_WORD_SEAM = '</p>\n<p class="continued">'
+_BETWEEN_WORDS = re.compile(r"(?<=[\w.,]) (?=[^\W\d_])")
 
 
 class _Renderer(RendererHTML):
@@ -47,67 +54,85 @@ def render(text: str) -> Html:
 
 
 class GrowingMarkdown:
-    """Renders a text as it grows, and parses each finished block for the last time only once."""
+    """Renders a text as it grows. What can no longer change is not parsed again."""
 
     def __init__(self) -> None:
         self._text = ""
-        self._settled = 0  # how much of the text `_blocks` stand for
+        self._open = ""  # the Markdown that `_blocks` do not stand for yet
+        self._continued = False
         self._blocks: list[str] = []
-        self._rest = ""
-        self._in_list = False
 
     def extends(self, text: str) -> bool:
         return text.startswith(self._text)
 
     def advance(self, text: str) -> tuple[Html, Html]:
         """The blocks that `text` newly finishes, and the unfinished rest."""
+        source = self._open = self._open + text[len(self._text) :]
         self._text = text
-        tail = text[self._settled :]
-        tokens = _parser.parse(tail)
-        if self._in_list and tokens:
-            tokens[0].attrSet("class", "continued")
-        line_ends = [match.end() for match in re.finditer(r"\r\n|\r(?=.)|\n", tail)]
-        finished = ""
-        if cut := _last_cut(tokens, len(line_ends), len(tail) > LONG_LIST):
-            first = tokens[cut]
-            assert first.map
-            self._settled += line_ends[first.map[0] - 1]
-            self._in_list = first.level > 0
-            done, tokens = _split_list(tokens, cut) if first.level else (tokens[:cut], tokens[cut:])
-            finished = _draw(done)
+        tokens = self._parse(source)
+        starts = [0, *(match.end() for match in re.finditer(r"\r\n|\r(?=.)|\n", source))]
+        # A line that has just begun does not count: "2" may become "2." and join the list above.
+        sure_lines = len(starts) - (len(source) - starts[-1] < LONG_BLOCK // 2)
+        begun = [
+            (index, starts[token.map[0]])
+            for index, token in enumerate(tokens)
+            if token.map and token.map[0] < sure_lines
+        ]
+        done: list[Token] = []
+        if later := [(index, start) for index, start in begun if index and not tokens[index].level]:
+            index, start = later[-1]
+            done, tokens = tokens[:index], tokens[index:]
+            self._open, self._continued = source[start:], False
+        elif len(source) > LONG_BLOCK and (halves := _halves(source, tokens, begun)):
+            done = self._parse(halves[0])
+            self._open, self._continued = halves[1], True
+            tokens = self._parse(self._open)
+        if finished := _draw(done):
             self._blocks.append(finished)
-        self._rest = _draw(tokens)
-        return Html(finished), Html(self._rest)
+        return finished, _draw(tokens)
 
     def finish(self, text: str) -> Html:
         """All of `text`, at the cost of what is new in it."""
         # A link's definition can change a block that came before it.
         if not self.extends(text) or re.search(r"^ {0,3}\[.+\]:", text, re.MULTILINE):
             return render(text)
-        self.advance(text)
-        return Html(_SEAM.sub("", "".join(self._blocks) + self._rest))
+        _, rest = self.advance(text)
+        return Html(_ROW_SEAM.sub("", "".join(self._blocks) + rest).replace(_WORD_SEAM, " "))
+
+    def _parse(self, source: str) -> list[Token]:
+        tokens = _parser.parse(source)
+        if self._continued and tokens:
+            tokens[0].attrSet("class", "continued")
+        return tokens
 
 
-def _draw(tokens: list[Token]) -> str:
-    return str(_parser.renderer.render(tokens, _parser.options, {}))
+def _draw(tokens: list[Token]) -> Html:
+    return Html(_parser.renderer.render(tokens, _parser.options, {}))
 
 
-def _last_cut(tokens: list[Token], whole_lines: int, between_items: bool) -> int:
-    """The last token before which nothing can change any more, or 0."""
-    for index in range(len(tokens) - 1, 0, -1):
-        token = tokens[index]
-        # Until its line is whole, "2" may yet become "2." and belong to the block above.
-        if token.map and token.map[0] < whole_lines:
-            later_item = token.level == 1 and tokens[index - 1].type == "list_item_close"
-            if token.level == 0 or (between_items and later_item):
-                return index
-    return 0
+def _halves(
+    source: str, tokens: list[Token], begun: list[tuple[int, int]]
+) -> tuple[str, str] | None:
+    """One long block as two that read the same, if it can be cut."""
+    kind = tokens[0].tag if tokens else None
+    if kind == "p":
+        return _paragraph_halves(source)
+    row = {"ul": ("li", 1), "ol": ("li", 1), "table": ("tr", 2)}.get(kind or "")
+    rows = [start for index, start in begun if (tokens[index].tag, tokens[index].level) == row]
+    if len(rows) < 4:
+        return None
+    # Two rows stay, because the gap between them tells whether a list is loose.
+    header = source[: rows[1]] if kind == "table" else ""
+    return source[: rows[-2]], header + source[rows[-2] :]
 
 
-def _split_list(tokens: list[Token], cut: int) -> tuple[list[Token], list[Token]]:
-    """`tokens` as two runs, with the list that holds item `cut` closed and opened again."""
-    opening = next(token for token in reversed(tokens[:cut]) if token.level == 0)
-    closing = next(token for token in tokens[cut:] if token.level == 0)
-    start = {"start": int(tokens[cut].info)} if opening.tag == "ol" else {}
-    reopening = opening.copy(attrs={**start, "class": "continued"})
-    return [*tokens[:cut], closing], [reopening, *tokens[cut:]]
+def _paragraph_halves(source: str) -> tuple[str, str] | None:
+    """Cut at a space well before the end, unless emphasis, code or a link runs across it."""
+    gap = _BETWEEN_WORDS.search(
+        source, len(source) - LONG_BLOCK // 2, len(source) - LONG_BLOCK // 3
+    )
+    if not gap:
+        return None
+    first, second = source[: gap.start()], source[gap.end() :]
+    same = (render(first) + render(second)).replace("</p>\n<p>", " ", 1) == render(source)
+    return (first, second) if same else None

@@ -191,7 +191,8 @@ def test_a_long_history_opens_at_its_end_and_all_of_it_can_be_shown(embed):
     tab.run("""
         import pagelm, pagelm.ui
         store, model = pagelm.MemoryStore(), pagelm.get_model()
-        said = [pagelm.Message(("user", "assistant")[n % 2], [pagelm.Text(f"m{n}")]) for n in range(250)]
+        roles = ["user", "assistant"] * 125
+        said = [pagelm.Message(role, [pagelm.Text(f"m{n}")]) for n, role in enumerate(roles)]
         await model.conversation(id="long", store=store, messages=said)
         chat = pagelm.ui.Chat(conversation="long", store=store, model=model).mount("main")
     """)

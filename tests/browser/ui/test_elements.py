@@ -35,7 +35,7 @@ def test_removal_aborts_and_frees_everything(embed):
     expect(page.locator(".value")).to_have_text("Record")
     assert tab.run(VIEWS_ALIVE) > 0
     page.evaluate(
-        "() => { window.chat = document.querySelector('pagelm-chat'); chat.parentNode.replaceChildren() }"
+        "(window.chat = document.querySelector('pagelm-chat')).parentNode.replaceChildren()"
     )
     page.wait_for_function("() => scriptedModel.aborted === 2 && scriptedModel.liveSessions === 0")
     assert tab.run(VIEWS_ALIVE) == 0
