@@ -71,7 +71,7 @@ def test_a_long_answer_comes_out_whole_though_only_its_end_is_parsed(head, unit,
         _markdown._parser, "parse", lambda t, *env: parsed.append(len(t)) or parse(t, *env)
     )
     assert streamed(text, 147) == whole
-    assert max(parsed) < 1500
+    assert max(parsed) < 2 * _markdown.LONG_BLOCK
 
 
 @pytest.mark.parametrize(

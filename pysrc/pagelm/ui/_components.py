@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from pagelm import InputError, Model, Schema, Store
+from pagelm import InputError, Model, Schema, Store, UnavailableError
 from pagelm._browser.host import import_script
 
 from ._chat import ChatView
@@ -34,6 +34,8 @@ class _Component:
         A target that is itself the component's element is taken over, and its attributes stand in
         for the options that were left out.
         """
+        if not hasattr(window, "document"):
+            raise UnavailableError("Components need the page. Run this script outside the worker.")
         parent = window.document.querySelector(target) if isinstance(target, str) else target
         if not hasattr(parent, "appendChild"):
             raise InputError(f"No element matches {target!r}, so there is nowhere to mount.")

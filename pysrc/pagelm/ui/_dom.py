@@ -43,10 +43,10 @@ def fill(node: Any, markup: str) -> None:
     if scrolled and (table := node.querySelector(".table")):
         table.scrollLeft = scrolled
     if focused:
-        for control in node.querySelectorAll(focused.localName):
-            if _identity(control) == _identity(focused):
-                control.focus(js_value({"preventScroll": True}))
-                return
+        controls = list(node.querySelectorAll(f"{focused.localName}:not(:disabled)"))
+        same = [control for control in controls if _identity(control) == _identity(focused)]
+        for control in (same or controls)[:1]:
+            control.focus(js_value({"preventScroll": True}))
 
 
 def _identity(control: Any) -> str:

@@ -36,6 +36,7 @@ class View:
         self._handlers = Handlers()
         self.on_close.callback(self._handlers.remove_all)
         self._nodes: dict[str, Any] = {}
+        self._last_clicked = ("", "")
         self._shown: dict[str, str] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         for kind in ("click", "input", "change", "keydown"):
@@ -116,9 +117,16 @@ class View:
         # Views nest, and the innermost one that knows the action takes it.
         if not control or hasattr(event, "_taken"):
             return
-        if handler := getattr(self, f"on_{control.getAttribute(attribute)}", None):
+        name, key = control.getAttribute(attribute), control.getAttribute("data-key") or ""
+        if handler := getattr(self, f"on_{name}", None):
             event._taken = True
-            self._call(handler, Action(control, event, control.getAttribute("data-key") or ""))
+            if event.type == "click":
+                # A double click must not press what took the button's place: Stop, or another
+                # call's Approve.
+                if event.detail > 1 and (name, key) != self._last_clicked:
+                    return
+                self._last_clicked = (name, key)
+            self._call(handler, Action(control, event, key))
 
     def _call(self, handler: Callable[[Any], object], argument: Any) -> None:
         try:

@@ -45,6 +45,15 @@ def test_a_failed_start_says_so_in_every_view(new_context, site_url):
         expect(page.get_by_text("Starting Python").locator("visible=true")).to_have_count(0)
 
 
+def test_a_script_that_never_comes_ends_the_wait_too(new_context, site_url):
+    page = new_context().new_page()
+    page.route("**/*.js", lambda route: route.abort())
+    page.goto(site_url)
+    page.evaluate("document.getAnimations().forEach((each) => each.currentTime = 20_000)")
+    expect(page.get_by_role("alert")).to_contain_text("Python has not started")
+    expect(page.get_by_text("Starting Python")).to_be_hidden()
+
+
 def test_the_real_bindings_are_shown_to_be_a_placeholder(app):
     page = app("inspect")
     expect(button(page, "Load open model (145 MB)")).to_be_visible()

@@ -44,7 +44,8 @@ def test_an_answer_streams_as_markdown_and_is_announced(embed):
 
 def test_stop_aborts_and_retry_asks_again(embed):
     page = embed(CHAT, ["Half", Stall()], "Whole").page
-    say(page, "Go")
+    page.get_by_label("Message", exact=True).fill("Go")
+    button(page, "Send").dblclick()
     expect(page.locator("#draft")).to_have_text("Half")
     press(page, "Stop")
     press(page, "Retry")
