@@ -69,7 +69,7 @@ class Reader:
 
     async def _measured_end(self, text: str, start: int) -> int:
         settings = self.engine.settings
-        plan = Plan(self.brief, settings.base_spec, native_tools=False)
+        plan = Plan(self.brief, settings.base_spec, coached=self.probe.is_fallback)
         ruler, measure = Ruler(self.engine, self.probe, plan), partial(self._measure, text, start)
         retries = 0
         while True:

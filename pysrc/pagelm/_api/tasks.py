@@ -119,4 +119,4 @@ class Tasks:
     def _spec(self, task: Task, options: Options) -> SessionSpec:
         settings = self._engine.settings
         brief = task.dedicated(options, settings.languages)
-        return Plan(brief, settings.base_spec, native_tools=False).spec
+        return Plan(brief, settings.base_spec).spec

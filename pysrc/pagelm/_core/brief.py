@@ -27,16 +27,22 @@ class Brief:
 
 
 class Plan:
-    """How a brief is put to a model. `base` has the languages, sampling and modalities."""
+    """How a brief is put to a model. `base` has the languages, sampling and modalities.
 
-    def __init__(self, brief: Brief, base: SessionSpec, *, native_tools: bool) -> None:
+    A small open model is `coached` with worked examples, because it imitates better than it obeys.
+    """
+
+    def __init__(
+        self, brief: Brief, base: SessionSpec, *, native_tools: bool = False, coached: bool = False
+    ) -> None:
         tools = list(brief.tools.values())
         self.brief = brief
         self.base = base
         self.native = native_tools and bool(tools)
-        self.dialect = (
-            NativeDialect() if self.native else PromptedDialect(tools) if tools else Dialect()
-        )
+        self.coached = coached
+        self.dialect = Dialect()
+        if tools:
+            self.dialect = NativeDialect() if self.native else PromptedDialect(tools, coached)
         shape = self.dialect.shape_note(brief.schema) if brief.schema else ""
         self.prompt_note = "" if brief.one_shot else shape
         if brief.api != LANGUAGE_MODEL:
@@ -47,7 +53,9 @@ class Plan:
             briefing = extraction.briefing(brief.schema, brief.system)
         else:
             sections = (brief.system, self.dialect.instructions, shape if shared_schema else "")
-            briefing = extraction.Briefing("\n\n".join(filter(None, sections)))
+            briefing = extraction.Briefing(
+                "\n\n".join(filter(None, sections)), self.dialect.examples
+            )
         self.spec = replace(
             base,
             system=briefing.system,
@@ -65,7 +73,7 @@ class Plan:
         """Native tools belong to the session, so taking them away takes another session."""
         if not self.native:
             return self
-        return Plan(replace(self.brief, tools={}), self.base, native_tools=False)
+        return Plan(replace(self.brief, tools={}), self.base, coached=self.coached)
 
     def render(self, message: Message, *notes: str) -> Message:
         """`message` as the model reads it."""

@@ -33,10 +33,10 @@ class Decoder:
 
 
 class PromptedDecoder(Decoder):
-    """Reads `[{"text": …}, {"tool": …, "arguments": …}]` or `{"answer": …}` in one pass.
+    """Reads `{"text": …}`, `{"tool": …, "arguments": …}`, an array of those, or `{"answer": …}`.
 
     Text is passed on as it arrives, and a call when it is whole. A model that is not held to the
-    constraint may put prose or a code fence around the JSON, or leave out the array.
+    constraint may put prose or a code fence around the JSON.
     """
 
     def __init__(self) -> None:

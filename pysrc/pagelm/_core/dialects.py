@@ -12,19 +12,24 @@ from .tools import AnyTool
 
 # Without a bound, a small model can go on adding parts for ever.
 _MAX_PARTS = 16
+_MAX_EXAMPLES = 8
 
 ANSWER_NOW = "Answer now with what you know. Do not call a tool."
 PROMPTED_PROTOCOL = (
-    'Reply with a JSON array of parts. {"text":"..."} speaks to the user. '
-    '{"tool":"name","arguments":{...}} calls a tool, whose result comes in the next message. '
-    "Call a tool only when you need it."
+    'Reply with JSON. To speak to the user: {"text":"..."}. To call a tool: '
+    '{"tool":"name","arguments":{...}}. Call a tool only when you need it.'
 )
+# A small model that is told this calls every tool that it has.
+_SEVERAL_PARTS = "For several things at once, put them in an array."
+# A small model that is not told this answers a result with another call.
+_AFTER_RESULTS = "Tell me the answer in words."
 
 
 class Dialect:
     """No tools. Calls and results that the history holds are told in words."""
 
     instructions = ""
+    examples: tuple[tuple[str, str], ...] = ()
 
     def render(self, message: Message) -> Message:
         if not message.parts:
@@ -58,17 +63,24 @@ class NativeDialect(Dialect):
 
 
 class PromptedDialect(Dialect):
-    """Every reply is a JSON array of parts, so that a constraint can hold the model to it."""
+    """Every reply is JSON, one part or an array of them, so that a constraint can enforce it."""
 
-    def __init__(self, tools: Sequence[AnyTool]) -> None:
+    def __init__(self, tools: Sequence[AnyTool], coached: bool = False) -> None:
         self._tools = tools
-        lines = ["You have these tools:", *map(_described, tools), PROMPTED_PROTOCOL]
-        self.instructions = "\n".join(lines)
+        self._coached = coached
+        protocol = PROMPTED_PROTOCOL if coached else f"{PROMPTED_PROTOCOL} {_SEVERAL_PARTS}"
+        self.instructions = "\n".join(["You have these tools:", *map(_described, tools), protocol])
+        if coached:
+            greeting = ("Hi", _compact({"text": "Hello! How can I help?"}))
+            self.examples = (greeting, *map(_example, tools[:_MAX_EXAMPLES]))
 
     def render(self, message: Message) -> Message:
+        if message.role == "tool" and self._coached:
+            return said("user", f"{super().render(message).text}\n{_AFTER_RESULTS}")
         if message.role != "assistant" or not message.parts:
             return super().render(message)
-        return said("assistant", _compact([as_prompted_part(part) for part in message.parts]))
+        parts = [as_prompted_part(part) for part in message.parts]
+        return said("assistant", _compact(parts if len(parts) > 1 else parts[0]))
 
     def shape_note(self, schema: Schema) -> str:
         return f'When you have what you need, reply {{"answer":...}} with:\n{schema.outline}'
@@ -81,11 +93,17 @@ class PromptedDialect(Dialect):
             parts.append(
                 _record(tool={"type": "string", "enum": [defined.name]}, arguments=arguments)
             )
-        limits = {"minItems": 1, "maxItems": 1 if answer_only else _MAX_PARTS}
-        reply = {"type": "array", "items": {"anyOf": parts}, **limits}
+        several = {
+            "type": "array",
+            "items": {"anyOf": parts},
+            "minItems": 1,
+            "maxItems": _MAX_PARTS,
+        }
+        replies = parts if answer_only else [*parts, several]
         if schema:
             answer = _record(answer=_nested(schema.constraint, "answer_", definitions))
-            reply = answer if answer_only else {"anyOf": [reply, answer]}
+            replies = [answer] if answer_only else [*replies, answer]
+        reply = {"anyOf": replies} if len(replies) > 1 else replies[0]
         # Compact JSON costs fewer tokens, and leaves no room to loop on whitespace.
         compact = {"x-guidance": {"whitespace_flexible": False}}
         return {**reply, **({"$defs": definitions} if definitions else {}), **compact}
@@ -117,10 +135,15 @@ def _told(part: Part) -> str:
 
 
 def _described(defined: AnyTool) -> str:
+    _, _, fields = defined.schema.outline.partition("\n")  # its first line says "JSON object"
+    return f"- {defined.name}: {defined.description}\n{textwrap.indent(fields, '  ')}".rstrip()
+
+
+def _example(defined: AnyTool) -> tuple[str, str]:
     schema: Any = defined.schema.json_schema
-    arguments = defined.schema.outline if schema.get("properties") else ""
-    lines = f"{defined.name}: {defined.description}\n{textwrap.indent(arguments, '  ')}"
-    return lines.rstrip()
+    arguments = dict.fromkeys(schema.get("required", ()), "...")
+    call = {"tool": defined.name, "arguments": arguments}
+    return defined.description.splitlines()[0], _compact(call)
 
 
 def _record(**fields: Any) -> dict[str, Any]:

@@ -53,8 +53,9 @@ class Probe:
         self.capabilities = Capabilities()
         self.identity = f"{name}:{next(_serial)}"
         self.refused_constraints: set[str] = set()
+        self.is_fallback = name == "fallback"
         # Starting an open model takes seconds and much memory, which a probe may not spend.
-        self.started = name == "built-in"
+        self.started = not self.is_fallback
         self._base = base
         self._cache = cache
         self._survey = Shared(self._ask_availability)

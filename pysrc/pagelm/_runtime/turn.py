@@ -94,7 +94,7 @@ class Turn:
         seen = _modalities([*self._journal.log.messages, *turn])
         readable = frozenset(kind for kind in seen if getattr(known, kind))
         base = replace(self._engine.settings.base_spec, modalities=readable)
-        plan = Plan(self._brief, base, native_tools=bool(known.tools))
+        plan = Plan(self._brief, base, native_tools=bool(known.tools), coached=probe.is_fallback)
         self._probe = probe
         return Scene(self._engine, probe, plan, self._journal, self._context, self._report)
 
