@@ -13,6 +13,18 @@ from pagelm.testing import Call, ScriptedModel
 # Chromium's echo model answers this by calling every tool, with the "Args" in its description.
 PROMPT = "<GenerateSimpleToolCalls>"
 
+store = pagelm.IndexedDBStore("notes")
+write = store._database.write
+apps_by_id = {}
+
+
+def watched_write(changes, **options):
+    app = apps_by_id.get(changes[0].key)
+    return (app.watch_append if app else write)(changes, **options)
+
+
+store._database.write = watched_write
+
 
 def scripted_model(**options):
     """Like the echo model, it answers from the history alone, so a reload changes nothing."""
@@ -46,8 +58,8 @@ class Notes:
             return await self._act("erase")
 
         self.tools = [find, erase]
-        self.store = pagelm.IndexedDBStore("notes")
-        self._write, self.store._database.write = self.store._database.write, self._watched_write
+        self.store = store
+        apps_by_id[id] = self
 
     async def open(self, model):
         self.chat = await model.conversation(id=self.id, store=self.store, tools=self.tools)
@@ -91,10 +103,10 @@ class Notes:
         await self._pass(f"inside {name}")
         return "ok"
 
-    async def _watched_write(self, changes, **options):
+    async def watch_append(self, changes, **options):
         row = changes[-1]
         await self._pass(f"before {row.key[1]}")
-        await self._write(changes, **options)
+        await write(changes, **options)
         self._remember("committed", json.loads(row.text))
         await self._pass(f"after {row.key[1]}")
 

@@ -16,10 +16,12 @@ STATE = "await app.state()"
 def test_two_tabs_run_an_approved_call_once(open_page):
     first = open_page()
     second = open_page(context=first.page.context)
+    for tab in (first, second):
+        tab.run(APP)
 
     def ask_in_both(id, stop_at=None):
         for tab in (first, second):
-            tab.run(APP + OPEN, id=id, stop_at=stop_at)
+            tab.run(OPEN, id=id, stop_at=stop_at)
         first.run("await chat.prompt(PROMPT)\ncall = chat.pending[0].id")
         second.run("await until(lambda: len(chat.messages) == 3)\ncall = chat.pending[0].id")
         second.run("while await chat.is_busy(): await asyncio.sleep(0.01)")
@@ -86,6 +88,6 @@ await failure_of(chat.resume())""")
     state = tab.run(STATE)
     assert (state["effects"], state["interrupted"], state["busy"]) == (["find"], True, False)
 
-    tab.run("await pagelm.IndexedDBStore('notes').delete('filler')")
+    tab.run("await store.delete('filler')")
     assert tab.run("await app.finish()") == "done"
     assert tab.run(STATE)["effects"] == ["find", "erase"]
