@@ -53,7 +53,9 @@ class JobView(View):
     def progress_note(self, doing: str) -> Html:
         """What the job is `doing`, unless it is still waiting for a model."""
         if self.loader.state in ("ready", "echo"):
-            return working(doing)
+            model = self.loader.model
+            cold = model.capabilities.backend == "fallback" and not model.stats().timings
+            return working(f"{doing} The first answer takes longest." if cold else doing)
         if self.loader.state in ("starting", "downloading"):
             return working("Waiting for the model…")
         return working("Load a model above to go on", tone="warn")

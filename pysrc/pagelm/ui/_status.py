@@ -7,7 +7,7 @@ from pagelm import Capabilities
 from ._dom import chosen_files
 from ._html import Html, button, file_size, join, notice, tag
 from ._loader import Backend, Loader, model_name
-from ._view import Action, View
+from ._view import Action, View, without_code_advice
 
 _TONES = {"ready": "good", "echo": "warn", "downloadable": "warn", "unavailable": "error"}
 _ECHO = (
@@ -62,9 +62,10 @@ class StatusView(View):
         loader = self._loader
         self.root.dataset.state = loader.state
         dot = tag(f"span.dot.{_TONES.get(loader.state, 'busy')}")
+        error = without_code_advice(loader.error or "")
         self.show("model-about", join(dot, self._about()))
         self.show("model-steps", join(self._steps()))
-        self.show(self.notice_id, notice(loader.error, tone="error") if loader.error else "")
+        self.show(self.notice_id, notice(error, tone="error") if error else "")
 
     def _about(self) -> Html:
         loader = self._loader
@@ -82,10 +83,12 @@ class StatusView(View):
                 return _explained(*self._downloadable(capabilities))
             case "echo":
                 return _explained("Echo placeholder, not a real model", _ECHO)
-            case "unavailable" if loader.switches and capabilities.backend == "built-in":
-                return _explained("The built-in model is unavailable", loader.reason)
             case "unavailable":
-                return _explained("The model is unavailable", loader.reason)
+                reason = without_code_advice(loader.reason)
+                if "fallback" in loader.alternatives:
+                    reason += " The open model works without it, and runs in this page."
+                    return _explained("The built-in model is unavailable", reason)
+                return _explained("No model is available", reason)
 
     def _downloadable(self, capabilities: Capabilities) -> tuple[str, str]:
         if capabilities.backend == "fallback":

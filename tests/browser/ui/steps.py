@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 HOSTILE = (
     "<img src=x onerror=alert(1)><script>alert(1)</script> "
-    "[link](javascript:alert(1)) ![image](https://example.invalid/a.png)"
+    "[link](javascript:alert(1)) ![a](https://example.invalid/a.png)"
 )
 
 

@@ -85,6 +85,7 @@ def test_without_the_api_one_click_loads_the_open_model_and_a_record_passes(visi
     page.on("request", lambda request: fetched.append(request.url))
     page.goto(page.url.removesuffix("blank.html"))
     expect(page.get_by_text("The built-in model is unavailable")).to_be_visible()
+    expect(page.locator("main > #status")).not_to_contain_text("fallback=")
     for _ in range(4):
         button(page, "Remove field 2").click()
     page.get_by_label("Text", exact=True).fill("Call me. Best wishes, Priya Raman")

@@ -118,7 +118,11 @@ class BatchView(JobView):
         self._redraw()
 
     async def _open(self) -> None:
-        await self._reload()
+        self.show("batch-activity", working("Opening…"))
+        try:
+            await self._reload()
+        finally:
+            self.show("batch-activity")
         if self._batch and self._batch.header.running and not await self._tabs.is_locked(_LOCK):
             self.on_start()
 

@@ -17,6 +17,7 @@ from pagelm._core.tables import Table
 from .storage import BATCHES, RESULTS, ROWS, database, stamped, unstamped
 
 CHUNK = 100
+_CHUNKS_AT_ONCE = 10
 _KEY = "current"
 
 Row = dict[str, Any]
@@ -92,9 +93,9 @@ class Batch:
             for index, row in zip(self._indices(chunk), json.loads(text), strict=True)
         }
 
-    async def outcomes(self, chunk: int) -> dict[int, Outcome]:
-        stored = await database().get_all(RESULTS, Range(str(chunk)))
-        return {int(key[1]): json.loads(text) for key, text in stored}
+    async def outcomes(self, *chunks: int) -> dict[int, Outcome]:
+        stored = await database().read(*((RESULTS, Range(str(chunk))) for chunk in chunks))
+        return {int(key[1]): json.loads(text) for rows in stored for key, text in rows}
 
     async def record(self, index: int, outcome: Outcome) -> None:
         await database().write([Put(RESULTS, (str(index // CHUNK), index), json.dumps(outcome))])
@@ -121,9 +122,11 @@ async def stored_batch() -> Batch | None:
     if text is None:
         return None
     batch = Batch(Header(**unstamped(text, "the batch")))
-    for chunk in batch.chunks if batch.header.schema is not None else ():
-        for index, outcome in (await batch.outcomes(chunk)).items():
-            batch.states[index] = _state(outcome)
+    if batch.header.schema is not None:
+        for first in batch.chunks[::_CHUNKS_AT_ONCE]:
+            outcomes = await batch.outcomes(*batch.chunks[first : first + _CHUNKS_AT_ONCE])
+            for index, outcome in outcomes.items():
+                batch.states[index] = _state(outcome)
     return batch
 
 
