@@ -263,7 +263,7 @@ class ChatView(ElementView):
         self["earlier"].hidden = not self._history.start
         self.show("activity", self._activity())
         self.show("notice", self._notice())
-        self.show("context", _meter(chat, self._forgotten) if chat else "")
+        self.show("context", _meter(chat, bool(messages), self._forgotten) if chat else "")
 
     def _activity(self) -> str:
         if not self.job:
@@ -280,9 +280,9 @@ class ChatView(ElementView):
         return notice("The answer was stopped before it was finished.", retry) if retry else ""
 
 
-def _meter(chat: Conversation, forgotten: int) -> str:
-    used, room = chat.context_usage, chat.context_window
-    if not used or not room:
+def _meter(chat: Conversation, begun: bool, forgotten: int) -> str:
+    used, room = chat.context_usage if begun else 0, chat.context_window
+    if used is None or not room:
         return ""
     return join(
         forgotten > 0 and tag("span", f"{plural(forgotten, 'early message')} out of view ·"),

@@ -59,7 +59,8 @@ class ExtractView(ElementView):
         message = explain(error)
         if isinstance(error, OutputError):
             self._show_rejected(error)
-            message = "The model's answer does not fit the schema, so it is not a result."
+            if error.problems:  # each shows by itself
+                message = "The model's answer does not fit the schema, so it is not a result."
         self.show("notice", notice(message, tone="error"))
         self._draw()
         self.announce_error(error)

@@ -84,7 +84,8 @@ class Loader:
         self._begin(self._find_best)
 
     def probe(self) -> None:
-        self._begin(self._probe)
+        if not self._job:
+            self._begin(self._probe)
 
     def load(self) -> None:
         self._begin(self._load)

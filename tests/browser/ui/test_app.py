@@ -124,6 +124,9 @@ def test_fields_as_a_form_as_json_and_as_python(app):
     press(page, "Extract")
     expect(page.locator(".value")).to_have_text("3")
     assert list(requests(page)[-1]["constraint"]["properties"]) == ["n"]
+    press(page, "Invoice")
+    expect(page.get_by_label("JSON Schema")).to_contain_text("invoice_number")
+    press(page, "Back to mine")
     page.reload()
     expect(page.get_by_label("JSON Schema")).to_have_value(json.dumps(schema))
 

@@ -84,8 +84,8 @@ class BatchView(JobView):
     async def on_remove(self, _: Action) -> None:
         await self.settle()
         async with self._own_batch() as batch:
-            await batch.remove()
             self._batch = None
+            await batch.remove()
         self["batch-drop"].querySelector("button").focus()
 
     async def on_restart(self, _: Action) -> None:

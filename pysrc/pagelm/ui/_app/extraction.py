@@ -16,6 +16,7 @@ class ExtractionView(View):
     def __init__(self, root: Any, editor: SchemaEditor) -> None:
         super().__init__(root)
         self._editor = editor
+        self._own: tuple[str, str] | None = None  # the text and schema that an example replaced
         self._extract = ExtractView(root.querySelector("pagelm-extract"), {})
         self["multiple"].disabled = False
         editor.listeners.append(self._schema_changed)
@@ -25,9 +26,17 @@ class ExtractionView(View):
             self._extract.text = example.text
 
     def on_example(self, action: Action) -> None:
+        current = self._example()
+        if not current or self._extract.text.strip() not in ("", *(e.text for e in EXAMPLES)):
+            self._own = (self._extract.text, self._editor.text)
         example = EXAMPLES[int(action.key)]
         self._editor.load(to_schema(example.fields))
         self._extract.text = example.text
+
+    def on_own(self, _: Action) -> None:
+        if self._own:
+            (self._extract.text, schema), self._own = self._own, None
+            self._editor.load(schema)
 
     def on_multiple(self, action: Action) -> None:
         self._editor.multiple = action.control.checked
@@ -46,4 +55,5 @@ class ExtractionView(View):
             button(each.title, "example", key=index, aria_pressed=str(each is current).lower())
             for index, each in enumerate(EXAMPLES)
         )
-        self.show("examples", join(tag("span.hint", "Examples"), chips))
+        back = self._own and button("Back to mine", "own", "link")
+        self.show("examples", join(tag("span.hint", "Examples"), chips, back))

@@ -26,7 +26,7 @@ class SchemaEditor(View):
         self.multiple = False
         self._mode = "form"
         self._fields: list[Field] | None = None  # None while the form cannot show the schema
-        self._text = ""
+        self.text = ""
         self._outcome: Schema | SchemaError
         heading = tag("div.row", tag("h3.heading", "Fields"), tag("div.row.push", id="modes"))
         root.innerHTML = tag(
@@ -90,7 +90,7 @@ class SchemaEditor(View):
         fill(self["definition"], drawers[self._mode]())
 
     def _read(self, text: str) -> None:
-        self._text = text
+        self.text = text
         try:
             schema = schema_from_text(text)
         except SchemaError as error:
@@ -102,13 +102,13 @@ class SchemaEditor(View):
 
     def _form_changed(self) -> None:
         fields = self._fields or []
-        self._text = _pretty(to_schema(fields))
+        self.text = _pretty(to_schema(fields))
         problem = form_problem(fields)
-        self._settle(SchemaError(problem) if problem else schema_from_text(self._text))
+        self._settle(SchemaError(problem) if problem else schema_from_text(self.text))
 
     def _settle(self, outcome: Schema | SchemaError) -> None:
         self._outcome = outcome
-        remember("schema", self._text)
+        remember("schema", self.text)
         failed = isinstance(outcome, SchemaError)
         self.show(self.notice_id, notice(str(outcome), tone="error") if failed else "")
         for listener in self.listeners:
@@ -124,7 +124,7 @@ class SchemaEditor(View):
     def _json(self) -> Html:
         return tag(
             "textarea.mono",
-            self._text,
+            self.text,
             rows=16,
             spellcheck="false",
             aria_label="JSON Schema",
