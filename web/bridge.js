@@ -227,9 +227,13 @@ export const availability = (api, options) =>
 export function readsTools(api, options) {
   return new Operation(async () => {
     let read = false;
-    const get = () => ((read = true), []);
-    const watched = Object.defineProperty(JSON.parse(options), "tools", { get });
-    await api.availability(watched);
+    await api.availability({
+      ...JSON.parse(options),
+      get tools() {
+        read = true;
+        return [];
+      },
+    });
     return read;
   });
 }

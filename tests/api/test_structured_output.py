@@ -76,6 +76,16 @@ async def test_a_refused_constraint_is_dropped_and_not_sent_again(scripted):
     assert [bool(request.constraint) for request in script.requests] == [True, False, False, False]
 
 
+async def test_a_request_that_is_refused_either_way_is_not_blamed_on_its_constraint(scripted):
+    model, script = scripted(
+        *[Fail("NotSupportedError", "The request is invalid.")] * 2, {"total": 1}
+    )
+    with pytest.raises(pagelm.BackendError, match="invalid"):
+        await model.extract("x", Bill)
+    await model.extract("y", Bill)
+    assert [bool(request.constraint) for request in script.requests] == [True, False, True]
+
+
 async def test_partial_values_grow_to_the_whole(scripted):
     value = {"name": "Ada Lovelace", "tags": ["a", "b"]}
     model, _ = scripted(list(json.dumps(value)))

@@ -102,6 +102,7 @@ async def _cancels_itself():
         (_cancels_itself, Call("it"), "was cancelled"),
         (lambda: object(), Call("it"), "not JSON"),
         (lambda: float("nan"), Call("it"), "not JSON"),
+        (lambda: 10**5000, Call("it"), "not JSON"),
         (lambda: "x" * 50_000, Call("it"), "too large"),
         (lambda: "x" * 5_000_000, Call("it"), "too large"),
     ],

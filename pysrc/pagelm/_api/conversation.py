@@ -228,22 +228,6 @@ class Conversation:
             async with self._journal.held():
                 await self._journal.append(decision(call), when=lambda: waiting() == call)
 
-    async def _begin_with(self, messages: Iterable[Message]) -> None:
-        try:
-            given = list(records_for(messages))
-            Log(given)
-            # Through their stored form, which checks the fields and copies what is mutable.
-            records = [decode_record(to_json(encode_record(record))) for record in given]
-        except (ValueError, TypeError) as error:
-            raise InputError(f"These messages are not a history: {error}.") from None
-        async with self._journal.held():
-            if self._journal.log.length:
-                raise StorageError(
-                    f"Conversation {self._id!r} already has a history. Give the branch another id."
-                )
-            for record in records:
-                await self._journal.append(record)
-
     def _on_stored_change(self) -> None:
         task = asyncio.ensure_future(self._follow_change())
         self._refreshes.add(task)
@@ -269,10 +253,22 @@ async def open_conversation(
     tools: Tools,
     messages: Iterable[Message] | None,
 ) -> Conversation:
+    records = None if messages is None else _checked_records(messages)
     conversation = Conversation(engine, id, store, system, tools)
+    journal = conversation._journal
     try:
-        await (conversation.refresh() if messages is None else conversation._begin_with(messages))
+        await (journal.refresh() if records is None else journal.begin_with(records))
     except BaseException:
         conversation.close()
         raise
     return conversation
+
+
+def _checked_records(messages: Iterable[Message]) -> list[Record]:
+    try:
+        given = list(records_for(messages))
+        Log(given)
+        # Through their stored form, which checks the fields and copies what is mutable.
+        return [decode_record(to_json(encode_record(record))) for record in given]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"These messages are not a history: {error}.") from None

@@ -4,7 +4,6 @@ from collections.abc import AsyncGenerator, AsyncIterable, Iterable
 from contextlib import aclosing
 from typing import Any
 
-from pagelm._core import extraction
 from pagelm._core.brief import Brief
 from pagelm._core.errors import UnavailableError
 from pagelm._core.merging import merge_records
@@ -15,16 +14,12 @@ from pagelm._runtime.engine import Engine, report_progress
 
 from .one_shot import ask
 from .pieces import Reader
-from .prompts import Attachments, Prompt, require_text
+from .prompts import Prompt, require_text
 
 # Records written out as JSON can be longer than the text that they come from.
 _SHARE_OF_WINDOW = 0.35
 
 Texts = Iterable[str] | AsyncIterable[str]
-
-
-def extraction_prompt(text: str, schema: Schema, attachments: Attachments | None = None) -> Prompt:
-    return Prompt(text, attachments, wording=lambda text: extraction.request(text, schema))
 
 
 async def extract_each(
@@ -33,7 +28,7 @@ async def extract_each(
     brief, index = Brief(system, schema=schema, extracting=True), 0
     async for text in texts if isinstance(texts, AsyncIterable) else _one_by_one(texts):
         try:
-            reply = await ask(engine, brief, extraction_prompt(text, schema))
+            reply = await ask(engine, brief, Prompt(text))
         except UnavailableError:  # no fault of this item, and the same for all that follow
             raise
         except Exception as error:
@@ -54,7 +49,6 @@ async def extract_every(
             await engine.ready(),
             Brief(system, schema=schema, extracting=True),
             _SHARE_OF_WINDOW,
-            wording=lambda piece: extraction.request(piece, schema),
             overlap=True,
         )
         async with aclosing(reader.read(text)) as pieces:

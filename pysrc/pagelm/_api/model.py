@@ -16,7 +16,7 @@ from pagelm._runtime.engine import Engine
 from pagelm._runtime.store import MemoryStore, Store
 
 from .conversation import Conversation, Tools, open_conversation
-from .documents import Texts, extract_each, extract_every, extraction_prompt
+from .documents import Texts, extract_each, extract_every
 from .one_shot import ask
 from .prompts import Attachments, Prompt, require_text
 from .stream import Run, Stream
@@ -251,7 +251,7 @@ class Model:
     ) -> Run:
         shape = Schema(schema)
         brief = Brief(_system(system), schema=shape, extracting=True)
-        return partial(ask, self._engine, brief, extraction_prompt(text, shape, attachments))
+        return partial(ask, self._engine, brief, Prompt(text, attachments))
 
 
 def _system(system: str | None) -> str:

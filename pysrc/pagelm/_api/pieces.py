@@ -1,7 +1,7 @@
 """Puts a text of any length to the model, one piece that fits at a time."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from functools import partial
 
@@ -39,7 +39,6 @@ class Reader:
     probe: Probe
     brief: Brief
     share: float
-    wording: Callable[[str], str] = str
     overlap: bool = False
 
     async def read(self, text: str) -> AsyncGenerator[Piece, None]:
@@ -57,7 +56,7 @@ class Reader:
         halvings = 0
         while text[start:end].strip():
             try:
-                prompt = Prompt(text[start:end], wording=self.wording)
+                prompt = Prompt(text[start:end])
                 return end, await ask(self.engine, self.brief, prompt, probe=self.probe)
             except (ContextOverflowError, OutputError) as error:
                 # A dense piece can need a longer answer than there is room for.
@@ -94,7 +93,7 @@ class Reader:
         limit = budget * _MOST_CHARACTERS_PER_TOKEN
         while True:
             end = cut(text, start, limit)
-            tokens = await session.measure([said("user", self.wording(text[start:end]))])
+            tokens = await session.measure([said("user", text[start:end])])
             if tokens <= budget or end - start <= _FEWEST_TOKENS // 4:
                 return end
             limit = max(1, (end - start) * budget // (tokens + 1))

@@ -2,7 +2,7 @@
 
 import mimetypes
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from pagelm._core.errors import InputError
@@ -16,14 +16,8 @@ Attachments = Iterable[object]
 class Prompt:
     """Checked at once, and read when the model that is to answer is known."""
 
-    def __init__(
-        self,
-        text: str,
-        attachments: Attachments | None = None,
-        *,
-        wording: Callable[[str], str] = str,
-    ) -> None:
-        self._text = wording(require_text(text))
+    def __init__(self, text: str, attachments: Attachments | None = None) -> None:
+        self._text = require_text(text)
         self._attachments = _listed(attachments)
         if not text.strip() and not self._attachments:
             raise InputError("The text is empty, so there is nothing for the model to read.")

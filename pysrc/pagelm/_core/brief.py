@@ -1,6 +1,6 @@
 """What a caller asks of a turn, and the session and wording that follow from it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -45,12 +45,14 @@ class Plan:
             self.dialect = NativeDialect() if self.native else PromptedDialect(tools, coached)
         shape = self.dialect.shape_note(brief.schema) if brief.schema else ""
         self.prompt_note = "" if brief.one_shot else shape
+        self._wording: Callable[[str], str] | None = None
         if brief.api != LANGUAGE_MODEL:
             self.spec = replace(base, api=brief.api, options=brief.api_options)
             return
         shared_schema = brief.schema if brief.one_shot else None
         if brief.extracting and brief.schema:
-            briefing = extraction.briefing(brief.schema, brief.system)
+            briefing = extraction.briefing(brief.schema, brief.system, coached=coached)
+            self._wording = briefing.wording
         else:
             sections = (brief.system, self.dialect.instructions, shape if shared_schema else "")
             briefing = extraction.Briefing(
@@ -77,6 +79,10 @@ class Plan:
 
     def render(self, message: Message, *notes: str) -> Message:
         """`message` as the model reads it."""
+        if self._wording and message.role == "user":
+            parts = message.parts
+            worded = [Text(self._wording(p.text)) if isinstance(p, Text) else p for p in parts]
+            message = Message("user", worded)
         return _with_notes(self.dialect.render(self._readable(message)), notes)
 
     def render_for_measuring(self, message: Message) -> Message:

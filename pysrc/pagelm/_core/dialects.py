@@ -141,9 +141,11 @@ def _described(defined: AnyTool) -> str:
 
 def _example(defined: AnyTool) -> tuple[str, str]:
     schema: Any = defined.schema.json_schema
-    arguments = dict.fromkeys(schema.get("required", ()), "...")
-    call = {"tool": defined.name, "arguments": arguments}
-    return defined.description.splitlines()[0], _compact(call)
+    # The values stand in the request too, or the model would copy them instead of the user's.
+    arguments = {name: f"some {name}" for name in schema.get("required", ())}
+    request = defined.description.splitlines()[0].rstrip(".")
+    request += f": {', '.join(arguments.values())}" if arguments else ""
+    return request, _compact({"tool": defined.name, "arguments": arguments})
 
 
 def _record(**fields: Any) -> dict[str, Any]:

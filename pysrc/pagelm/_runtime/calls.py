@@ -167,9 +167,11 @@ async def _invoke(call: ToolCall, defined: AnyTool, keywords: dict[str, Any]) ->
     except (Exception, SystemExit) as error:
         return _failed(call, _described(error), error)
     try:
-        return ToolResult(call.id, call.name, to_json(value))
+        result = ToolResult(call.id, call.name, to_json(value))
+        result_text(result)  # Python refuses to write out an integer of thousands of digits
     except Exception as error:
         return _failed(call, f"The tool ran, but its result is not JSON: {error}")
+    return result
 
 
 def _failed(call: ToolCall, message: str, cause: BaseException | None = None) -> ToolResult:

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from pagelm._core.errors import StorageError
 from pagelm._core.log import Log
 from pagelm._core.messages import ToolResult
 from pagelm._core.records import Record
@@ -60,6 +61,17 @@ class StoredJournal(Journal):
 
     async def append(self, record: Record, *, when: Callable[[], bool] = lambda: True) -> None:
         await uninterrupted(self._append(record, when))
+
+    async def begin_with(self, records: Sequence[Record]) -> None:
+        """Store a whole history in one transaction, so that a reload cannot leave half of it."""
+        async with self.held(), self._io:
+            if self.log.length:
+                raise StorageError(
+                    f"Conversation {self._id!r} already has a history. Give the branch another id."
+                )
+            if records:
+                await self._stored.append(*records)
+                self.log = Log(records)
 
     async def _append(self, record: Record, when: Callable[[], bool]) -> None:
         async with self._io:

@@ -32,6 +32,7 @@ class Step:
         self._ask = Ask(final=self._at_limit, announced=announced)
         self._clearings = scene.engine.cache.clearings
         self._withdrawals = self._retries = self._repairs = 0
+        self._refused = set(scene.probe.refused_constraints)
         self._rebuilt = False
         self._wrong_shape = False
 
@@ -50,6 +51,8 @@ class Step:
         delay = 0.0
         try:
             await attempt.run(constraint)
+            # Only an answer shows that it was the constraint that the model refused.
+            self._scene.probe.refused_constraints |= self._refused
             await self._commit(attempt, self._accept(attempt))
             return True
         except _RepeatedCallError:
@@ -69,7 +72,7 @@ class Step:
 
     def _constraint(self, attempt: Attempt) -> Any:
         answer_only = self._ask.final or self._wrong_shape
-        plan, refused = attempt.plan, self._scene.probe.refused_constraints
+        plan, refused = attempt.plan, self._refused
         constraint = plan.dialect.constraint(plan.brief.schema, answer_only=answer_only)
         return None if refused and digest(constraint) in refused else constraint
 
@@ -150,7 +153,7 @@ class Step:
             self._scene.engine.cache.forget_warm(attempt.ruler.fingerprint)
         elif isinstance(error, ConstraintRefusedError) and constraint is not None:
             logger.warning("Asking again without the constraint. %s", error)
-            self._scene.probe.refused_constraints.add(digest(constraint))
+            self._refused.add(digest(constraint))
         elif not error.transient:
             raise error
         else:

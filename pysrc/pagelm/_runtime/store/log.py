@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from functools import reduce
 
 from ..._core.errors import StorageError
 from ..._core.records import Record, Started
@@ -33,10 +34,10 @@ class StoredLog:
     async def read_all(self) -> tuple[Header | None, list[Record]]:
         return await self._read(None, 0)
 
-    async def append(self, record: Record) -> None:
-        """Store `record` next, unless the log has grown or gone since it was last read."""
+    async def append(self, *records: Record) -> None:
+        """Store all of `records` or none, unless the log has grown or gone since it was read."""
         try:
-            text = record_text(record)
+            texts = [record_text(record) for record in records]
         except ValueError as error:
             raise StorageError(f"Conversation {self.id!r} cannot store this: {error}.") from None
 
@@ -49,17 +50,19 @@ class StoredLog:
             if (found, header.count) != (self._token, self._position):
                 raise self._moved_on()
             token = header.token
-            return header.after(record).text()
+            return reduce(Header.after, records, header).text()
 
         async with self._moving:
-            row = Add(RECORDS, (self.id, self._position), text)
+            rows = [
+                Add(RECORDS, (self.id, n), text) for n, text in enumerate(texts, self._position)
+            ]
             try:
                 # Losing a start to a power cut could run its tool twice.
-                flush = isinstance(record, Started)
-                await self._database.write([Update(HEADERS, self.id, advance), row], flush=flush)
+                flush = any(isinstance(record, Started) for record in records)
+                await self._database.write([Update(HEADERS, self.id, advance), *rows], flush=flush)
             except KeyTakenError:
                 raise self._moved_on() from None
-            self._token, self._position = token, self._position + 1
+            self._token, self._position = token, self._position + len(records)
         self._peers.announce(Notice(self.id, "changed", self))
 
     def lock(self) -> AbstractAsyncContextManager[None]:
