@@ -1,22 +1,77 @@
-"""What `extract()` tells the model."""
+"""What `extract()` tells the model. docs/accuracy.md has the measurements behind the wording."""
 
+import collections
+import json
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from .schema import Schema
+from .evidence.dates import Date, dates_in
+from .evidence.spans import Span
+from .schema import Schema, field_list
+
+_TASK = (
+    "Extract data from the text as JSON. Copy values exactly. "
+    "Use null for what the text does not state."
+)
+
+# Between them these show a list, both booleans, nulls, an omitted field, a number with a comma in
+# it and a choice that the text only implies. They come before anything that depends on the schema,
+# so that the open model reads them once for all schemas.
+_EXAMPLES = (
+    (
+        "Text: Elm Nursery sold two rakes and a spade to Bo Kim, 3 items in all. They arrived "
+        "today.\n\nFields: {buyer, seller, items [{name, count}], delivered, gift, "
+        "address or null}",
+        '{"buyer": "Bo Kim", "seller": "Elm Nursery", "items": [{"name": "rakes", "count": 2}, '
+        '{"name": "spade", "count": 1}], "delivered": true, "gift": false, "address": null}',
+    ),
+    (
+        "Text: Hi, my puppy, a beagle, needs an operation. I have no insurance, so I will pay the "
+        "$1,150.20 myself. Thanks, Ana Ruiz\n\nFields: {name, email or null, animal, fee, insured, "
+        "age or null, breed, weight}",
+        '{"name": "Ana Ruiz", "email": null, "animal": "dog", "fee": 1150.20, "insured": false, '
+        '"age": null, "breed": "beagle"}',
+    ),
+)
+
+_DATE_FORMAT = re.compile(r'"format": "date(-time)?"')
 
 
 @dataclass(frozen=True)
 class Briefing:
-    """Instructions that are read once, into the warm session."""
+    """`system` and `examples` are read once, into the warm session; `wording` dresses each text."""
 
     system: str
     examples: tuple[tuple[str, str], ...] = ()
+    wording: Callable[[str], str] = str
 
 
-def briefing(schema: Schema, system: str | None) -> Briefing:
-    task = f"Extract data from the user's text. Reply with JSON only:\n{schema.outline}"
-    return Briefing(f"{system}\n\n{task}" if system else task)
+def briefing(schema: Schema, system: str | None, *, coached: bool = False) -> Briefing:
+    """A `coached` model is small, and is held to the schema by a constraint."""
+    if not coached:
+        task = f"{_TASK} Reply with JSON only:\n{schema.outline}"
+        return Briefing(f"{system}\n\n{task}" if system else task)
+
+    # Names alone: shown types it copies them as values, and shown choices it takes the first.
+    fields = field_list(schema) or schema.outline
+    wants_dates = _DATE_FORMAT.search(json.dumps(schema.json_schema))
+
+    def wording(text: str) -> str:
+        return f"Text: {_with_iso_dates(text) if wants_dates else text}\n\nFields: {fields}"
+
+    return Briefing(f"{_TASK}\n\n{system}" if system else _TASK, _EXAMPLES, wording)
 
 
-def request(text: str, schema: Schema) -> str:
-    return text
+def _with_iso_dates(text: str) -> str:
+    """Made to begin with the year, a small model turns "9 June 2025" into 9602-05-25."""
+    readings: dict[Span, set[Date]] = collections.defaultdict(set)
+    for date, span in dates_in(text):
+        readings[span].add(date)
+    pieces, done = [], 0
+    for span in sorted(readings):
+        (year, month, day), *others = readings[span]
+        if year and not others and span.start >= done:
+            pieces += [text[done : span.start], f"{year:04}-{month:02}-{day:02}"]
+            done = span.end
+    return "".join(pieces) + text[done:]

@@ -1,12 +1,20 @@
 """Schemas: what an answer must look like, and whether it does."""
 
 from .reading import MAX_OUTPUT_BYTES, read_json, read_partial
-from .schema import Schema, is_choice, list_schema, signature_schema, without_unsafe_keys
+from .schema import (
+    Schema,
+    field_list,
+    is_choice,
+    list_schema,
+    signature_schema,
+    without_unsafe_keys,
+)
 from .values import to_json
 
 __all__ = [
     "MAX_OUTPUT_BYTES",
     "Schema",
+    "field_list",
     "is_choice",
     "list_schema",
     "read_json",

@@ -9,6 +9,7 @@ from ..errors import OutputError, Problem, SchemaError
 from . import converters, document
 from .constraint import constraint_for
 from .converters import Convert, RefusedError
+from .field_list import field_list_of
 from .fields import parameter_fields
 from .hints import Describer
 from .outline import outline_of
@@ -147,6 +148,11 @@ def without_unsafe_keys(value: Any, schema: Schema) -> Any:
         }
 
     return clean(value, [source.root], 0)
+
+
+def field_list(schema: Schema) -> str:
+    """The names of the fields, on one line."""
+    return field_list_of(schema._compiled.document)
 
 
 def is_choice(schema: Schema, path: Iterable[str | int], value: Any) -> bool:

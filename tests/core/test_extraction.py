@@ -1,0 +1,78 @@
+import json
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+import pytest
+
+from pagelm._core.brief import Brief, Plan
+from pagelm._core.extraction import briefing
+from pagelm._core.fingerprint import SessionSpec
+from pagelm._core.messages import said
+from pagelm._core.schema import Schema, field_list
+
+
+@dataclass
+class Line:
+    kind: Literal["part", "labour"]
+    price: float = field(metadata={"description": "Before tax"})
+
+
+@dataclass
+class Bill:
+    due: date | None
+    lines: list[Line]
+    tags: list[str]
+
+
+@dataclass
+class Folder:
+    name: str
+    children: "list[Folder]"
+
+
+def wording(schema, text):
+    return briefing(Schema(schema), None, coached=True).wording(text)
+
+
+def test_a_large_model_reads_the_outline_once_and_each_text_as_it_is():
+    plan = Plan(Brief("Be exact.", schema=Schema(Bill), extracting=True), SessionSpec())
+    assert plan.spec.system.startswith("Be exact.")
+    assert Schema(Bill).outline in plan.spec.system
+    assert plan.spec.examples == ()
+    assert plan.render(said("user", "Due 9 June 2025")).text == "Due 9 June 2025"
+
+
+def test_a_small_model_gets_examples_and_the_field_names_after_the_text():
+    plan = Plan(Brief(schema=Schema(Bill), extracting=True), SessionSpec(), coached=True)
+    assert plan.render(said("user", "A bill")).text == (
+        "Text: A bill\n\nFields: {due or null, lines [{kind, price (Before tax)}], tags []}"
+    )
+    assert [json.loads(answer)["gift"] for _, answer in plan.spec.examples[:1]] == [False]
+    other = briefing(Schema(Folder), None, coached=True)
+    assert (other.system, other.examples) == (plan.spec.system, plan.spec.examples)
+
+
+def test_a_recursive_schema_comes_to_an_end():
+    assert field_list(Schema(Folder)) == "{name, children [{name, children []}]}"
+
+
+def test_a_schema_without_fields_is_described_in_words():
+    assert wording(list[int], "1 and 2").endswith(Schema(list[int]).outline)
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("From 9 June 2025 to March 14, 2026.", "From 2025-06-09 to 2026-03-14."),
+        ("am 15.01.2025 fällig", "am 2025-01-15 fällig"),
+        ("On 01/02/2025", "On 01/02/2025"),
+        ("On 9 June", "On 9 June"),
+    ],
+)
+def test_only_dates_with_one_reading_are_rewritten(text, read):
+    assert wording(Bill, text).startswith(f"Text: {read}\n")
+
+
+def test_dates_are_left_alone_when_the_schema_has_none():
+    assert "9 June 2025" in wording(Folder, "Notes of 9 June 2025")
