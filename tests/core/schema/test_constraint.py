@@ -46,6 +46,7 @@ def closed(**properties):
         ({"allOf": [{"properties": {"a": INTEGER}}, {"required": ["a"]}]}, {"a": 1}, {}),
         ({**closed(a=INTEGER), "patternProperties": {"^x": STRING}}, {"a": 1, "x": ""}, {"a": ""}),
         (closed(n=INTEGER, next={"$ref": "#"}), {"next": {"next": {}}}, {"next": {"n": ""}}),
+        (closed(**{"a": INTEGER, "$ref": STRING}), {"a": 1, "$ref": "#"}, {"a": ""}),
         (closed(a=False, b=True), {"b": "any"}, {"a": 1}),
         (closed(z=INTEGER, a=INTEGER), {"z": 1, "a": 1}, {"a": 1, "z": 1}),
         ({**STRING, "enum": ["a", 1]}, "a", 1),

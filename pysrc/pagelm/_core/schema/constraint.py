@@ -131,9 +131,13 @@ class _Builder:
                 properties[name] = child
             elif name in required:
                 return None
+        # llama.cpp takes a property of this name for a reference, so it goes among the others.
+        is_open = properties.pop("$ref", None) is not None
         keywords: Node = {"properties": properties} if properties else {}
         if required:
             keywords["required"] = list(required)
+        if is_open:
+            return keywords | {"additionalProperties": True}
         plain = [node for node in active if not node.get("patternProperties")]
         if rest := [
             schema for schema in _each(plain, "additionalProperties") if schema is not True
