@@ -66,7 +66,7 @@ class FaultyDatabase(MemoryDatabase):
 
 
 class Page:
-    """All that a reload destroys."""
+    """All that a reload destroys: two tabs on one store."""
 
     def __init__(self, world, tables):
         self.loop = VirtualTimeLoop()
@@ -75,9 +75,13 @@ class Page:
         self.database = self.store._database = FaultyDatabase()
         self.database._tables = tables
         self.script = ScriptedModel(default=world.reply, tools=world.native, window=world.window)
-        self.model = pagelm.get_model(backend=self.script, timeout=3, max_retries=2, max_steps=3)
-        self.chat = self.run(self.model.conversation(id="c", store=self.store, tools=world.tools()))
+        self.model, self.chat = self.open_tab(world)
+        self.other_tab = self.open_tab(world)
         self.tasks = []
+
+    def open_tab(self, world):
+        model = pagelm.get_model(backend=self.script, timeout=3, max_retries=2, max_steps=3)
+        return model, self.run(model.conversation(id="c", store=self.store, tools=world.tools()))
 
     def run(self, work):
         return self.loop.run_until_complete(work)
@@ -164,6 +168,28 @@ class Conversations(RuleBasedStateMachine):
         self.planned += replies
         stream = self.page.chat.stream(f"<{next(self.serial)}>", schema=Bill if typed else None)
         self.start(self.read(stream, typed), ticks)
+
+    @precondition(lambda self: not self.page.tasks)
+    @rule(names=st.lists(st.sampled_from(TOOLS), max_size=3), ticks=st.sampled_from(range(90)))
+    def prompt_and_cancel(self, names, ticks):
+        page = self.page
+        page.database.writes_until_full = None
+        self.planned = [(names, None)]
+        self.start(page.chat.prompt(f"<{next(self.serial)}>"), ticks)
+        was_paused = bool(page.chat.pending)
+        page.tasks[0].cancel()
+        page.run(asyncio.wait(page.tasks))
+        stored = page.run(page.model.conversation(id="c", store=page.store)).messages
+        assert stored == page.chat.messages
+        if page.tasks[0].cancelled() and not was_paused and marks(stored) != self.committed:
+            assert len(results(stored)) == sum(len(message.calls) for message in stored)
+
+    @precondition(lambda self: not self.page.tasks)
+    @rule()
+    def change_tab(self):
+        page = self.page
+        page.other_tab, (page.model, page.chat) = (page.model, page.chat), page.other_tab
+        page.run(page.chat.refresh())
 
     @rule(ticks=TICKS)
     def resume(self, ticks):
@@ -261,6 +287,7 @@ class Conversations(RuleBasedStateMachine):
         assert [result.call_id for result in results(chat.messages)] == calls  # rule 4
         assert len(set(calls)) == len(calls)
         assert page.run(page.model.conversation(id="c", store=page.store)).messages == chat.messages
+        page.other_tab[1].close()
         assert page.script.live_sessions <= page.model.stats().live_sessions <= 1
         chat.close()
         assert page.script.live_sessions == page.model.stats().live_sessions == 0
