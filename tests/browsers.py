@@ -90,6 +90,13 @@ def launch(playwright, flags=()):
     return playwright.chromium.launch(executable_path=browser, args=list(flags))
 
 
+def throttle(page, *, megabits):
+    speeds = dict.fromkeys(("downloadThroughput", "uploadThroughput"), megabits * 1e6 / 8)
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Network.enable")
+    devtools.send("Network.emulateNetworkConditions", {"offline": False, "latency": 20, **speeds})
+
+
 @contextmanager
 def running(server):
     with server:

@@ -10,6 +10,13 @@ export function download({ url, integrity }) {
   });
 }
 
+/** How long an entry's download took, in milliseconds, however busy the page was meanwhile. */
+export function transferTime({ url }) {
+  const timing = performance.getEntriesByName(siteUrl(url)).at(-1);
+  // Another origin does not reveal when its response started.
+  return timing ? timing.responseEnd - (timing.responseStart || timing.startTime) : 0;
+}
+
 /** Fill `bytes`, which has the entry's `size`. Rejects if gzip's own checksum does not match. */
 export async function unzip(response, bytes) {
   let filled = 0;

@@ -1,5 +1,5 @@
 // The page's one Pyodide, with pagelm installed. PyScript takes this module as its `interpreter`.
-import { blockingDownloader, download, untar, unzip } from "./archives.js";
+import { blockingDownloader, download, transferTime, untar, unzip } from "./archives.js";
 import manifest from "./manifest.js";
 import { importPyodide, indexURL, introduceSite, siteUrl } from "./site.js";
 import { fetchSnapshot, forgetSnapshot, keptSnapshot, restore } from "./snapshot.js";
@@ -8,7 +8,7 @@ export const { version } = manifest;
 
 // If the packages (1 MB) arrive within this, the snapshot (8 MB) is sooner downloaded than done
 // without. On a slower link Python starts from bytecode, and the snapshot is for the next visit.
-const FAST_LINK_MS = 250;
+const FAST_LINK_MS = 200;
 const DEADLINE_MS = 180_000;
 
 let started;
@@ -37,11 +37,10 @@ function withDeadline(work) {
 }
 
 async function start() {
-  const began = performance.now();
   const entries = [manifest.packages, manifest.pagelm];
   const responses = Promise.all(entries.map(download));
   const unzipEntry = (response, index) => unzip(response, new Uint8Array(entries[index].size));
-  const linkIsFast = () => responses.then(() => performance.now() - began < FAST_LINK_MS);
+  const linkIsFast = () => responses.then(() => transferTime(manifest.packages) < FAST_LINK_MS);
   const [pyodide, archives, fetchPydantic] = await Promise.all([
     restoreOrLoad(linkIsFast),
     responses.then((all) => Promise.all(all.map(unzipEntry))),

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from bench.harness import Line
+from browsers import throttle
 from pagelm._core import rpds_stand_in
 
 _SCHEMA = '{"type": "object", "properties": {"n": {"type": "integer"}}}'
@@ -25,12 +26,6 @@ _SNAPSHOT_KEPT = """async () => {
   const { keptSnapshot } = await import("./snapshot.js");
   while (!(await keptSnapshot()));
 }"""
-_TWENTY_MEGABITS = {
-    "offline": False,
-    "latency": 20,
-    "downloadThroughput": 20e6 / 8,
-    "uploadThroughput": 20e6 / 8,
-}
 
 
 def _add_pages(server):
@@ -88,9 +83,7 @@ def first_visit(bench):
     def visit(name):
         with bench.page() as page:
             page.add_init_script(_NOTE_READY)
-            devtools = page.context.new_cdp_session(page)
-            devtools.send("Network.enable")
-            devtools.send("Network.emulateNetworkConditions", _TWENTY_MEGABITS)
+            throttle(page, megabits=20)
             elapsed = _visit(page, bench.server.url + name)
             sizes = "performance.getEntries().map((entry) => entry.transferSize ?? 0)"
             megabytes[name] = sum(page.evaluate(sizes)) / 1e6

@@ -5,7 +5,7 @@ import gzip
 import pytest
 from playwright.sync_api import Error
 
-from browsers import PythonError
+from browsers import PythonError, throttle
 
 # Only the making of the snapshot imports it.
 RESTORED = "import sys; 'py_compile' in sys.modules"
@@ -27,9 +27,7 @@ REPLACE_KEPT = """async (damage) => {
   const content = { "one bit": bytes, truncated: bytes.subarray(0, 1 << 20) }[damage] ?? damage;
   await cache.put(request, new Response(Uint8Array.from(content)));
 }"""
-# Every reading of the clock is a second later, so the packages seem to arrive slowly.
-SLOW_LINK = "{ let now = 0; performance.now = () => (now += 1000); }"
-FAST_LINK = "performance.now = () => 0"
+FAST_LINK = "performance.getEntriesByName = () => []"  # However loaded this machine is.
 
 
 def kept_snapshots(page):
@@ -73,7 +71,8 @@ def test_boot_gives_one_interpreter_with_a_clean_main_module(open_page):
 
 
 def test_a_slow_link_starts_from_bytecode_and_keeps_the_snapshot_for_later(open_page):
-    tab = open_page(init_script=SLOW_LINK)
+    tab = open_page(boot=False)
+    throttle(tab.page, megabits=20)
     assert not tab.run(RESTORED)
     assert tab.run(VALIDATES) == [True, False]
 
