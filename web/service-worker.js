@@ -56,5 +56,6 @@ function isolated(response) {
   const headers = new Headers(response.headers);
   headers.set("Cross-Origin-Opener-Policy", "same-origin");
   headers.set("Cross-Origin-Embedder-Policy", "require-corp");
+  headers.set("Cache-Control", "no-cache"); // Or a tab's memory cache could answer in our place.
   return new Response(response.body, { headers });
 }

@@ -16,6 +16,11 @@ js.document.title = f"{'ahoy' in reply.text} {valid} {site_url()}"
 """
 
 
+def pyscript_page(config, source):
+    core = '<!doctype html><script type="module" src="pyscript/core.js"></script>'
+    return f"{core}<script type='py' config='{config}'>{source}</script>".encode()
+
+
 @pytest.fixture
 def wheel(server):
     return next(name for name in server.site if name.startswith("pagelm-"))
@@ -42,14 +47,22 @@ def test_the_wheel_alone_is_enough_in_stock_pyodide(open_page, server, wheel):
     assert [url for url in requested if not url.startswith(distribution)] == []
 
 
+def test_the_wheel_may_be_listed_for_an_interpreter_that_has_it(open_page, server, wheel):
+    config = json.dumps({"interpreter": "./interpreter.js", "packages": [f"./{wheel}"]})
+    server.site["listed.html"] = pyscript_page(config, "import js; js.document.title = 'ran'")
+    tab = open_page("listed.html", boot=False)
+    expect(tab.page).to_have_title("ran")
+
+    tab.run(ASK)
+    assert tab.page.title() == f"True False {server.url}"
+
+
 def test_pyscript_and_boot_share_the_sites_interpreter(open_page, server):
     # On the second load, PyScript asks for the packages in another way.
     config = json.dumps({"interpreter": "./interpreter.js", "packages": ["annotated-types"]})
-    server.site["own.html"] = (
-        '<!doctype html><script type="module" src="pyscript/core.js"></script>'
-        f"<script type='py' config='{config}'>"
-        "import js; mine = 7; js.document.title = 'ran'</script>"
-    ).encode()
+    server.site["own.html"] = pyscript_page(
+        config, "import js; mine = 7; js.document.title = 'ran'"
+    )
     tab = open_page("own.html", boot=False)
     for _ in range(2):
         expect(tab.page).to_have_title("ran")
