@@ -68,6 +68,8 @@ def test_a_schema_without_fields_is_described_in_words():
         ("am 15.01.2025 fällig", "am 2025-01-15 fällig"),
         ("On 01/02/2025", "On 01/02/2025"),
         ("On 9 June", "On 9 June"),
+        ("July 7 to July 18, 2025", "2025-07-07 to 2025-07-18"),
+        ("28 Dec to 3 Jan 2025", "28 Dec to 2025-01-03"),
     ],
 )
 def test_only_dates_with_one_reading_are_rewritten(text, read):

@@ -1,6 +1,7 @@
 // One llama.cpp worker for one model, which answers one request at a time.
 
 import * as errors from "./errors.js";
+import { compactGrammar } from "./grammar.js";
 
 const WLLAMA = new URL("../wllama/", import.meta.url);
 
@@ -73,6 +74,7 @@ export class Engine {
     const { messages, schema, signal, onText, onProgress } = request;
     if (this.#tokensComputed > RESTART_AFTER_TOKENS) this.#stop();
     const wllama = await this.start();
+    const grammar = schema && (await compactGrammar(wllama, schema));
     let text = "";
     let begun = false;
     let finishReason;
@@ -97,7 +99,7 @@ export class Engine {
         messages,
         temperature: request.temperature,
         top_k: request.topK,
-        response_format: schema && { type: "json_schema", json_schema: { name: "reply", schema } },
+        grammar,
         max_tokens: request.maxTokens ?? MAX_ANSWER_TOKENS,
         cache_prompt: request.reusePrefix,
         stream: true,
@@ -110,7 +112,6 @@ export class Engine {
       signal.throwIfAborted();
       const [, requested] = /\((\d+) tokens\) exceeds/.exec(error.message) ?? [];
       if (requested) throw errors.inputTooLarge(Number(requested), this.window);
-      // wllama does not say why it refused a request, but a grammar is all that can be wrong.
       if (schema && !begun) throw errors.constraintRefused();
       this.#stop();
       throw errors.crashed(error);

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from .evidence.dates import Date, dates_in
 from .evidence.spans import Span
@@ -35,6 +36,17 @@ _EXAMPLES = (
     ),
 )
 
+# Having seen only objects, it would close a list after one record.
+_LIST_EXAMPLES = (
+    (
+        "Text: Lost property, week 12. Eva left a scarf. It rained. Raul left his keys, and Wen "
+        "left a red umbrella. Tim left a phone.\n\nFields: [{person, thing}]",
+        '[{"person": "Eva", "thing": "scarf"}, {"person": "Raul", "thing": "keys"}, '
+        '{"person": "Wen", "thing": "red umbrella"}, {"person": "Tim", "thing": "phone"}]',
+    ),
+)
+
+_RANGE_GAP = len(" through ")
 _DATE_FORMAT = re.compile(r'"format": "date(-time)?"')
 
 
@@ -60,7 +72,8 @@ def briefing(schema: Schema, system: str | None, *, coached: bool = False) -> Br
     def wording(text: str) -> str:
         return f"Text: {_with_iso_dates(text) if wants_dates else text}\n\nFields: {fields}"
 
-    return Briefing(f"{_TASK}\n\n{system}" if system else _TASK, _EXAMPLES, wording)
+    examples = _EXAMPLES + _LIST_EXAMPLES if fields.startswith("[") else _EXAMPLES
+    return Briefing(f"{_TASK}\n\n{system}" if system else _TASK, examples, wording)
 
 
 def _with_iso_dates(text: str) -> str:
@@ -68,10 +81,13 @@ def _with_iso_dates(text: str) -> str:
     readings: dict[Span, set[Date]] = collections.defaultdict(set)
     for date, span in dates_in(text):
         readings[span].add(date)
+    certain = sorted((span, *dates) for span, dates in readings.items() if len(dates) == 1)
     pieces, done = [], 0
-    for span in sorted(readings):
-        (year, month, day), *others = readings[span]
-        if year and not others and span.start >= done:
+    for (span, (year, month, day)), after in zip_longest(certain, certain[1:]):
+        # In "7 July to 18 July 2025" the year is that of both.
+        if after and after[0].start - span.end <= _RANGE_GAP and (month, day) <= after[1][1:]:
+            year = year or after[1][0]
+        if year and span.start >= done:
             pieces += [text[done : span.start], f"{year:04}-{month:02}-{day:02}"]
             done = span.end
     return "".join(pieces) + text[done:]
