@@ -100,7 +100,7 @@ export class Engine {
         temperature: request.temperature,
         top_k: request.topK,
         grammar,
-        max_tokens: request.maxTokens ?? MAX_ANSWER_TOKENS,
+        max_tokens: MAX_ANSWER_TOKENS,
         cache_prompt: request.reusePrefix,
         stream: true,
         stream_options: { include_usage: true },
@@ -123,22 +123,8 @@ export class Engine {
   }
 
   async #load() {
-    const script = new URL("index.js", WLLAMA).href;
-    const binary = new URL("wllama.wasm", WLLAMA).href;
-    const { Wllama } = await import(script).catch(() => {
-      throw errors.downloadFailed(script, "the site does not serve it");
-    });
-    const quiet = () => {};
-    const logger = { debug: quiet, log: quiet, warn: quiet, error: console.debug };
-    const wllama = new Wllama({ default: binary }, { logger });
-    wllama.setCompat(null); // Otherwise it may fetch another build from a CDN.
     const { blob, name } = this.#weights;
-    try {
-      await wllama.loadModel([blob], LOAD_OPTIONS);
-    } catch (error) {
-      await wllama.exit();
-      throw errors.unusable(name, `could not be started: ${error.message}`);
-    }
+    const wllama = await startWorker(blob, name);
     // wllama reports success for a file that llama.cpp refused.
     const { n_ctx: window, n_ctx_train: trained } = wllama.getLoadedContextInfo();
     if (!window) {
@@ -155,6 +141,33 @@ export class Engine {
     this.#starting?.then((wllama) => wllama.exit());
     this.#starting = undefined;
     this.#tokensComputed = 0;
+  }
+}
+
+async function startWorker(blob, name) {
+  const script = new URL("index.js", WLLAMA).href;
+  const { Wllama } = await import(script).catch(() => {
+    throw errors.downloadFailed(script, "the site does not serve it");
+  });
+  // When its worker or its WebAssembly cannot start, wllama logs that and waits for ever.
+  const { promise: dead, reject } = Promise.withResolvers();
+  const watch = (entry) => {
+    if (entry instanceof Event) reject(new Error(entry.message ?? "its worker was blocked"));
+    else if (String(entry).startsWith("Aborted(")) reject(new Error(`wllama.wasm: ${entry}`));
+  };
+  const error = (...entries) => {
+    watch(...entries);
+    console.debug(...entries);
+  };
+  const logger = { debug() {}, log: watch, warn: watch, error };
+  const wllama = new Wllama({ default: new URL("wllama.wasm", WLLAMA).href }, { logger });
+  wllama.setCompat(null); // Otherwise it may fetch another build from a CDN.
+  try {
+    await Promise.race([wllama.loadModel([blob], LOAD_OPTIONS), dead]);
+    return wllama;
+  } catch (cause) {
+    await wllama.exit();
+    throw errors.unusable(name, `could not be started: ${cause.message}`);
   }
 }
 
