@@ -227,13 +227,12 @@ export const availability = (api, options) =>
 export function readsTools(api, options) {
   return new Operation(async () => {
     let read = false;
-    await api.availability({
-      ...JSON.parse(options),
-      get tools() {
-        read = true;
-        return [];
-      },
-    });
+    const get = () => {
+      read = true;
+      return [];
+    };
+    // Not enumerable, or a polyfill that copies or logs its options would seem to have tools.
+    await api.availability(Object.defineProperty(JSON.parse(options), "tools", { get }));
     return read;
   });
 }
@@ -291,7 +290,9 @@ function input(messages, attachments) {
 }
 
 function revive(messages, attachments) {
-  const prompts = JSON.parse(messages);
+  // Chromium answers nothing at all to a text that holds half of a surrogate pair.
+  const whole = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+  const prompts = JSON.parse(messages, whole);
   for (const part of prompts.flatMap(({ content }) => (Array.isArray(content) ? content : []))) {
     const { type, value } = part;
     if (type === "tool-call") {

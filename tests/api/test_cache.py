@@ -4,7 +4,7 @@ import pytest
 
 import pagelm
 from api.support import PNG, Bill, texts, weather
-from pagelm.testing import Fail, Stall
+from pagelm.testing import Call, Fail, Stall
 from virtual_time import until
 
 LOST = Fail("InvalidStateError", "The model execution session has been destroyed.")
@@ -135,3 +135,24 @@ async def test_stopping_at_any_await_leaves_no_session(scripted, stop):
         await asyncio.gather(call, return_exceptions=True)
         assert script.live_sessions == model.stats().live_sessions <= (stop == "cancel")
     assert ticks > 3
+
+
+async def test_dispose_during_a_tool_ends_the_turn_after_it(scripted):
+    async def tidy() -> None:
+        """Tidy up."""
+        await model.dispose()
+
+    model, script = scripted(Call("tidy"), "Done.")
+    chat = await model.conversation(tools=[tidy])
+    with pytest.raises(pagelm.BackendError, match="disposed"):
+        await chat.prompt("x")
+    assert script.live_sessions == 0
+    assert (await chat.resume()).text == "Done."
+
+
+async def test_a_warm_session_that_hangs_is_replaced(scripted):
+    model, script = scripted(default="ok")
+    await model.prompt("x")
+    (warm,) = script._sessions
+    warm.clone = asyncio.Event().wait
+    assert (await model.prompt("y")).text == "ok"

@@ -7,7 +7,7 @@ import pytest
 import pagelm
 from api.support import Bill, events_of, only, texts, weather
 from pagelm import Message, Text, ToolCall, ToolResult
-from pagelm.testing import Call, ScriptedModel, Stall
+from pagelm.testing import Call, Fail, ScriptedModel, Stall
 from virtual_time import until
 
 
@@ -193,3 +193,36 @@ async def test_closing_frees_the_session_and_dropping_frees_the_object(scripted)
     dropped = weakref.ref(await model.conversation(id="x"))
     gc.collect()
     assert dropped() is None
+
+
+async def test_a_rewind_brings_trimmed_turns_back_into_view(scripted):
+    model, script = scripted(default="ok", window=200)
+    chat = await model.conversation()
+    for text in ["I am Ada", *["x" * 200] * 6]:
+        await chat.prompt(text)
+    await model.prompt("unrelated")
+    await chat.rewind(2)
+    await chat.prompt("Who am I?")
+    assert texts(script.requests[-1].history) == ["I am Ada", "ok"]
+    assert [session.kind for session in model.stats().sessions] == ["warm", "conversation"]
+
+
+async def test_a_branch_that_ends_with_a_call_does_not_run_it_again(scripted):
+    model, _ = scripted(Call("weather", {"city": "Oslo"}), default="ok")
+    messages = (await model.prompt("x", tools=[weather])).messages
+    branch = await model.conversation(messages=messages[:2], tools=[weather])
+    await branch.resume()
+    assert "outcome unknown" in branch.messages[2].parts[0].error
+
+
+async def test_a_refused_prompt_does_not_fail_the_turns_after_it(scripted):
+    model, script = scripted(
+        default=lambda r: Fail("NotReadableError") if "BAD" in repr(r) else "ok"
+    )
+    chat = await model.conversation()
+    with pytest.raises(pagelm.BackendError, match="Reword"):
+        await chat.prompt("BAD")
+    await chat.prompt("nice")
+    script.destroy_sessions()
+    await chat.prompt("nicer")
+    assert texts(chat.messages) == ["BAD", "nice", "ok", "nicer", "ok"]

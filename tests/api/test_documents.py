@@ -37,6 +37,14 @@ async def test_one_bad_item_never_stops_a_batch(scripted):
     assert model.stats().misses == 1
 
 
+async def test_an_item_in_a_language_that_is_refused_fails_alone(scripted):
+    model, _ = scripted(Fail("NotSupportedError", "Output in an untested language."), {"total": 1})
+    assert [result.output async for result in model.extract_many(["a", "b"], Bill)] == [
+        None,
+        Bill(1),
+    ]
+
+
 async def test_a_batch_reads_its_input_lazily(scripted):
     model, script = scripted(default={"total": 1})
     endless = map(str, itertools.count())
@@ -142,7 +150,7 @@ async def test_attachments_are_stored_with_their_turn(scripted, tmp_path):
         (WAV, pagelm.UnavailableError, "does not take audio"),
         (b"%PDF", pagelm.InputError, "Attachment 1 .* could not be decoded"),
         (b"", pagelm.InputError, "empty"),
-        ("missing.png", pagelm.InputError, "'missing.png' .* cannot be read"),
+        ("missing.png", pagelm.InputError, "'missing.png' .* no such file"),
         (PNG + bytes(21 * 2**20), pagelm.InputError, "limit is 20 MB"),
     ],
     ids=range(5),

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 import pagelm
+from api.support import PNG
 from pagelm._core.decoder import ECHO_HEADER
 from pagelm.testing import Fail, ScriptedModel, Stall
 
@@ -151,3 +152,19 @@ async def test_a_turn_never_changes_model_halfway():
 def test_a_bad_option_is_refused_by_name(options):
     with pytest.raises((ValueError, TypeError), match=next(iter(options))):
         pagelm.get_model(**options)
+
+
+@pytest.mark.parametrize("failing", range(4))
+async def test_one_failed_question_does_not_fail_later_calls(failing):
+    class Flaky(ScriptedModel):
+        asked = -1
+
+        async def availability(self, spec):
+            self.asked += 1
+            if self.asked == failing:
+                raise pagelm.BackendError("Not now.", transient=True)
+            return await super().availability(spec)
+
+    model = pagelm.get_model(backend=Flaky(default="ok", tools=True, modalities=["image"]))
+    await model.prompt("x")
+    assert (await model.prompt("x", attachments=[PNG])).text == "ok"

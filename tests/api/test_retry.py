@@ -38,7 +38,7 @@ async def test_a_transient_failure_costs_only_its_draft(scripted, failure):
         ("NotReadableError", "The execution yielded an unsafe response.", pagelm.BackendError),
         ("NotSupportedError", "The model attempted to output low quality.", pagelm.BackendError),
         ("NotSupportedError", "The request is invalid.", pagelm.BackendError),
-        ("NotSupportedError", "It is in an untested language.", pagelm.UnavailableError),
+        ("NotSupportedError", "It is in an untested language.", pagelm.BackendError),
         ("NotAllowedError", "Not enough space.", pagelm.UnavailableError),
         ("TypeError", "Anything.", pagelm.BackendError),
     ],

@@ -82,9 +82,9 @@ def test_one_shot_calls_clone_a_warm_session_and_survive_its_loss(echo):
 def test_turn_three_feeds_only_turn_three(echo):
     texts = echo().run("""
         chat = await model.conversation(system="Rules.")
-        [(await chat.prompt(text)).text for text in ("one", "two", "three")]
+        [(await chat.prompt(text)).text for text in ("one", "tw" + chr(0xD83D), "three")]
     """)
-    assert (texts[0].endswith("Rules.one"), texts[1:]) == (True, ["two", "three"])
+    assert (texts[0].endswith("Rules.one"), texts[1:]) == (True, ["tw\ufffd", "three"])
 
 
 def test_native_calls_go_round_and_are_replayed(echo):
@@ -143,11 +143,12 @@ def test_an_echo_never_passes_as_output_and_too_much_input_is_refused(echo):
     invalid, too_large = echo().run("""
         model = pagelm.get_model(max_repairs=1)
         schema = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
-        await asyncio.gather(*map(error_of, [model.extract("x", schema), model.prompt("x" * 5000)]))
+        too_large = model.prompt("x" * 700, system="y" * 600)
+        await asyncio.gather(*map(error_of, [model.extract("x", schema), too_large]))
     """)
     assert invalid.startswith("OutputError")
     assert too_large.startswith("ContextOverflowError")
-    assert "5000" in too_large
+    assert "1300" in too_large
     assert "1000" in too_large
 
 

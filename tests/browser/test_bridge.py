@@ -7,7 +7,7 @@ from pagelm.testing import Call, Fail, Stall, language_model_script
 # The least that a polyfill can be: no clone(), no measuring, no window, and no regard for signals.
 POLYFILL = """
 globalThis.polyfill = (source) => ({
-  availability: async () => "available",
+  availability: async (options) => JSON.stringify(options) && "available",
   create: async () => ({ promptStreaming: () => new ReadableStream(source), destroy() {} }),
 });
 """
@@ -30,6 +30,7 @@ def test_a_bare_polyfill_works_and_characters_stay_whole(tab):
     chunks = r"['ha', 'ha', '\ud83d', '\ude00', '\0']"
     source = "{start(s) { " + chunks + ".forEach((c) => s.enqueue(c)); s.close() }}"
     assert tab.run("(await polyfill(source).prompt('x')).text", source=source) == "haha😀\0"
+    assert tab.run("(await polyfill(source).probe()).tools") is False
 
 
 @pytest.mark.parametrize(

@@ -60,3 +60,8 @@ def test_a_faultless_reader_gets_every_record_with_its_true_repeats(records, lim
         pieces.append((start, end, [{"item": item, "n": int(n)} for item, n in lines]))
         start = overlap_start(text, start, end)
     assert merge_records(pieces, text) == records
+
+
+def test_equal_judgements_in_one_piece_are_all_kept():
+    text, moods = "Loved it.\nHated it.\nSuperb.", [{"mood": m} for m in ("good", "bad", "good")]
+    assert merge_records([(0, len(text), moods)], text) == moods

@@ -88,6 +88,7 @@ def test_prose_stays_as_it_is(prose, size):
 @pytest.mark.parametrize(
     "text",
     [
+        '[{"te',
         '[{"text": "cut',
         '[{"text": "a"}',
         '[{"text": "a"}, 3]',

@@ -11,7 +11,15 @@ from pagelm._core.errors import BusyError, InputError, StorageError
 from pagelm._core.events import ApprovalNeeded
 from pagelm._core.log import Action, Log, records_for
 from pagelm._core.messages import Message, ToolCall, ToolResult
-from pagelm._core.records import Approved, Finished, Record, Rewound, decode_record, encode_record
+from pagelm._core.records import (
+    Approved,
+    Finished,
+    Record,
+    Rewound,
+    Started,
+    decode_record,
+    encode_record,
+)
 from pagelm._core.results import Reply
 from pagelm._core.schema import Schema, to_json
 from pagelm._core.tools import AnyTool, toolbox
@@ -25,7 +33,7 @@ from pagelm._runtime.turn import Turn
 from .prompts import Attachments, Prompt, require_text
 from .stream import Run, Stream
 
-Tools = Iterable[Callable[..., Any]]
+Tools = Iterable[Callable[..., Any]] | None
 
 
 class Conversation:
@@ -133,8 +141,12 @@ class Conversation:
             raise TypeError(f"keep must be a number of messages, not {type(keep).__name__}.")
         with self._exclusive():
             async with self._journal.held():
+                try:
+                    self._journal.log.check(Rewound(keep))
+                except ValueError as error:
+                    raise InputError(f"The history cannot be rewound: {error}.") from None
                 await self._journal.append(Rewound(keep))
-        self._context.usage = None
+        self._context.start, self._context.usage = 0, None
 
     async def is_busy(self) -> bool:
         """Whether a turn is running, here or in another tab."""
@@ -267,7 +279,8 @@ async def open_conversation(
 def _checked_records(messages: Iterable[Message]) -> list[Record]:
     try:
         given = list(records_for(messages))
-        Log(given)
+        # A history does not say whether an unanswered call ran, so it must not simply run again.
+        given += [Started(state.call.id) for state in Log(given).open_calls]
         # Through their stored form, which checks the fields and copies what is mutable.
         return [decode_record(to_json(encode_record(record))) for record in given]
     except (ValueError, TypeError) as error:

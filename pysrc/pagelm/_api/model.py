@@ -217,6 +217,10 @@ class Model:
         """Open or begin a conversation. This runs nothing, and needs no model."""
         if store is None:  # one without an id can never be opened again, so it is not kept
             store = MemoryStore() if id is None else self._store
+        if not isinstance(store, Store):
+            raise TypeError(
+                f"store must be an IndexedDBStore(...) or a MemoryStore(), not {store!r}."
+            )
         id = uuid.uuid4().hex if id is None else id
         return await open_conversation(self._engine, id, store, system, tools, messages)
 

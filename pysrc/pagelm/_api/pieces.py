@@ -1,12 +1,11 @@
 """Puts a text of any length to the model, one piece that fits at a time."""
 
-import asyncio
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from functools import partial
 
 from pagelm._core.brief import Brief, Plan
-from pagelm._core.errors import BackendError, ContextOverflowError, OutputError
+from pagelm._core.errors import ContextOverflowError, OutputError
 from pagelm._core.messages import said
 from pagelm._core.results import Reply
 from pagelm._core.splitting import cut, overlap_start
@@ -42,17 +41,18 @@ class Reader:
     overlap: bool = False
 
     async def read(self, text: str) -> AsyncGenerator[Piece, None]:
-        start = 0
+        start, raise_if_disposed = 0, self.engine.cache.disposal_check()
         while True:
-            end, reply = await self._read_piece(text, start)
+            end = await self._measured_end(text, start)
+            raise_if_disposed()
+            end, reply = await self._read_piece(text, start, end)
             if reply:
                 yield Piece(start, end, reply)
             if end == len(text):
                 return
             start = overlap_start(text, start, end) if self.overlap and reply else end
 
-    async def _read_piece(self, text: str, start: int) -> tuple[int, Reply | None]:
-        end = await self._measured_end(text, start)
+    async def _read_piece(self, text: str, start: int, end: int) -> tuple[int, Reply | None]:
         halvings = 0
         while text[start:end].strip():
             try:
@@ -70,15 +70,9 @@ class Reader:
         settings = self.engine.settings
         plan = Plan(self.brief, settings.base_spec, coached=self.probe.is_fallback)
         ruler, measure = Ruler(self.engine, self.probe, plan), partial(self._measure, text, start)
-        retries = 0
-        while True:
-            try:
-                return await answered(ruler.with_session(measure), settings.timeout)
-            except BackendError as error:
-                if not error.transient or retries == settings.max_retries:
-                    raise
-            retries += 1
-            await asyncio.sleep(settings.backoff(retries))
+        return await self.engine.retrying(
+            lambda: answered(ruler.with_session(measure), settings.timeout)
+        )
 
     async def _measure(self, text: str, start: int, session: Session) -> int:
         window = session.window or _ASSUMED_WINDOW

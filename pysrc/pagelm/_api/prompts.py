@@ -43,7 +43,10 @@ def require_text(text: object, name: str = "The text") -> str:
 def _listed(attachments: object) -> list[object]:
     if attachments is None:
         return []
-    several = not isinstance(attachments, str | bytes | bytearray | memoryview)
+    binary = isinstance(attachments, bytes | bytearray | memoryview) or hasattr(
+        attachments, "buffer"
+    )
+    several = not binary and not isinstance(attachments, str)
     return list(attachments) if several and isinstance(attachments, Iterable) else [attachments]
 
 
@@ -52,12 +55,14 @@ async def _read(source: object, backend: Backend) -> Media:
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         try:
+            if not path.is_file():
+                raise InputError("there is no such file.")
             check_attachment_size(path.stat().st_size)
             source, media_type = path.read_bytes(), mimetypes.guess_type(path)[0] or ""
         except OSError as error:
             raise InputError(f"its file cannot be read ({error.strerror}).") from None
     elif isinstance(source, Media):
-        source, media_type = source.data, source.media_type
+        media_type, source = source.media_type, source.data
     if isinstance(source, bytes | bytearray | memoryview):
         source = bytes(source)
         check_attachment_size(len(source))

@@ -1,6 +1,7 @@
 """A turn's events, as they happen."""
 
 import asyncio
+import io
 from collections import deque
 from collections.abc import Callable, Coroutine
 from typing import Any, Self
@@ -28,17 +29,17 @@ class Stream:
         self._unread_partial: PartialOutput | None = None
         self._news = asyncio.Event()
         self._committed = ""
-        self._draft = ""
+        self._draft = io.StringIO()
 
     @property
     def text(self) -> str:
         """All that the model has said, up to the last event read. `Retrying` shortens it."""
-        return self._committed + self._draft
+        return self._committed + self._draft.getvalue()
 
     @property
     def draft(self) -> str:
         """The end of `text` that is not in the history yet."""
-        return self._draft.removeprefix("\n\n")
+        return self._draft.getvalue().removeprefix("\n\n")
 
     @property
     def reply(self) -> Reply:
@@ -101,11 +102,11 @@ class Stream:
 
     def _deliver(self, event: Event) -> Event:
         if isinstance(event, TextDelta):
-            self._draft += event.text
+            self._draft.write(event.text)
         elif isinstance(event, Retrying):
-            self._draft = ""
+            self._draft = io.StringIO()
         elif isinstance(event, StepFinished):
-            self._committed, self._draft = self.text, ""
+            self._committed, self._draft = self.text, io.StringIO()
         return event
 
     def _on_done(self, task: "asyncio.Future[Reply]") -> None:

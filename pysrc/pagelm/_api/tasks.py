@@ -16,13 +16,15 @@ from pagelm._runtime.probe import Probe, answered
 
 from .one_shot import ask
 from .pieces import Reader
-from .prompts import Prompt
+from .prompts import Prompt, require_text
 
 # Translator.availability() can hang, and every translation waits for it.
 _PROBE_SECONDS = 2.0
 _SHARE_OF_WINDOW = 0.7
 # Each round of summaries must be at most this share of the last, or there would be no end.
 _LEAST_SHRINKAGE = 0.9
+# How many rounds there will be is not known, so each takes this share of the progress left.
+_PROGRESS_PER_ROUND = 0.85
 
 
 class Tasks:
@@ -66,12 +68,13 @@ class Tasks:
     async def summarize(
         self, text: str, length: str | None, on_progress: OnProgress | None
     ) -> Reply:
-        Prompt(text)
+        if not require_text(text).strip():
+            raise InputError("The text is empty, so there is nothing to summarise.")
         probe, brief = await self._route(TASKS["summarize"], {"length": length})
         reader = Reader(self._engine, probe, brief, _SHARE_OF_WINDOW)
         usage, done = Usage(), 0.0
         while True:
-            replies, share = [], (1 - done) * _LEAST_SHRINKAGE
+            replies, share = [], (1 - done) * _PROGRESS_PER_ROUND
             async with aclosing(reader.read(text)) as pieces:
                 async for piece in pieces:
                     replies.append(piece.reply)

@@ -12,7 +12,12 @@ from pagelm._core.errors import (
     PagelmError,
     UnavailableError,
 )
-from pagelm._runtime.backend import ConstraintRefusedError, SessionLostError, TruncatedError
+from pagelm._runtime.backend import (
+    ConstraintRefusedError,
+    RefusedError,
+    SessionLostError,
+    TruncatedError,
+)
 
 Stage = Literal["start", "request"]
 
@@ -41,6 +46,10 @@ def _transient(failure: Failure) -> PagelmError:
 
 def _permanent(failure: Failure) -> PagelmError:
     return BackendError(f"The model refused the request {failure}. Change it and try again.")
+
+
+def _refused(failure: Failure) -> PagelmError:
+    return RefusedError(f"The model would not answer {failure}. Reword the prompt.")
 
 
 def _lost(failure: Failure) -> PagelmError:
@@ -84,7 +93,8 @@ _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
     ("NetworkError", "", None, _network),
     ("NotSupportedError", "request is invalid|constraint|json schema", "request", _constraint),
     ("SyntaxError", "", "request", _constraint),
-    ("NotSupportedError", r"\blanguages?\b(?! ?model)", None, _unavailable(_LANGUAGE)),
+    ("NotSupportedError", "", "request", _refused),
+    ("NotSupportedError", r"\blanguages?\b(?! ?model)", "start", _unavailable(_LANGUAGE)),
     ("NotSupportedError", "eligible|unable to create", "start", _unavailable(_INELIGIBLE)),
     ("NotSupportedError", "", "start", lambda failure: UnavailableError(failure.message)),
     (
@@ -108,14 +118,7 @@ _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
     ),
     ("NotAllowedError", "", None, _unavailable(_INELIGIBLE)),
     ("RangeError", "language", "start", _unavailable(_LANGUAGE)),
-    (
-        "NotReadableError",
-        "",
-        None,
-        lambda f: BackendError(
-            f"The browser withheld the answer as unsafe {f}. Reword the prompt."
-        ),
-    ),
+    ("NotReadableError", "", None, _refused),
 ]
 
 

@@ -8,12 +8,10 @@ from pagelm._core.draft import Chunk
 from pagelm._core.fingerprint import SessionSpec
 from pagelm._core.messages import Message, ToolCall, ToolResult
 from pagelm._core.tasks import TASKS
-from pagelm._runtime.backend import Session
+from pagelm._runtime.backend import Session, estimate_tokens
 
 from . import wire
 from .operation import Operation, result_of, session_from
-
-_CHARACTERS_PER_TOKEN = 4
 
 
 class BrowserSession:
@@ -58,7 +56,7 @@ class BrowserSession:
     async def measure(self, messages: Sequence[Message]) -> int:
         tokens = await result_of(self._handle.measure(*self._input(messages)), "request")
         if tokens is None:
-            return sum(len(message.text) for message in messages) // _CHARACTERS_PER_TOKEN
+            return estimate_tokens(sum(len(message.text) for message in messages))
         return int(tokens)
 
     async def clone(self) -> Session:

@@ -66,7 +66,7 @@ class PromptedDecoder(Decoder):
         return self._flush()
 
     def finish(self) -> list[Chunk]:
-        if self._part or self._in_array:
+        if self._part or self._in_array or '"' in self._unread:
             raise _malformed("its JSON is cut short")
         self._say(self._unread)
         return self._flush()

@@ -2,10 +2,10 @@
 
 from .errors import OutputError, Problem
 from .messages import Part, Text, ToolCall, separator
+from .schema import MAX_OUTPUT_BYTES, to_json
 
 Chunk = str | ToolCall
 
-MAX_OUTPUT_BYTES = 1024 * 1024
 MAX_CALLS = 64
 # Longer than any indentation, and reached within seconds by a model that is looping.
 MAX_BLANKS_IN_JSON = 300
@@ -29,7 +29,10 @@ class RunawayGuard:
     def watch(self, chunk: Chunk) -> None:
         if isinstance(chunk, ToolCall):
             self._calls += 1
-            self.size += len(repr(chunk.arguments))
+            try:
+                self.size += len(repr(to_json(chunk.arguments)))
+            except ValueError as error:
+                raise self.rejection(f"a call's arguments are not JSON, because {error}") from None
         else:
             self._pieces.append(chunk)
             self.size += len(chunk.encode(errors="replace"))

@@ -35,7 +35,6 @@ class Log:
         self.turn_starts: list[int] = []
         # Ids stay taken after a rewind, so that a stale approval can never reach a new call.
         self.call_ids: set[str] = set()
-        self.rewinds = 0
         self._sources: list[Record] = []  # the record that began each message
         self._step: dict[str, CallState] = {}
         for record in records:
@@ -151,7 +150,6 @@ class Log:
                 while self.turn_starts and self.turn_starts[-1] >= keep:
                     self.turn_starts.pop()
                 self._step = {}
-                self.rewinds += 1
 
     def _add(self, message: Message, source: Record) -> None:
         self.messages.append(message)

@@ -66,7 +66,7 @@ def _read(values: list[Any], piece: str, offset: int) -> list[_Record]:
         places = [[Span(a + offset, b + offset) for a, b in spans] for _, spans in quoted if spans]
         facts = _facts(value)
         copies[facts] += 1
-        if copies[facts] > min(map(len, places), default=1):
+        if places and copies[facts] > min(map(len, places)):
             continue  # the model said it more often than the text does
         # A lone number turns up anywhere. Without more, the model's own order is the better guide.
         has_words = any(spans and isinstance(item, str) for item, spans in quoted)

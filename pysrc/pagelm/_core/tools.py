@@ -124,10 +124,12 @@ def tool(function: Any = None, /, **options: Any) -> Any:
     return functools.partial(Tool, **options) if function is None else Tool(function, **options)
 
 
-def toolbox(functions: Iterable[Callable[..., Any]]) -> dict[str, AnyTool]:
+def toolbox(functions: Iterable[Callable[..., Any]] | None) -> dict[str, AnyTool]:
     """The tools by name."""
     tools: dict[str, AnyTool] = {}
-    for function in functions:
+    if callable(functions):
+        raise SchemaError("tools must be a list of functions. Put this one in brackets.")
+    for function in functions or ():
         defined = function if isinstance(function, Tool) else Tool(function)
         if defined.name in tools:
             raise SchemaError(f"Two tools are named {defined.name!r}. Rename one with name=.")

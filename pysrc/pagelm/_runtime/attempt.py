@@ -1,20 +1,20 @@
 """One request to the model: finds a session, feeds it only what is new, and reads the answer."""
 
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pagelm._core.brief import Plan
 from pagelm._core.dialects import ANSWER_NOW, PromptedDialect
-from pagelm._core.errors import BackendError
+from pagelm._core.errors import BackendError, ContextOverflowError
 from pagelm._core.events import ContextTrimmed
 from pagelm._core.log import Log
 from pagelm._core.messages import Message
 from pagelm._core.results import Timing, Usage
 
 from .answer import Answer
-from .backend import Session
+from .backend import Session, estimate_tokens
 from .cache import Entry
 from .context import Context, Ruler, input_room
 from .engine import Engine
@@ -22,8 +22,6 @@ from .journal import Journal
 from .probe import Probe
 from .report import Report
 from .waiting import deadline
-
-_CHARACTERS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Scene:
     journal: Journal
     context: Context
     report: Report
+    raise_if_disposed: Callable[[], None]
 
     @property
     def log(self) -> Log:
@@ -48,6 +47,8 @@ class Ask:
 
     # No tools: the model has to answer.
     final: bool = False
+    # The model has tried to answer, so it can be held to the schema.
+    answering: bool = False
     # Rejected answers and what was wrong with them. They never enter the log.
     repair: list[Message] = field(default_factory=list)
     # The browser found no room for anything before this message.
@@ -63,6 +64,7 @@ class Attempt:
         self.start = max(min(scene.context.start, scene.log.turn_start), ask.floor)
         self.entry: Entry | None = None
         self.cached = False
+        self.answer_only = ask.final or ask.answering
         typed = plan.brief.schema is not None
         json = typed or isinstance(plan.dialect, PromptedDialect)
         self.answer = Answer(scene.report, plan.dialect.decoder(), json=json, partials=typed)
@@ -109,7 +111,7 @@ class Attempt:
     async def _seat(self) -> tuple[Session, list[Message], int]:
         """A session that has read the history, the messages that it has not, and their size."""
         log, boundary = self._scene.log, self._boundary()
-        if boundary > self.start or not self.plan.brief.one_shot or self.plan.spec.stateless:
+        if boundary > self.start or self.plan.spec.stateless:
             self.entry = self._cache.take(
                 self.ruler.fingerprint, self._messages[self.start : boundary]
             )
@@ -119,6 +121,7 @@ class Attempt:
             tokens = await session.measure(new)
             roomy = session.window is None or session.usage + tokens <= input_room(session.window)
             if roomy or self.start == log.turn_start:
+                _require_room(session, tokens)
                 return session, new, tokens
             self.close()
             self.cached = False
@@ -130,8 +133,8 @@ class Attempt:
         session, new = self.entry.session, self._render(boundary, None)
         self._scene.probe.learn_window(self.plan.spec, session)
         tokens = await session.measure(new)
-        fits = session.window is None or session.usage + tokens <= session.window
-        if fits and self.start > self._ask.announced:
+        _require_room(session, tokens)
+        if self.start > self._ask.announced:
             self._ask.announced = self.start
             self._scene.report.emit(ContextTrimmed(self.start))
         return session, new, tokens
@@ -165,12 +168,19 @@ class Attempt:
                 ANSWER_NOW if index == self._final_index else "",
             )
             for index, message in enumerate(self._messages[start:end], start)
+            if index >= log.turn_start or not any(message is m for m in self._scene.context.refused)
         ]
 
     def _count(self, before: int, new_tokens: int, after: int) -> None:
         # The browser rolls a failed request back, so its output can only be estimated.
         written = after - before - new_tokens
         if written <= 0:
-            written = -(-self.answer.guard.size // _CHARACTERS_PER_TOKEN)
+            written = estimate_tokens(self.answer.guard.size)
         read = new_tokens + (0 if self.cached else before)
         self._scene.report.usage += Usage(read, written, 1)
+
+
+def _require_room(session: Session, tokens: int) -> None:
+    """The browser would make room by silently dropping what the question is about."""
+    if session.window is not None and session.usage + tokens > session.window:
+        raise ContextOverflowError.of(session.usage + tokens, session.window)

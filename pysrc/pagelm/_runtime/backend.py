@@ -1,5 +1,6 @@
 """What the runtime needs of a model. `_browser` and `pagelm.testing` each provide one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
@@ -13,9 +14,19 @@ from pagelm._core.results import Availability
 
 OnProgress = Callable[[float], object]
 
+CHARACTERS_PER_TOKEN = 4
+
+
+def estimate_tokens(characters: int) -> int:
+    return math.ceil(characters / CHARACTERS_PER_TOKEN)
+
 
 class SessionLostError(BackendError):
     """The browser has destroyed the session."""
+
+
+class RefusedError(BackendError):
+    """The model will not answer this text."""
 
 
 class ConstraintRefusedError(BackendError):

@@ -40,7 +40,7 @@ class SessionCache:
 
     def __init__(self, max_idle: int, idle_timeout: float) -> None:
         self.hits = self.misses = self.evictions = 0
-        self.clearings = 0
+        self._clearings = 0
         self._max_idle = max_idle
         self._idle_timeout = idle_timeout
         self._entries: dict[Entry, None] = {}  # least recently used first
@@ -64,13 +64,25 @@ class SessionCache:
         return await self.adopt(fingerprint, kind, create)
 
     async def adopt(self, fingerprint: str, kind: str, create: Create) -> Entry:
-        clearings = self.clearings
+        raise_if_disposed = self.disposal_check()
         entry = Entry(await create(), fingerprint, kind)
-        if self.clearings != clearings:
-            entry.session.destroy()
-            raise disposed()
         self._entries[entry] = None
+        try:
+            raise_if_disposed()
+        except BackendError:
+            self.discard(entry)
+            raise
         return entry
+
+    def disposal_check(self) -> Callable[[], None]:
+        """A function that raises once the cache has been cleared, for work that began before."""
+        clearings = self._clearings
+
+        def raise_if_disposed() -> None:
+            if self._clearings != clearings:
+                raise BackendError("The model was disposed during this request. Make it again.")
+
+        return raise_if_disposed
 
     async def with_warm(
         self, fingerprint: str, create: Create, use: Callable[[Entry], Awaitable[T]], *, keep: bool
@@ -129,7 +141,10 @@ class SessionCache:
                 self.discard(entry)
 
     def clear(self) -> None:
-        self.clearings += 1
+        self._clearings += 1
+        if self._sweep:
+            self._sweep.cancel()
+            self._sweep = None
         for entry in list(self._entries):
             self.discard(entry)
 
@@ -164,7 +179,3 @@ class SessionCache:
     def _on_sweep(self) -> None:
         self._sweep = None
         self._evict()
-
-
-def disposed() -> BackendError:
-    return BackendError("The model was disposed during this request. Make the request again.")

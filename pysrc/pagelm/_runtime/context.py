@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pagelm._core.brief import Plan
 from pagelm._core.log import Log
 from pagelm._core.messages import Message, Text
 
-from .backend import Session
+from .backend import Session, estimate_tokens
 from .cache import Entry
 from .engine import Engine
 from .probe import Probe
@@ -28,6 +28,8 @@ class Context:
     start: int = 0
     usage: int | None = None
     window: int | None = None
+    # Prompts that the model would not answer. Fed again, they would fail every later turn too.
+    refused: list[Message] = field(default_factory=list)
 
 
 def input_room(window: int) -> int:
@@ -87,7 +89,7 @@ class Ruler:
 
     async def _tokens(self, session: Session, messages: Sequence[Message]) -> int:
         rendered = [self._plan.render_for_measuring(message) for message in messages]
-        return await session.measure(rendered) + len(self._plan.prompt_note) // 4
+        return await session.measure(rendered) + estimate_tokens(len(self._plan.prompt_note))
 
     def _surely_fits(self, messages: Sequence[Message]) -> bool:
         """No token is shorter than a byte, so most histories need no session to be measured."""

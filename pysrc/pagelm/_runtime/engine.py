@@ -1,10 +1,13 @@
 """What all of a model's calls share: its settings, its cache, and the choice of who answers."""
 
+import asyncio
 import logging
 from collections import deque
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from typing import TypeVar
 
-from pagelm._core.errors import UnavailableError
+from pagelm._core.errors import BackendError, UnavailableError
 from pagelm._core.fingerprint import SessionSpec
 from pagelm._core.messages import Modality
 from pagelm._core.results import BackendName, Capabilities, Timing
@@ -13,6 +16,8 @@ from .backend import Backend, OnProgress
 from .cache import SessionCache
 from .probe import Probe, answered
 from .settings import Settings
+
+T = TypeVar("T")
 
 logger = logging.getLogger("pagelm")
 
@@ -55,9 +60,23 @@ class Engine:
         return chosen
 
     async def ready(self) -> Probe:
-        probe = await self.choose()
-        probe.require_available()
-        return probe
+        async def choose() -> Probe:
+            probe = await self.choose()
+            probe.require_available()
+            return probe
+
+        return await self.retrying(choose)
+
+    async def retrying(self, question: Callable[[], Awaitable[T]]) -> T:
+        """For questions that have no draft to withdraw."""
+        for retry in range(1, self.settings.max_retries + 1):
+            try:
+                return await question()
+            except BackendError as error:
+                if not error.transient:
+                    raise
+            await asyncio.sleep(self.settings.backoff(retry))
+        return await question()
 
     async def load(self, on_progress: OnProgress | None) -> Capabilities:
         progress = _Progress(on_progress)

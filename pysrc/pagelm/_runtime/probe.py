@@ -64,7 +64,11 @@ class Probe:
     async def examine(self, *, afresh: bool = False, trial: bool = False) -> Capabilities:
         """Ask what is not known yet. A `trial` lets the model write a few words, once."""
         known = self.capabilities
-        if afresh or known.availability != "available" or known.tools is None:
+        if (
+            afresh
+            or known.availability != "available"
+            or None in (known.tools, known.image, known.audio)
+        ):
             await self._survey()
         known = self.capabilities
         if trial and self.started and known.availability == "available" and known.is_echo is None:
@@ -72,8 +76,11 @@ class Probe:
         return self.capabilities
 
     def require_available(self) -> None:
-        if self.capabilities.availability != "available":
-            raise UnavailableError(self.capabilities.reason or _WAITING["downloadable"])
+        known = self.capabilities
+        if known.availability is None:
+            raise BackendError(str(known.reason), transient=True)
+        if known.availability != "available":
+            raise UnavailableError(known.reason)
 
     def learn(self, evidence: str, **facts: Any) -> None:
         reasons = dict.fromkeys(facts.keys() - {"reason"}, evidence)

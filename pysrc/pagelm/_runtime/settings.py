@@ -1,5 +1,6 @@
 """A model's options, checked once."""
 
+import math
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ class Settings:
         if isinstance(self.sampling, str):
             return {"samplingMode": self.sampling}
         if isinstance(self.sampling, Mapping) and all(
-            name in _SAMPLING_NAMES and isinstance(value, int | float)
+            name in _SAMPLING_NAMES and isinstance(value, int | float) and math.isfinite(value)
             for name, value in self.sampling.items()
         ):
             return {_SAMPLING_NAMES[name]: value for name, value in self.sampling.items()}

@@ -11,7 +11,6 @@ from pagelm._core.records import Answered
 
 from .attempt import Ask, Attempt, Scene
 from .backend import ConstraintRefusedError, SessionLostError
-from .cache import disposed
 from .engine import logger
 
 _PROBLEMS_TOLD = 5
@@ -30,17 +29,14 @@ class Step:
         self._at_limit = len(scene.log.turn_steps) >= self._settings.max_steps
         announced = min(scene.context.start, scene.log.turn_start)
         self._ask = Ask(final=self._at_limit, announced=announced)
-        self._clearings = scene.engine.cache.clearings
         self._withdrawals = self._retries = self._repairs = 0
         self._refused = set(scene.probe.refused_constraints)
         self._rebuilt = False
-        self._wrong_shape = False
 
     async def run(self) -> None:
         try:
             while not await self._try():
-                if self._disposed():
-                    raise disposed()
+                self._scene.raise_if_disposed()
         finally:
             if self._ask.repair or self._ask.final:  # the session has read what the log has not
                 self._scene.engine.cache.forget(self._scene.context)
@@ -71,9 +67,8 @@ class Step:
         return False
 
     def _constraint(self, attempt: Attempt) -> Any:
-        answer_only = self._ask.final or self._wrong_shape
         plan, refused = attempt.plan, self._refused
-        constraint = plan.dialect.constraint(plan.brief.schema, answer_only=answer_only)
+        constraint = plan.dialect.constraint(plan.brief.schema, answer_only=attempt.answer_only)
         return None if refused and digest(constraint) in refused else constraint
 
     def _accept(self, attempt: Attempt) -> Message:
@@ -88,7 +83,7 @@ class Step:
         elif message.calls and all(map(log.repeats_last_step, message.calls)):
             raise _RepeatedCallError
         if schema and not message.calls:
-            self._wrong_shape = True
+            self._ask.answering = True
             self.output = schema.parse(message.text)
         return message
 
@@ -108,9 +103,9 @@ class Step:
             scene.report.emit(ToolCalled(call))
 
     def _repair(self, attempt: Attempt, error: OutputError) -> None:
-        # With native tools the first answer cannot be constrained, so it is not held against it.
-        unconstrained = attempt.plan.native and self._wrong_shape and not self._withdrawals
-        self._repairs += not unconstrained
+        # While it may call tools, the model cannot be held to the schema. That is not its fault.
+        was_free = attempt.plan.brief.tools and not attempt.answer_only
+        self._repairs += not (was_free and self._ask.answering)
         if self._repairs > self._settings.max_repairs:
             raise OutputError(
                 f"{error} Gave up after {self._settings.max_repairs} repairs. Simplify the "
@@ -144,8 +139,7 @@ class Step:
 
     def _recover(self, attempt: Attempt, error: BackendError, constraint: Any) -> float:
         """Prepare the next attempt and return how long to wait for it, or raise."""
-        if self._disposed():
-            raise disposed() from error
+        self._scene.raise_if_disposed()
         if isinstance(error, SessionLostError):
             if self._rebuilt or not attempt.cached:
                 raise error
@@ -157,6 +151,8 @@ class Step:
         elif not error.transient:
             raise error
         else:
+            if not attempt.entry:  # the warm session may be what failed, or hung
+                self._scene.engine.cache.forget_warm(attempt.ruler.fingerprint)
             return self._back_off(error)
         if attempt.answer.shown:
             self._withdraw(str(error))
@@ -175,6 +171,3 @@ class Step:
     def _withdraw(self, reason: str, delay: float = 0) -> None:
         self._withdrawals += 1
         self._scene.report.emit(Retrying(self._withdrawals, delay, reason))
-
-    def _disposed(self) -> bool:
-        return self._scene.engine.cache.clearings != self._clearings

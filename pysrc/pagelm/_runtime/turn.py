@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from pagelm._core.brief import Brief, Plan
@@ -13,6 +14,7 @@ from pagelm._core.records import Prompted, Rewound
 from pagelm._core.results import Reply, Status
 
 from .attempt import Scene
+from .backend import RefusedError
 from .calls import CallRunner, close_calls
 from .context import Context
 from .engine import Engine, logger
@@ -41,6 +43,7 @@ class Turn:
         self._context = context
         self._brief = brief
         self._report = Report(listener)
+        self._raise_if_disposed = engine.cache.disposal_check()
         self._probe: Probe | None = None
         self._last_step: Step | None = None
 
@@ -67,6 +70,7 @@ class Turn:
     async def _run(self, scene: Scene) -> Reply:
         try:
             while (action := scene.log.next_action()) in _WORK:
+                scene.raise_if_disposed()
                 if action is Action.RUN_TOOLS:
                     await CallRunner(scene).run()
                 else:
@@ -74,6 +78,12 @@ class Turn:
                     await self._last_step.run()
         except asyncio.CancelledError:
             await uninterrupted(self._close_after_cancel())
+            raise
+        except RefusedError:
+            unanswered = takewhile(
+                lambda message: message.role == "user", reversed(scene.log.messages)
+            )
+            self._context.refused += unanswered
             raise
         return self._reply()
 
@@ -96,7 +106,15 @@ class Turn:
         base = replace(self._engine.settings.base_spec, modalities=readable)
         plan = Plan(self._brief, base, native_tools=bool(known.tools), coached=probe.is_fallback)
         self._probe = probe
-        return Scene(self._engine, probe, plan, self._journal, self._context, self._report)
+        return Scene(
+            self._engine,
+            probe,
+            plan,
+            self._journal,
+            self._context,
+            self._report,
+            self._raise_if_disposed,
+        )
 
     def _reply(self) -> Reply:
         log = self._journal.log

@@ -16,6 +16,7 @@ async def deadline(seconds: float) -> AsyncIterator[Callable[[], None]]:
     """Like `asyncio.timeout`, but yields a function that starts the count again at no cost."""
     loop = asyncio.get_running_loop()
     due = loop.time() + seconds
+    timer: asyncio.TimerHandle
 
     def extend() -> None:
         nonlocal due

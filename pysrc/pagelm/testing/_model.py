@@ -15,12 +15,10 @@ from pagelm._core.errors import ContextOverflowError, InputError, PagelmError, U
 from pagelm._core.fingerprint import SessionSpec
 from pagelm._core.messages import Audio, Image, Media, Message, Modality, ToolCall
 from pagelm._core.results import Availability
-from pagelm._runtime.backend import Backend, Description, OnProgress, Session
+from pagelm._runtime.backend import Backend, Description, OnProgress, Session, estimate_tokens
 from pagelm._runtime.probe import TRIAL_ANSWER, TRIAL_CONSTRAINT
 
 from ._script import Call, Delay, Fail, Piece, ScriptedReply, Stall, as_prompted, pieces_of
-
-CHARACTERS_PER_TOKEN = 4
 
 _DESTROYED = Fail("InvalidStateError", "The model execution session has been destroyed.")
 _SIGNATURES: dict[type[Image] | type[Audio], bytes] = {
@@ -210,4 +208,4 @@ def _size(messages: Sequence[Message]) -> int:
 
 
 def _tokens(*texts: str) -> int:
-    return sum(-(-len(text) // CHARACTERS_PER_TOKEN) for text in texts)
+    return sum(estimate_tokens(len(text)) for text in texts)

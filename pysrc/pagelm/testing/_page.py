@@ -9,9 +9,9 @@ from typing import Any
 from pagelm._core.dialects import PROMPTED_PROTOCOL
 from pagelm._core.messages import Modality
 from pagelm._core.results import Availability
+from pagelm._runtime.backend import CHARACTERS_PER_TOKEN
 from pagelm._runtime.probe import TRIAL_ANSWER, TRIAL_CONSTRAINT
 
-from ._model import CHARACTERS_PER_TOKEN
 from ._script import Piece, ScriptedReply, as_prompted, pieces_of
 
 
