@@ -88,12 +88,15 @@ class Loader:
             self._begin(self._probe)
 
     def load(self) -> None:
-        self._begin(self._load)
+        self._begin(self._load, progress=0)
 
     def choose(self, backend: Backend) -> None:
         """Switch models. It downloads only if its size is known, and so was on the button."""
         self._select(backend, self._source(backend))
-        self._begin(self._load if backend in self.known else self._probe)
+        if backend in self.known:
+            self.load()
+        else:
+            self._begin(self._probe)
 
     def choose_file(self, file: Any) -> None:
         async def load_or_go_back() -> None:
@@ -106,7 +109,7 @@ class Loader:
 
         before = self._selected
         self._select("fallback", file)
-        self._begin(load_or_go_back)
+        self._begin(load_or_go_back, progress=0)
 
     def cancel(self) -> None:
         if self._job:
@@ -158,7 +161,6 @@ class Loader:
             await self._probe()
 
     async def _load(self) -> None:
-        self._set_progress(0)
         try:
             await self.model.load(on_progress=self._set_progress)
         except PagelmError as error:
@@ -169,9 +171,11 @@ class Loader:
         self.progress = fraction
         self._notify()
 
-    def _begin(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    def _begin(
+        self, work: Callable[[], Coroutine[Any, Any, None]], *, progress: float | None = None
+    ) -> None:
         self.cancel()
-        self.progress = self.error = None
+        self.progress, self.error = progress, None
         self._job = asyncio.ensure_future(work())
         self._job.add_done_callback(self._end)
         self._notify()

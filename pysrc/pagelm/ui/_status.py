@@ -138,7 +138,7 @@ def _explained(title: str, meaning: str) -> Html:
 def _downloading(capabilities: Capabilities, fraction: float) -> Html:
     size = capabilities.download_size
     amount = f"{fraction:.0%}" + (f" of {file_size(size)}" if size else "")
-    moving = 0 < fraction < 1
+    moving = 0 < fraction < 0.99  # the last step is the model's start, which reports no progress
     detail = (
         amount if moving else "Starting the model…" if fraction else "Waiting for the download…"
     )

@@ -171,6 +171,33 @@ def test_conversations_are_listed_renamed_exported_deleted_and_imported(app):
     expect(page.locator("#history .prose")).to_have_text(["One"])
 
 
+def test_the_keyboard_alone_loads_a_model_extracts_and_chats(app):
+    page = app("extract", CONTACT, "Hello", availability="downloadable")
+
+    def tab_to(control, key="Tab"):
+        expect(control).to_be_visible()
+        for _ in range(30):
+            page.keyboard.press(key)
+            if control.evaluate("control => control.matches(':focus')"):
+                return
+        pytest.fail(f"{key} does not reach {control}")
+
+    tab_to(page.get_by_label("Text", exact=True))
+    page.keyboard.press("Control+Enter")
+    tab_to(button(page, "Load built-in model"), "Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+    expect(button(page, "Change model")).to_be_focused()
+    tab_to(page.get_by_role("link", name="Chat"), "Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(button(page, "New chat")).to_be_visible()
+    tab_to(page.get_by_label("Message", exact=True))
+    for key in ("H", "Shift+Enter", "i", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#history .prose")).to_have_text("Hello")
+    assert requests(page)[-1]["text"] == "H\ni"
+
+
 def test_inspect_counts_hits_and_disposes_sessions(app):
     page = app("extract", default=CONTACT)
     for count in (1, 2):

@@ -98,3 +98,31 @@ def test_a_bad_file_says_why_and_a_batch_is_not_replaced_unasked(app):
     expect(button(page, "Choose files…")).to_be_focused()
     page.reload()
     expect(button(page, "Choose files…")).to_be_visible()
+
+
+STORE_AS_DOCUMENTED = """
+    import json
+    from pagelm._browser.indexeddb import Database, Put
+    header = {
+        "version": version, "id": "a", "name": "old.jsonl", "columns": ["id", "note"], "size": 3,
+        "column": "note", "notes": [], "schema": schema, "running": True,
+    }
+    stored = [
+        ("batches", "current", header),
+        ("rows", ("current", 0), [[1, "Ada wrote"], {"note": "Bob wrote"}, [3, "Cy wrote"]]),
+        ("results", ("0", 0), {"output": {"name": "Eve"}, "not_in_text": ["/name"]}),
+        ("results", ("0", 1), {"error": "It went wrong."}),
+    ]
+    database = Database("pagelm-app", ["notes", "batches", "rows", "results"])
+    await database.write([Put(table, key, json.dumps(value)) for table, key, value in stored])
+"""
+
+
+def test_version_1_opens_and_a_newer_version_is_refused(visit, app):
+    seeder = visit("blank.html")
+    seeder.run(STORE_AS_DOCUMENTED, version=2, schema=SCHEMA)
+    page = app("batch", {"name": "Cy"}, context=seeder.page.context)
+    expect(page.get_by_role("alert")).to_contain_text("A newer pagelm")
+    seeder.run(STORE_AS_DOCUMENTED, version=1, schema=SCHEMA)
+    page.reload()
+    expect(statuses(page)).to_have_text(["1 not in the text", "Failed", "Valid"])

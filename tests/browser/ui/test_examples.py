@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 from browser.ui.steps import button, press, say
@@ -33,3 +36,13 @@ def test_the_plain_pyodide_page(visit):
     page = visit("examples/pyodide.html", {"name": "Ada Lovelace", "born": 1815}).page
     press(page, "Extract")
     expect(page.get_by_role("status")).to_have_text("Person(name='Ada Lovelace', born=1815)")
+
+
+def test_the_python_in_the_manual(embed):
+    manual = (Path(__file__).parents[3] / "docs/components.md").read_text(encoding="utf-8")
+    tab = embed('<div id="box"></div>', Call("book_table", {"guests": 2}), "Done.")
+    tab.run(re.search("```python\n(.*?)```", manual, re.DOTALL)[1])
+    expect(tab.page.locator("pagelm-extract dt")).to_have_text(["name", "guests"])
+    say(tab.page, "A table for two")
+    press(tab.page, "Approve")
+    expect(tab.page.locator(".call summary")).to_contain_text("Booked for 2.")
