@@ -4,25 +4,19 @@ import json
 from collections import Counter
 
 from accuracy.scoring import fields, marks
-from pagelm import OutputError, Schema, locate
-from pagelm._core.schema import read_json
+from pagelm import Schema, locate
 
-# The last row reads the plain prompt's answers again, forgiving a fence or a sentence around them.
-ROWS = [
-    ("`extract()`", "extract", json.loads),
-    ("plain, `json.loads`", "plain", json.loads),
-    ("plain, lenient", "plain", read_json),
-]
+LABELS = {"extract": "`extract()`", "plain": "plain, `json.loads`"}
 HEADER = """\
 | Cases | Method | Valid | Right fields | Wrong values flagged | Right values flagged |
 |---|---|---|---|---|---|"""
 
 
-def tally(case, answer, read):
+def tally(case, answer):
     """The counts for one answer, and its mistakes."""
     try:
-        output = read(answer)
-    except (ValueError, OutputError):
+        output = json.loads(answer)
+    except ValueError:
         output = None
     counts = Counter(cases=1, valid=int(Schema(case.schema).is_valid(output)))
     wanted, given = fields(case.expected), fields(output)
@@ -43,11 +37,11 @@ def print_report(parts, answers, *, mistakes):
     print(HEADER)
     listed = []
     for part, cases in parts.items():
-        for label, method, read in ROWS:
+        for method, label in LABELS.items():
             total = Counter()
             for case in cases:
                 if (answer := answers[method, case.name]) is not None:
-                    counts, wrong = tally(case, answer, read)
+                    counts, wrong = tally(case, answer)
                     total += counts
                     listed += wrong if method == "extract" else []
             if total:

@@ -21,16 +21,16 @@ def test_every_label_fits_its_schema_and_scores_full_marks():
     for case in cases:
         label = json.dumps(case.expected, default=min)
         assert Schema(case.schema).problems(json.loads(label)) == [], case.name
-        assert tally(case, label, json.loads)[1] == []
+        assert tally(case, label)[1] == []
 
 
 def test_invented_values_are_wrong_and_flagged_only_if_the_text_lacks_them():
     answer = {"owner": "ada  byron", "age": 36, "insured": 0, "pets": ["cat", "dog"]}
-    counts, _ = tally(CASE, json.dumps(answer), json.loads)
+    counts, _ = tally(CASE, json.dumps(answer))
     assert (counts["valid"], counts["right"], counts["wrong"]) == (0, 2, 3)
     assert (counts["wrong flagged"], counts["right flagged"]) == (2, 0)
 
 
 def test_an_unreadable_answer_earns_nothing_not_even_its_nulls():
-    counts, _ = tally(CASE, "Sure!", json.loads)
+    counts, _ = tally(CASE, "Sure!")
     assert (counts["valid"], counts["right"], counts["wrong"]) == (0, 0, 4)

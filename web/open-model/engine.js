@@ -112,6 +112,7 @@ export class Engine {
       signal.throwIfAborted();
       const [, requested] = /\((\d+) tokens\) exceeds/.exec(error.message) ?? [];
       if (requested) throw errors.inputTooLarge(Number(requested), this.window);
+      // wllama does not say why it refused a request; a grammar is the likely reason.
       if (schema && !begun) throw errors.constraintRefused();
       this.#stop();
       throw errors.crashed(error);
