@@ -29,7 +29,7 @@ function textOf({ type, value }) {
   throw new DOMException(reason, "NotSupportedError");
 }
 
-/** wllama has no call that counts tokens. This errs on the high side for prose. */
+/** wllama cannot count tokens. This is about a tenth too high for English prose. */
 export function estimateTokens(messages) {
   let tokens = 0;
   for (const { content } of messages) {
