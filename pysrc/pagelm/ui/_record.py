@@ -1,5 +1,6 @@
 """An extracted value as markup: its fields, their problems, and their evidence in the text."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -94,7 +95,7 @@ def _scalar(value: Any) -> Html:
     if value is _ABSENT:
         return tag("span.hint", "–")
     if value in (None, "", [], {}):
-        return tag("span.hint", "null" if value is None else "empty")
+        return tag("span.hint", json.dumps(value))
     return tag("span.value", as_text(value), dir="auto")
 
 
