@@ -102,7 +102,7 @@ class Conversations(RuleBasedStateMachine):
         self.serial = itertools.count()
         self.planned, self.faults = [], []
         self.runs, self.approved, self.withdrawn = Counter(), set(), set()
-        self.committed = []
+        self.refused, self.committed = set(), []
         self.crashing = False
         self.page = Page(self, MemoryDatabase()._tables)
 
@@ -133,6 +133,8 @@ class Conversations(RuleBasedStateMachine):
         mark = next(self.serial)
         calls = [Call(t, {"n": "x" if t == "misused" else next(self.serial)}) for t in names]
         said = f"<{mark}> " + ("" if ending == "misshapen" else json.dumps({"total": mark}))
+        if ending == "permanent":
+            self.refused.update(marks(request.messages))
         if ending in ENDINGS:
             self.withdrawn.add(f"<{mark}>")
             return [said[:2], said[2:], *calls, ENDINGS[ending]]
@@ -145,7 +147,10 @@ class Conversations(RuleBasedStateMachine):
         repairing = "was rejected" in request.text
         while repairing and seen and seen[-1] not in logged:
             seen.pop()
-        if not seen or seen != logged[-len(seen) :]:
+        latest = seen[-1:] == logged[-1:]
+        # A prompt that the model has refused may be left out of later turns.
+        seen, logged = ([m for m in each if m not in self.refused] for each in (seen, logged))
+        if not latest or seen != logged[len(logged) - len(seen) :]:
             self.faults.append(f"The model read {seen}, and the log has {logged}.")
 
     def start(self, work, ticks):
