@@ -13,7 +13,9 @@ CONTACT = {
     "email": "priya.raman@harbour.example",
     "phone": "555 0100",
 }
-NO_API = "delete globalThis.LanguageModel"
+NO_API = "delete globalThis.LanguageModel;"
+# The model's threads wait for each other by spinning, and all but stop on a busy machine.
+ONE_THREAD = "delete globalThis.SharedArrayBuffer;"
 
 
 def go(page, view):
@@ -80,7 +82,7 @@ def test_a_file_that_is_no_model_is_refused_and_the_earlier_model_stays(app):
 
 def test_without_the_api_one_click_loads_the_open_model_and_a_record_passes(visit):
     page = visit("blank.html").page
-    page.add_init_script(NO_API)
+    page.add_init_script(NO_API + ONE_THREAD)
     fetched = []
     page.on("request", lambda request: fetched.append(request.url))
     page.goto(page.url.removesuffix("blank.html"))
