@@ -134,7 +134,8 @@ class Conversations(RuleBasedStateMachine):
         calls = [Call(t, {"n": "x" if t == "misused" else next(self.serial)}) for t in names]
         said = f"<{mark}> " + ("" if ending == "misshapen" else json.dumps({"total": mark}))
         if ending == "permanent":
-            self.refused.update(marks(request.messages))
+            newest_first = reversed(self.page.chat.messages)
+            self.refused.update(marks(itertools.takewhile(is_prompt, newest_first)))
         if ending in ENDINGS:
             self.withdrawn.add(f"<{mark}>")
             return [said[:2], said[2:], *calls, ENDINGS[ending]]
@@ -299,6 +300,10 @@ class Conversations(RuleBasedStateMachine):
         self.a_tool_runs_once_and_only_when_it_may()
         assert not self.faults
         assert not asyncio.all_tasks(page.loop)
+
+
+def is_prompt(message):
+    return message.role == "user"
 
 
 def marks(messages):
