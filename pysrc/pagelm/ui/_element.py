@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pagelm
 from pagelm import OutputError, Reply
 from pagelm._browser.host import read_web_file
 
@@ -65,7 +66,7 @@ class ElementView(JobView):
         self._emit("pagelm-result", {**detail, "backend": reply.backend})
 
     def announce_error(self, error: BaseException) -> None:
-        detail: dict[str, Any] = {"name": type(error).__name__, "message": explain(error)}
+        detail: dict[str, Any] = {"name": _public_name(error), "message": explain(error)}
         if isinstance(error, OutputError):
             problems = [{"path": each.path, "message": each.message} for each in error.problems]
             detail.update(raw=error.raw, problems=problems)
@@ -80,6 +81,12 @@ class ElementView(JobView):
         if isinstance(fallback, str):
             fallback = {"": True, "true": True, "false": False}.get(fallback.strip(), fallback)
         self.loader.offer(fallback)
+
+
+def _public_name(error: BaseException) -> str:
+    """The nearest class that pagelm exports: a private one must not become part of an event."""
+    names = [kind.__name__ for kind in type(error).__mro__]
+    return next((name for name in names if name in pagelm.__all__), names[0])
 
 
 def _paint(element: Any, kind: str) -> Any:
