@@ -81,7 +81,7 @@ def _with_iso_dates(text: str) -> str:
     readings: dict[Span, set[Date]] = collections.defaultdict(set)
     for date, span in dates_in(text):
         readings[span].add(date)
-    certain = sorted((span, *dates) for span, dates in readings.items() if len(dates) == 1)
+    certain = sorted((span, dates.pop()) for span, dates in readings.items() if len(dates) == 1)
     pieces, done = [], 0
     for (span, (year, month, day)), after in zip_longest(certain, certain[1:]):
         # In "7 July to 18 July 2025" the year is that of both.
