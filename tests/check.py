@@ -33,7 +33,13 @@ def install_browser_if_missing():
 
     installers = [[[sys.executable, "-m", "playwright", "install", "chromium-headless-shell"]]]
     if shutil.which("apt-get") and os.geteuid() == 0:
-        install = ["apt-get", "install", "--yes", "-qq", "chromium-headless-shell"]
+        install = [
+            "apt-get",
+            "install",
+            "-qqy",
+            "--no-install-recommends",
+            "chromium-headless-shell",
+        ]
         installers.insert(0, [["apt-get", "update", "-qq"], install])
     try:
         while not found():
