@@ -19,10 +19,11 @@ _STRUCTURE = re.compile(rf'{_STRING}"?|[\[\]{{}}]', re.DOTALL)
 _BRACKET = re.compile(
     r'(\[(?!true|false|null|NaN|Infinity)[^\W\d][^\[\]{}"]*+\]|\{\w++\})|[\[\]{}]'
 )
-_FENCE = re.compile(r"```(?i:json[c5]?|[a-z]++(?=\r?\n))?(.*)```", re.DOTALL)
-_OPEN_FENCE = re.compile(r"\s*(?:```\w*+\s*)?")
+_FENCE = re.compile(r"(`{3,}+)(?i:json[c5]?|[a-z]++(?=\r?\n))?(.*)\1", re.DOTALL)
+_OPEN_FENCE = re.compile(r"\s*(?:`{3,}+\w*+\s*)?")
 _ANSWER = re.compile(rf"(?::|\bis |\n)[ \t]*+({_SCALAR})\.?\r?$", re.MULTILINE)
 _MEMBER_BEFORE = re.compile(r'(?:^|,)[ \t]*+"[^"\n]*+"\s*+:\s*+\Z', re.MULTILINE)
+_VALUE_BEFORE = re.compile(rf"(?:{_SCALAR})\s*+,?\s*+")
 _VALUE_AFTER = re.compile(rf'\s*+(?:,\s*+(?:"|\Z)|,?\s*+(?:{_SCALAR})\s*+\Z)')
 
 
@@ -80,7 +81,7 @@ def _read(text: str) -> Any:
     before = text[:start]
     if _MEMBER_BEFORE.search(before) or (before.startswith('"') and before.count('"') % 2):
         raise ValueError("it is only a part of one")
-    if next(spans, None) or _VALUE_AFTER.match(text, end):
+    if _VALUE_BEFORE.fullmatch(before) or next(spans, None) or _VALUE_AFTER.match(text, end):
         raise ValueError("more JSON follows the first value")
     return value
 
@@ -106,7 +107,7 @@ def _fenced(text: str) -> str | None:
     citations_removed = re.sub(r"(?<=\w )\[[0-9]{1,3}\]", "", outside)
     if any(not match[1] for match in _BRACKET.finditer(citations_removed)):
         return None
-    return fence[1].strip()
+    return fence[2].strip()
 
 
 def _containers(text: str) -> Iterator[tuple[int, int]]:
