@@ -136,10 +136,12 @@ class Document:
 
     def _check_keywords(self, node: Node, path: _Path) -> None:
         for keyword, error in self.dialect.malformed(node):
-            where = pointer([*path, keyword, *error.path])
+            # Of a union, the branch that got furthest; "not valid under any" names no cause.
+            cause = max(error.context or [error], key=lambda inner: len(inner.absolute_path))
+            where = pointer([*path, keyword, *cause.absolute_path])
             raise _WrongDraftError(
                 f"The schema is not valid JSON Schema (draft {self.dialect.name}) at {where}: "
-                f"{shortened(error.message, 200)}."
+                f"{shortened(cause.message, 200)}."
             )
         # jsonschema would switch to its stock validator here, and lose our keywords.
         node.pop("$schema", None)
