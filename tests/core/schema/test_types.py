@@ -2,6 +2,7 @@ import dataclasses
 import enum
 import functools
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from typing import (
     Annotated,
     Any,
     ClassVar,
+    Final,
     Generic,
     Literal,
     NamedTuple,
@@ -23,6 +25,7 @@ from typing import (
 )
 from uuid import UUID
 
+import annotated_types
 import pydantic
 import pytest
 import typing_extensions
@@ -93,6 +96,11 @@ class Payer(pydantic.BaseModel):
         return name
 
 
+class Shift(pydantic.BaseModel):
+    start: time
+    noted: pydantic.NaiveDatetime
+
+
 PAYER = Payer(fullName="Ann", since=date(2024, 1, 2), status=Status.PAID)
 
 
@@ -125,6 +133,10 @@ PAYER = Payer(fullName="Ann", since=date(2024, 1, 2), status=Status.PAID)
         (NewType("Id", int), 1, 1.5),
         (typing_extensions.TypeAliasType("Days", list[date]), [date(2024, 1, 2)], [1]),
         (Annotated[int, pydantic.Field(ge=1)], 1, 0),
+        (Annotated[Decimal, pydantic.Field(ge=Decimal("0.5"))], Decimal("0.5"), 0.4),
+        (Annotated[str, pydantic.Field(pattern=re.compile("^a$"))], "a", "b"),
+        (pydantic.JsonValue, {"a": [1]}, float("nan")),
+        (Shift, Shift(start=time(9, 30), noted=datetime(2024, 1, 2, 3, 4)), {"start": "soon"}),
         (Payer, PAYER, {"fullName": ""}),
         (list[Payer], [PAYER, PAYER], [{}]),
         (Box[Payer], Box(PAYER), {"item": {**to_json(PAYER), "status": "lost"}}),
@@ -179,11 +191,52 @@ def test_a_field_may_have_the_name_of_its_type():
     assert Schema(Visit).parse('{"date": "2024-01-02"}').date == date(2024, 1, 2)
 
 
+def test_a_default_that_hides_the_fields_type_is_refused():
+    @dataclass
+    class Visit:
+        date: date = None
+
+    with pytest.raises(SchemaError, match=r"Visit\.date can only be None.*in quotes"):
+        Schema(Visit)
+
+
 def test_classes_of_the_same_name_stay_apart():
     first, second = (dataclasses.make_dataclass("Item", [("a", kind)]) for kind in (int, str))
     schema = Schema(tuple[first, second, first, second])
     assert schema.is_valid([{"a": 1}, {"a": ""}, {"a": 1}, {"a": ""}])
     assert not schema.is_valid([{"a": 1}, {"a": ""}, {"a": ""}, {"a": ""}])
+
+
+def test_a_hint_in_quotes_means_the_class_that_python_would_find():
+    namesake = dataclasses.make_dataclass("Point", [("name", str)])
+
+    @dataclass
+    class Pin:
+        class Colour(enum.Enum):
+            RED = "red"
+
+        at: "Point"
+        colour: "Colour"
+
+    pair = Schema(tuple[namesake, Pin]).parse('[{"name": ""}, {"at": {"x": 1}, "colour": "red"}]')
+    assert pair[1] == Pin(Point(1), Pin.Colour.RED)
+
+
+def test_a_read_only_key_may_be_optional():
+    class Row(typing_extensions.TypedDict):
+        note: "typing_extensions.ReadOnly[NotRequired[str]]"
+
+    assert Schema(Row).parse("{}") == {}
+
+
+def test_a_default_that_is_not_json_does_no_harm():
+    assert Schema(pydantic.create_model("Cap", most=(float, float("inf")))).parse("{}").most > 1e308
+
+
+def test_the_model_is_told_the_keys_and_bounds_that_it_must_keep_to():
+    schema = Schema(dict[Status, Annotated[int | None, annotated_types.Ge(1)]])
+    assert "- paid (integer or null, at least 1, optional)" in schema.outline
+    assert not Engine(schema.constraint).can_write({"lost": 1})
 
 
 def test_a_class_used_many_times_is_not_spelled_out_each_time():
@@ -199,8 +252,17 @@ def test_a_class_used_many_times_is_not_spelled_out_each_time():
         (list[Line], [{"name": "a", "count": -1}], "/0", "count is negative"),
         (Box[Payer], {"item": {**to_json(PAYER), "fullName": "ann"}}, "/item/fullName", "capital"),
         (float, 10**400, "", "too large"),
+        (list[Annotated[str, pydantic.AfterValidator(Status)]], ["lost"], "/0", "not a valid"),
+        (Annotated[date, pydantic.Field(gt=date(2020, 1, 1))], "2019-01-01", "", "greater"),
+        (Annotated[Decimal, pydantic.Field(decimal_places=2)], 0.125, "", "2 decimal places"),
+        (
+            pydantic.RootModel[list[Payer | Shift]],
+            [{**to_json(PAYER), "fullName": "ann"}],
+            "/0/fullName",
+            "capital",
+        ),
     ],
-    ids=["dataclass", "pydantic", "float"],
+    ids=["dataclass", "pydantic", "float", "validator", "date", "places", "union"],
 )
 def test_the_types_own_checks_reject_an_answer(hint, value, path, cause):
     text = f"```json\n{json.dumps(value)}\n```"
@@ -217,6 +279,10 @@ def test_the_types_own_checks_reject_an_answer(hint, value, path, cause):
         (PAYER, "cannot be a schema"),
         (Callable[[int], int], "cannot be a schema"),
         (dict[float, int], "keys"),
+        (set[Tree], "no hash"),
+        (Annotated[str, annotated_types.Predicate(str.islower)], "cannot state Predicate"),
+        (dataclasses.make_dataclass("Odd", [("a", int, pydantic.Field(gt=0))]), "a: Annotated"),
+        (dataclasses.make_dataclass("Odd", [("a", Final, 1)]), "'a' is not supported"),
         (dict[str], "cannot be a schema"),
         (enum.Enum("Odd", {"A": b"a"}), "JSON values"),
         (dataclasses.make_dataclass("Odd", [("data", list[bytes])]), "'data' is not supported"),
@@ -252,6 +318,19 @@ def test_a_signature_becomes_keyword_arguments():
         "status": {"type": "string", "enum": ["open", "paid"], "default": "open"},
     }
     assert schema.parse('{"day": "2024-01-02"}') == {"day": date(2024, 1, 2)}
+
+
+def test_a_docstring_describes_an_annotated_parameter_unless_the_hint_does():
+    def book(days: pydantic.PositiveInt, name: Annotated[str, "Own"]):
+        """Book.
+
+        Args:
+            days: How long.
+            name: Who.
+        """
+
+    described = signature_schema(book).json_schema["properties"].values()
+    assert [each["description"] for each in described] == ["How long.", "Own"]
 
 
 @pytest.mark.parametrize("function", [lambda *a: 0, lambda **k: 0, lambda a, /: 0])

@@ -1,10 +1,11 @@
 """Building typed values from JSON that has passed its schema."""
 
-from collections.abc import Callable, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..errors import Problem
-from .values import identity, pointer
+from .values import MAX_PROBLEMS, identity, pointer
 
 Path = tuple[str | int, ...]
 Convert = Callable[[Any, Path], Any]
@@ -26,7 +27,7 @@ def leaf(make: Callable[[Any], Any]) -> Convert:
         try:
             return make(value)
         except Exception as error:  # __post_init__ and validators may raise anything
-            raise RefusedError(_problems(error, path)) from error
+            raise RefusedError(_problems(error, value, path)) from error
 
     return convert
 
@@ -79,7 +80,19 @@ def first_fit(options: Sequence[tuple[Callable[[Any], bool], Convert]]) -> Conve
     return convert
 
 
-def _problems(error: Any, path: Path) -> list[Problem]:
+def _problems(error: Any, value: Any, path: Path) -> list[Problem]:
     if type(error).__module__.startswith("pydantic_core") and hasattr(error, "errors"):
-        return [Problem(pointer([*path, *each["loc"]]), each["msg"]) for each in error.errors()]
+        return [
+            Problem(pointer([*path, *_steps_into(value, each["loc"])]), each["msg"])
+            for each in error.errors()[:MAX_PROBLEMS]
+        ]
     return [Problem(pointer(path), str(error) or type(error).__name__)]
+
+
+def _steps_into(value: Any, location: tuple[Any, ...]) -> Iterator[str | int]:
+    """pydantic's location also names the member of each union, which is no part of the value."""
+    for step in location:
+        if isinstance(value, dict | list):
+            with contextlib.suppress(LookupError, TypeError):
+                value = value[step]
+                yield step

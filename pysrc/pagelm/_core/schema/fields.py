@@ -5,12 +5,16 @@ import functools
 import inspect
 import re
 import sys
+import types
 import typing
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass
 from typing import Annotated, Any
 
 from ..errors import SchemaError
+
+# In `date: Optional[date] = None`, Python reads the second `date` as the default.
+_HIDDEN_TYPE = "A field's default hides a type of the same name: put that hint in quotes."
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,10 @@ def is_record(cls: Any) -> bool:
 
 def record_fields(cls: Any, known: Mapping[str, Any]) -> list[Field]:
     """`known` are classes by name, for annotations in quotes that the module cannot resolve."""
-    hints = _hints(cls, cls.__name__, known)
+    hints = _hints(cls, cls.__name__, _local_classes(cls, known))
+    for name, hint in hints.items():
+        if hint is types.NoneType and hasattr(sys.modules.get(cls.__module__), name):
+            raise SchemaError(f"{cls.__name__}.{name} can only be None. {_HIDDEN_TYPE}")
     if is_typed_dict(cls):
         return [Field(name, hint, _is_required(cls, name, hint)) for name, hint in hints.items()]
     if not dataclasses.is_dataclass(cls):
@@ -54,6 +61,15 @@ def record_fields(cls: Any, known: Mapping[str, Any]) -> list[Field]:
         required = field.default is MISSING and field.default_factory is MISSING
         fields.append(Field(name, hint, required, field.default))
     return fields
+
+
+def _local_classes(cls: Any, known: Mapping[str, Any]) -> dict[str, Any]:
+    """These are looked up before the module's names, which a `known` namesake must not hide."""
+    modules = [sys.modules.get(base.__module__) for base in cls.__mro__]
+    others = {name: known[name] for name in known if not any(hasattr(m, name) for m in modules)}
+    members = (member for base in reversed(cls.__mro__) for member in vars(base).items())
+    nested = {name: member for name, member in members if isinstance(member, type)}
+    return others | nested | {cls.__name__: cls}
 
 
 def record_description(cls: Any) -> str:
@@ -90,7 +106,10 @@ def parameter_fields(function: Callable[..., Any]) -> list[Field]:
             )
         hint = _parameter_hint(parameter, name, scope)
         if text := _documented(parameter.name, inspect.getdoc(original) or ""):
-            hint = hint if typing.get_origin(hint) is Annotated else Annotated[hint, text]
+            # First, so that a description in the hint itself wins.
+            is_annotated = typing.get_origin(hint) is Annotated
+            inner, *items = typing.get_args(hint) if is_annotated else [hint]
+            hint = Annotated[inner, text, *items]
         required = parameter.default is parameter.empty
         fields.append(
             Field(parameter.name, hint, required, None if required else parameter.default)
@@ -116,10 +135,9 @@ def _hints(owner: type, name: str, known: Mapping[str, Any]) -> dict[str, Any]:
     try:
         return typing.get_type_hints(owner, localns={**known} or None, include_extras=True)
     except (NameError, AttributeError, SyntaxError, TypeError) as error:
-        raise SchemaError(
-            f"A type hint of {name} cannot be resolved: {error}. Define the type at the top level "
-            "of its module."
-        ) from None
+        hidden = "'NoneType'" in str(error)
+        advice = _HIDDEN_TYPE if hidden else "Define the type at the top level of its module."
+        raise SchemaError(f"A type hint of {name} cannot be resolved: {error}. {advice}") from None
 
 
 def _is_required(cls: Any, name: str, hint: Any) -> bool:
@@ -127,7 +145,7 @@ def _is_required(cls: Any, name: str, hint: Any) -> bool:
     while origin := typing.get_origin(hint):
         if origin in (typing.Required, typing.NotRequired):
             return origin is typing.Required
-        if origin is not Annotated:
+        if origin is not Annotated and getattr(origin, "_name", None) != "ReadOnly":
             break
         hint = typing.get_args(hint)[0]
     return name in cls.__required_keys__

@@ -8,6 +8,11 @@ import jsonschema
 
 from .regex import PatternError, compile_pattern
 
+# The formats "time" and "date-time" demand a zone, which a time of day seldom has.
+_TIME = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?"
+CLOCK = rf"^{_TIME}(Z|[+-][0-9]{{2}}:[0-9]{{2}})?$"
+LOCAL_DATE_TIME = rf"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}T{_TIME}$"
+
 _FROM_JSONSCHEMA = ("date", "date-time", "time", "hostname", "ipv4", "ipv6", "uri", "uri-reference")
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]++"
 _LABEL = r"(?!-)[\w-]++(?<!-)"

@@ -5,8 +5,6 @@ import datetime
 import decimal
 import enum
 import functools
-import importlib
-import json
 import re
 import types
 import typing
@@ -15,15 +13,15 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from ..errors import SchemaError
-from . import converters, fields
+from . import converters, fields, metadata, pydantic_types
 from .converters import Convert, leaf
 from .document import MAX_LEVELS, TOO_DEEP
+from .formats import CLOCK
 from .values import Node, to_json
 
 Described = tuple[Node, Convert]
 _Variables = dict[Any, Described]
 
-_CLOCK = r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?(Z|[+-][0-9]{2}:[0-9]{2})?$"
 _SCALARS: dict[Any, Described] = {
     Any: ({}, converters.unchanged),
     object: ({}, converters.unchanged),
@@ -39,8 +37,7 @@ _SCALARS: dict[Any, Described] = {
         {"type": "string", "format": "date-time"},
         leaf(lambda text: datetime.datetime.fromisoformat(text.upper())),
     ),
-    # The format "time" demands a zone, which a time of day seldom has.
-    datetime.time: ({"type": "string", "pattern": _CLOCK}, leaf(datetime.time.fromisoformat)),
+    datetime.time: ({"type": "string", "pattern": CLOCK}, leaf(datetime.time.fromisoformat)),
 }
 _COLLECTIONS: dict[Any, type] = {
     **dict.fromkeys([list, abc.Sequence, abc.MutableSequence, abc.Collection, abc.Iterable], list),
@@ -48,20 +45,7 @@ _COLLECTIONS: dict[Any, type] = {
     frozenset: frozenset,
     tuple: tuple,
 }
-_PYDANTIC_MARKS = ("__get_pydantic_core_schema__", "__pydantic_fields__")
 _QUALIFIERS = ("Required", "NotRequired", "ReadOnly", "Final")
-# What annotated_types and pydantic's Field call these keywords.
-_CONSTRAINTS = {
-    "description": "description",
-    "ge": "minimum",
-    "gt": "exclusiveMinimum",
-    "le": "maximum",
-    "lt": "exclusiveMaximum",
-    "multiple_of": "multipleOf",
-    "pattern": "pattern",
-    "min_length": "min{}",
-    "max_length": "max{}",
-}
 
 
 class Describer:
@@ -73,18 +57,26 @@ class Describer:
         self._named: dict[Any, tuple[str, Node, Convert]] = {}
         self._classes: dict[str, Any] = {}
         self._depth = 0
+        self._root: Any = None
 
     def document(self, schema: Node) -> Node:
         return {**schema, "$defs": self._definitions} if self._definitions else schema
+
+    def describe_root(self, hint: Any) -> Described:
+        self._root = hint
+        try:
+            schema, convert = self.describe(hint, {})
+        except _UnsupportedError as error:
+            raise SchemaError(str(error)) from None
+        return self.document(schema), convert
 
     def describe(self, hint: Any, variables: _Variables) -> Described:
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
         if isinstance(hint, typing.TypeVar):
             return variables.get(hint, _SCALARS[Any])
         if origin is Annotated:
-            schema, convert = self.describe(arguments[0], variables)
-            return _annotated(schema, arguments[1:]), convert
-        if getattr(origin, "_name", None) in _QUALIFIERS:
+            return self._annotated(hint, variables)
+        if getattr(origin, "_name", None) in _QUALIFIERS and arguments:
             return self.describe(arguments[0], variables)
         if isinstance(hint, typing.NewType):
             return self.describe(hint.__supertype__, variables)
@@ -104,6 +96,11 @@ class Describer:
     def record(self, members: list[fields.Field], make: Any, variables: _Variables) -> Described:
         properties, converts = {}, {}
         for member in members:
+            if metadata.is_pydantic_field(member.default):
+                raise SchemaError(
+                    f"{member.name!r} has pydantic's Field() as its default, which only a pydantic "
+                    f"model reads. Write {member.name}: Annotated[T, Field(...)]."
+                )
             try:
                 schema, converts[member.name] = self.describe(member.hint, variables)
             except _UnsupportedError as error:
@@ -115,8 +112,20 @@ class Describer:
         schema = {"type": "object", "properties": properties, "required": required}
         return schema | {"additionalProperties": False}, converters.record(make, converts)
 
+    def _annotated(self, hint: Any, variables: _Variables) -> Described:
+        inner, *items = typing.get_args(hint)
+        if rules := metadata.rules_left_out(items):
+            if "pydantic" in map(metadata.package_of, items):
+                return self._pydantic(hint)
+            raise _UnsupportedError(
+                f"JSON Schema cannot state {rules[0]!r}. Check it in __post_init__, or use a "
+                "pydantic model."
+            )
+        schema, convert = self.describe(inner, variables)
+        return metadata.annotated(schema, items), convert
+
     def _compound(self, hint: Any, origin: Any, arguments: Any, variables: _Variables) -> Described:
-        if isinstance(origin, type) and any(hasattr(origin, mark) for mark in _PYDANTIC_MARKS):
+        if pydantic_types.is_pydantic_type(origin):
             return self._once(hint, origin, lambda: self._pydantic(hint))
         if isinstance(hint, enum.EnumType):
             return _choice(list(hint))
@@ -134,6 +143,7 @@ class Describer:
         if origin in (dict, abc.Mapping, abc.MutableMapping) and len(inner) in (0, 2):
             return _mapping(*(inner or [_SCALARS[str], _SCALARS[Any]]))
         if isinstance(origin, type) and origin in _COLLECTIONS:
+            _check_hashable(_COLLECTIONS[origin], arguments)
             return _collection(_COLLECTIONS[origin], inner[0] if inner else _SCALARS[Any])
         raise _UnsupportedError(
             f"{repr(hint)[:80]} cannot be a schema. Use a JSON Schema dict, a dataclass, a "
@@ -161,22 +171,17 @@ class Describer:
             inherited = getattr(typing.get_origin(base), "__parameters__", ())
             for variable, argument in zip(inherited, typing.get_args(base), strict=False):
                 variables[variable] = self.describe(argument, variables)
-        members = fields.record_fields(origin, {**self._classes, origin.__name__: origin})
+        members = fields.record_fields(origin, self._classes)
         schema, convert = self.record(members, origin, variables)
         description = fields.record_description(origin)
         return ({"description": description} if description else {}) | schema, convert
 
     def _pydantic(self, hint: Any) -> Described:
-        pydantic = importlib.import_module("pydantic")  # the hint has imported it already
-        prefix = f"{len(self._named)}." if self._depth > 1 else ""
-        try:
-            adapter = pydantic.TypeAdapter(hint)
-            schema = adapter.json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
-        except (pydantic.PydanticUserError, NameError) as error:
-            raise SchemaError(f"pydantic cannot describe {hint.__name__}: {error}") from None
-        for name, definition in schema.pop("$defs", {}).items():
-            self._definitions[prefix + name] = definition
-        return schema, leaf(lambda value: adapter.validate_json(json.dumps(value)))
+        # Two types may each bring a definition of the same name.
+        prefix = "" if hint is self._root else f"{len(self._definitions)}."
+        schema, definitions, convert = pydantic_types.describe(hint, prefix)
+        self._definitions.update(definitions)
+        return schema, convert
 
     def _union(self, members: list[Described]) -> Described:
         def test_for(schema: Node) -> Callable[[Any], bool]:
@@ -192,8 +197,8 @@ class Describer:
         return {"anyOf": [schema for schema, _ in members]}, converters.first_fit(options)
 
 
-class _UnsupportedError(SchemaError):
-    pass
+class _UnsupportedError(Exception):
+    """Becomes a SchemaError at the nearest field, which adds its name."""
 
 
 def _choice(members: abc.Sequence[Any]) -> Described:
@@ -213,6 +218,12 @@ def _row(items: list[Described]) -> Described:
     return {"type": "array", "prefixItems": schemas, **length}, converters.row(converts)
 
 
+def _check_hashable(make: type, arguments: abc.Sequence[Any]) -> None:
+    for item in arguments if make in (set, frozenset) else ():
+        if (typing.get_origin(item) or item).__hash__ is None:
+            raise _UnsupportedError(f"A set cannot hold {item!r}, which has no hash. Use a list.")
+
+
 def _collection(make: type, item: Described) -> Described:
     unique = {"uniqueItems": True} if make in (set, frozenset) else {}
     return {"type": "array", "items": item[0], **unique}, converters.collection(make, item[1])
@@ -225,23 +236,12 @@ def _mapping(keys: Described, values: Described) -> Described:
     elif names and names.get("type") != "string":
         raise _UnsupportedError("The keys of a dict must be strings or integers.")
     schema = {"type": "object", "additionalProperties": values[0] or True}
-    if names.keys() - {"type"}:
+    if "enum" in names:  # a model is shown and held to `properties`, but not `propertyNames`
+        properties = dict.fromkeys(names["enum"], values[0])
+        schema |= {"properties": properties, "additionalProperties": False}
+    elif names.keys() - {"type"}:
         schema["propertyNames"] = names
     return schema, converters.mapping(keys[1], values[1])
-
-
-def _annotated(schema: Node, metadata: abc.Iterable[Any]) -> Node:
-    kinds = [option.get("type") for option in schema.get("anyOf", [schema])]
-    unit = "Items" if "array" in kinds else "Properties" if "object" in kinds else "Length"
-    for item in metadata:
-        if isinstance(item, str):
-            schema = schema | {"description": item}
-            continue
-        for attribute, keyword in _CONSTRAINTS.items():
-            if isinstance(value := getattr(item, attribute, None), str | int | float):
-                schema = schema | {keyword.format(unit): value}
-        schema = _annotated(schema, getattr(item, "metadata", ()))
-    return schema
 
 
 def _default(value: Any) -> Node:

@@ -78,18 +78,13 @@ class _Outliner:
         if union and "properties" not in merged:
             branches = [self.shape([branch], parents) for branch in union if branch is not False]
             if any(words != "value" for words, _ in branches):
-                return _alternatives(branches)
+                return _limited(_alternatives(branches), merged)
         types = merged.get("type") or (
             "object" if "properties" in merged else "array" if "items" in merged else "value"
         )
         names = [types] if isinstance(types, str) else types
-        words, fields = _alternatives([self._typed(name, nodes, merged, parents) for name in names])
-        limits = [
-            text.format(merged[key])
-            for key, text in _LIMITS.items()
-            if key in merged and merged[key] is not False
-        ]
-        return ", ".join([words, *limits]), fields
+        shapes = [self._typed(name, nodes, merged, parents) for name in names]
+        return _limited(_alternatives(shapes), merged)
 
     def _typed(
         self, name: str, nodes: list[Node], merged: Node, parents: tuple[int, ...]
@@ -125,6 +120,15 @@ class _Outliner:
             words, lines = self.shape([rest], parents)
             return f"object that maps each name to {words}", lines
         return "object", lines
+
+
+def _limited(shape: _Shape, keywords: Node) -> _Shape:
+    limits = [
+        text.format(keywords[key])
+        for key, text in _LIMITS.items()
+        if keywords.get(key, False) is not False
+    ]
+    return ", ".join([shape[0], *limits]), shape[1]
 
 
 def _alternatives(shapes: list[_Shape]) -> _Shape:

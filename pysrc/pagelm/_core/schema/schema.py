@@ -169,9 +169,8 @@ def _from_hint(hint: Any, spelling: str) -> tuple[_Compiled, Convert]:
     """`spelling` keeps apart hints that are equal in another order, as unions are."""
     if hint is None:
         raise SchemaError("None is not a schema. Pass a JSON Schema dict or a type.")
-    describer = Describer(_test)
-    schema, convert = describer.describe(hint, {})
-    return _compile(_serialized(describer.document(schema))), convert
+    schema, convert = Describer(_test).describe_root(hint)
+    return _compile(_serialized(schema)), convert
 
 
 def _test(schema: Node) -> Callable[[Any], bool]:
@@ -212,7 +211,7 @@ def _serialized(source: Any) -> str:
 
 def _mapping(value: Any) -> dict[Any, Any]:
     if not isinstance(value, Mapping):
-        raise TypeError(f"{value!r} is not")
+        raise TypeError(f"it holds {value!r}")
     return dict(value)
 
 

@@ -15,9 +15,8 @@ from jsonschema import ValidationError
 from ..errors import Problem
 from .dialects import Dialect, extended
 from .document import MAX_LEVELS, REFERENCES, Document
-from .values import Node, pointer, shortened, walk
+from .values import MAX_PROBLEMS, Node, pointer, shortened, walk
 
-MAX_PROBLEMS = 20
 MAX_VALUE_DEPTH = 2 * MAX_LEVELS
 # Only references recurse without bound. This leaves room for the levels between two of them.
 _MAX_FRAMES = 700

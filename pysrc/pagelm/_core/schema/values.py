@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 MAX_DEPTH = 200
+MAX_PROBLEMS = 20
 
 # A schema that is not `true` or `false`.
 Node = dict[str, Any]
