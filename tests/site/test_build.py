@@ -29,6 +29,19 @@ def test_a_rebuild_replaces_its_own_files_and_keeps_the_owners(tmp_path, model_f
     assert (folder / "service-worker.js").read_text() != worker
 
 
+def test_a_rebuild_keeps_a_page_that_the_owner_has_changed(tmp_path, site, monkeypatch):
+    build(tmp_path)
+    (tmp_path / "index.html").write_text("mine")
+    newer = site | {"examples/embed.html": b"newer", "service-worker.js": b""}
+    monkeypatch.setattr("pagelm._site.build.assemble", lambda *_, **__: dict(newer))
+
+    for _ in range(2):
+        build(tmp_path)
+        assert (tmp_path / "index.html").read_text() == "mine"
+    assert (tmp_path / "examples/embed.html").read_text() == "newer"
+    assert '"index.html"' not in (tmp_path / "service-worker.js").read_text()
+
+
 @pytest.mark.parametrize("record", [None, "{", '{"files": 3}', '{"files": ["../outside"]}'])
 def test_a_folder_that_is_not_a_build_is_left_alone(tmp_path, record):
     folder = tmp_path / "thesis"
