@@ -245,6 +245,9 @@ def test_a_file_gets_a_new_name_when_it_changes(tmp_path, cache, model):
     [
         ("notes.txt", "is not a GGUF model"),
         ("models/missing.gguf", "does not exist"),
+        ("models/missing.GGUF", "does not exist"),
+        ("~nobody-here/a.gguf", "does not exist"),
+        ("http://ann:secret@127.0.0.1/a.gguf", "^(?!.*secret).*password"),
         (".", "is a folder"),
         ("", "does not exist"),
         ("https://", "names no server"),

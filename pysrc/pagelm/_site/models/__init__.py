@@ -1,5 +1,6 @@
 """Turns what `--model` names into one GGUF file that the site can serve."""
 
+import os
 import re
 from pathlib import Path
 
@@ -19,12 +20,12 @@ def resolve(spec: str, cache_dir: Path) -> ModelSource:
     """Decide whether `spec` is a URL, a file or a repository, without using the network."""
     if spec.lower().startswith(("http://", "https://")):
         return UrlSource(spec, cache_dir)
-    path = Path(spec).expanduser()
+    path = Path(os.path.expanduser(spec))  # Path's own method raises for an unknown user.
     if path.is_file():
         return FileSource(path)
     repository = _REPOSITORY.fullmatch(spec)
     # "models/tiny.gguf" has the form of a repository's name, but is a mistyped path.
-    if repository and not repository["name"].endswith(".gguf"):
+    if repository and not repository["name"].lower().endswith(".gguf"):
         return HubSource(repository["name"], repository["variant"], cache_dir)
     problem = "is a folder" if spec and path.is_dir() else "does not exist"
     raise InputError(

@@ -30,6 +30,11 @@ class UrlSource(CachedSource):
                 raise ValueError("it names no server")
         except ValueError as error:
             raise InputError(f"The model's URL {url!r} is not valid: {error}.") from error
+        if parts.username is not None:  # urllib would take it for a part of the host's name.
+            raise InputError(
+                "The model's URL may not hold a user name or a password. Download the file, "
+                "and give --model its path."
+            )
         name = PurePosixPath(unquote(parts.path)).name.removesuffix(".gguf") or parts.hostname
         super().__init__(name, url, cache_dir)
         self.remote_url = url
