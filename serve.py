@@ -56,6 +56,7 @@ def run_in_venv(*arguments):
 if __name__ == "__main__":
     try:
         set_up()
-        run_in_venv("-m", "pagelm._site", "serve", *sys.argv[1:])
+        # -P: a file such as random.py in the working folder must not hide a module.
+        run_in_venv("-P", "-m", "pagelm._site", "serve", *sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(130)
