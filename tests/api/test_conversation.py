@@ -70,6 +70,33 @@ async def test_rewinding_edits_and_regenerates(scripted):
     assert texts((await model.conversation(id="x")).messages) == list("aAcC")
     with pytest.raises(ValueError, match="cannot keep 9 of 4"):
         await chat.rewind(9)
+    with pytest.raises(ValueError, match="cannot keep 9 of 4"):
+        await chat.prompt("d", keep=9)
+
+
+@pytest.mark.parametrize("keep", [None, 0, 2])
+@pytest.mark.parametrize(
+    ("text", "attachments", "error"),
+    [
+        ("x" * 9000, [], pagelm.ContextOverflowError),
+        ("x", ["missing.png"], pagelm.InputError),
+        ("x", [pagelm.Image(b"\x89PNG\r\n\x1a\n", "image/png")], pagelm.UnavailableError),
+    ],
+    ids=["too long", "bad attachment", "no such modality"],
+)
+async def test_a_refused_prompt_drops_and_denies_nothing(scripted, keep, text, attachments, error):
+    model, script = scripted("A", Call("weather", {"city": "Oslo"}), "C", window=2000)
+    chat = await model.conversation(id="x", tools=[pagelm.tool(weather, requires_approval=True)])
+    await chat.prompt("a")
+    await chat.prompt("b")
+    before = chat.messages
+    with pytest.raises(error):
+        await chat.prompt(text, attachments=attachments, keep=keep)
+    stored = await model.conversation(id="x")
+    assert (stored.messages, len(stored.pending)) == (before, 1)
+    await chat.prompt("c", keep=2)
+    assert texts(chat.messages) == list("aAcC")
+    assert script.live_sessions == 1
 
 
 async def test_a_rejected_answer_leaves_no_trace(scripted):

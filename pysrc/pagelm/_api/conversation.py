@@ -104,15 +104,28 @@ class Conversation:
         return self._context.window or self._engine.capabilities.context_window
 
     async def prompt(
-        self, text: str, *, schema: Any = None, attachments: Attachments | None = None
+        self,
+        text: str,
+        *,
+        schema: Any = None,
+        attachments: Attachments | None = None,
+        keep: int | None = None,
     ) -> Reply:
-        """Run one turn. Calls that are still pending are denied first."""
-        return await self._prompting(text, schema, attachments)(None)
+        """Run one turn. Calls that are still pending are denied first.
+
+        With `keep`, it is `rewind(keep)` first, unless the prompt is refused.
+        """
+        return await self._prompting(text, schema, attachments, keep)(None)
 
     def stream(
-        self, text: str, *, schema: Any = None, attachments: Attachments | None = None
+        self,
+        text: str,
+        *,
+        schema: Any = None,
+        attachments: Attachments | None = None,
+        keep: int | None = None,
     ) -> Stream:
-        return Stream(self._prompting(text, schema, attachments))
+        return Stream(self._prompting(text, schema, attachments, keep))
 
     async def resume(self, *, schema: Any = None) -> Reply:
         """Go on from the last safe boundary.
@@ -137,14 +150,9 @@ class Conversation:
 
     async def rewind(self, keep: int) -> None:
         """Keep only the first `keep` messages, to edit a prompt or to regenerate an answer."""
-        if not isinstance(keep, int):
-            raise TypeError(f"keep must be a number of messages, not {type(keep).__name__}.")
         with self._exclusive():
             async with self._journal.held():
-                try:
-                    self._journal.log.check(Rewound(keep))
-                except ValueError as error:
-                    raise InputError(f"The history cannot be rewound: {error}.") from None
+                self._check_rewind(keep)
                 await self._journal.append(Rewound(keep))
         self._context.start, self._context.usage = 0, None
 
@@ -173,15 +181,27 @@ class Conversation:
         self._stop_watching()
         self._engine.cache.forget(self._context)
 
-    def _prompting(self, text: str, schema: Any, attachments: Attachments | None) -> Run:
+    def _check_rewind(self, keep: int) -> None:
+        if not isinstance(keep, int):
+            raise TypeError(f"keep must be a number of messages, not {type(keep).__name__}.")
+        try:
+            self._journal.log.check(Rewound(keep))
+        except ValueError as error:
+            raise InputError(f"The history cannot be rewound: {error}.") from None
+
+    def _prompting(
+        self, text: str, schema: Any, attachments: Attachments | None, keep: int | None
+    ) -> Run:
         prompt = Prompt(text, attachments)
         shape = None if schema is None else Schema(schema)
 
         async def begin(listener: Listener | None) -> Reply:
+            if keep is not None:
+                self._check_rewind(keep)
             probe = await self._engine.ready()
             message = await prompt.message(probe.backend)
             self._schema = shape
-            return await self._turn(shape, listener).start(probe, message)
+            return await self._turn(shape, listener).start(probe, message, keep)
 
         return lambda listener: self._run(begin, listener)
 

@@ -14,12 +14,12 @@ from pagelm._core.records import Prompted, Rewound
 from pagelm._core.results import Reply, Status
 
 from .attempt import Scene
-from .backend import RefusedError
+from .backend import RefusedError, Session
 from .calls import CallRunner, close_calls
-from .context import Context
+from .context import Context, Ruler
 from .engine import Engine, logger
 from .journal import Journal
-from .probe import Probe
+from .probe import Probe, answered
 from .report import Listener, Report
 from .step import Step
 from .waiting import uninterrupted
@@ -47,16 +47,17 @@ class Turn:
         self._probe: Probe | None = None
         self._last_step: Step | None = None
 
-    async def start(self, probe: Probe, prompt: Message) -> Reply:
+    async def start(self, probe: Probe, prompt: Message, keep: int | None = None) -> Reply:
+        """`prompt` takes the place of what follows the first `keep` messages."""
         scene = self._scene(probe, [prompt])
-        await close_calls(self._journal, "Denied: the user sent a new message instead.")
-        schema, before = self._brief.schema, len(scene.log.messages)
-        await self._journal.append(Prompted(prompt, schema.json_schema if schema else None))
+        if keep is not None or scene.log.open_calls:  # neither comes back if the prompt is refused
+            await self._require_room(scene, prompt)
+        await uninterrupted(self._commit(prompt, keep))
         try:
             return await self._run(scene)
         except ContextOverflowError:
             if not scene.log.turn_steps:  # a prompt that can never be answered would block resume()
-                await self._journal.append(Rewound(before))
+                await self._journal.append(Rewound(scene.log.turn_start))
             raise
 
     async def resume(self) -> Reply:
@@ -66,6 +67,24 @@ class Turn:
         if log.next_action() is Action.NOTHING and log.messages:
             self._report.text = log.messages[-1].text
         return self._reply()
+
+    async def _require_room(self, scene: Scene, prompt: Message) -> None:
+        async def measure(session: Session) -> None:
+            rendered = scene.plan.render(prompt, scene.plan.prompt_note)
+            needed = session.usage + await session.measure([rendered])
+            if session.window is not None and needed > session.window:
+                raise ContextOverflowError.of(needed, session.window)
+
+        ruler, timeout = Ruler(self._engine, scene.probe, scene.plan), self._engine.settings.timeout
+        await self._engine.retrying(lambda: answered(ruler.with_session(measure), timeout))
+
+    async def _commit(self, prompt: Message, keep: int | None) -> None:
+        if keep is not None:
+            await self._journal.append(Rewound(keep))
+            self._context.start, self._context.usage = 0, None
+        await close_calls(self._journal, "Denied: the user sent a new message instead.")
+        schema = self._brief.schema
+        await self._journal.append(Prompted(prompt, schema.json_schema if schema else None))
 
     async def _run(self, scene: Scene) -> Reply:
         try:

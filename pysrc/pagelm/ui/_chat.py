@@ -96,17 +96,15 @@ class ChatView(ElementView):
 
     def on_regenerate(self, _: Action) -> None:
         if self._chat and not self.job:
-            prompts = [i for i, each in enumerate(self._chat.messages) if each.role == "user"]
             self["input"].focus()
-            self.begin(self._resume(keep=prompts[-1] + 1 if prompts else None))
+            self.begin(self._regenerate())
 
     def on_edit(self, action: Action) -> None:
         if self._chat and not self.job:
             message = self._chat.messages[int(action.key)]
             if self._editing is None:
                 self._set_aside = (self["input"].value, self.attachments.files)
-            media = [part for part in message.parts if isinstance(part, Image | Audio)]
-            self._compose(message.text, media, editing=int(action.key))
+            self._compose(message.text, _media(message), editing=int(action.key))
             self["input"].focus()
 
     def on_cancel_edit(self, _: Action) -> None:
@@ -185,24 +183,35 @@ class ChatView(ElementView):
         text, files = self["input"].value, self.attachments.files
         if not (text.strip() or files):
             return
-        if self._editing is not None:
-            await chat.rewind(self._editing)
+        editing, before = self._editing, chat.messages
         self._compose(*self._set_aside)
-        before = len(chat.messages)
-        self._unsent = (before, Message("user", [Text(text)]))
+        self._unsent = (len(before) if editing is None else editing, Message("user", [Text(text)]))
         try:
-            await self._follow(chat.stream(text, attachments=files))
+            await self._follow(chat.stream(text, attachments=files, keep=editing))
         finally:
-            kept = any(message.role == "user" for message in chat.messages[before:])
+            known = set(map(id, before))
+            kept = any(each.role == "user" and id(each) not in known for each in chat.messages)
             if not kept and not self.closed:
-                typed_since = self["input"].value
-                self._compose(f"{text}\n{typed_since}" if typed_since else text, files)
+                self._give_back(text, files, editing if chat is self._chat else None)
 
-    async def _resume(self, keep: int | None = None) -> None:
+    def _give_back(self, text: str, files: list[Any], editing: int | None) -> None:
+        typed_since, added_since = self["input"].value, self.attachments.files
+        if editing is None:
+            self._compose("\n".join(filter(None, [text, typed_since])), files + added_since)
+        else:
+            self._set_aside = (typed_since, added_since)
+            self._compose(text, files, editing=editing)
+
+    async def _regenerate(self) -> None:
+        """As an edit that changes nothing, so the answer stays if this model refuses the prompt."""
         chat = await self._prepare()
-        if keep is not None:
-            await chat.rewind(keep)
-        await self._follow(chat.resume_stream())
+        prompts = [(i, each) for i, each in enumerate(chat.messages) if each.role == "user"]
+        for index, prompt in prompts[-1:]:
+            self._unsent = (index, prompt)
+            await self._follow(chat.stream(prompt.text, attachments=_media(prompt), keep=index))
+
+    async def _resume(self) -> None:
+        await self._follow((await self._prepare()).resume_stream())
 
     async def _decide(self, call_id: str, *, approved: bool) -> None:
         async with self._deciding:
@@ -278,6 +287,10 @@ class ChatView(ElementView):
         if self._failure:
             return notice(self._failure, retry, tone="error")
         return notice("The answer was stopped before it was finished.", retry) if retry else ""
+
+
+def _media(message: Message) -> list[Any]:
+    return [part for part in message.parts if isinstance(part, Image | Audio)]
 
 
 def _meter(chat: Conversation, begun: bool, forgotten: int) -> str:
