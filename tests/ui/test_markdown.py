@@ -62,6 +62,13 @@ def test_a_streamed_text_ends_up_as_the_whole_would(blocks, gap, newline, size):
         ("", "{}. item\n   - nested\n"),
         ("", "1. item\n"),
         ("| a | b |\n|---|--:|\n", "| *row* | {} |\n"),
+        ("", "这是**很长的**一段话，没有空格。"),
+        ("```py\n", "x = {} < 2\n\n"),
+        ("> ", "One paragraph **with bold words** in a quote. "),
+        ("", "> Lines of *one* quoted paragraph.\n"),
+        ("", "> A quoted **paragraph**.\n>\n"),
+        ("", "> > {}. quoted twice\n"),
+        ("> ~~~\n", "> quoted code {}\n"),
     ],
 )
 def test_a_long_answer_comes_out_whole_though_only_its_end_is_parsed(head, unit, monkeypatch):
@@ -72,6 +79,20 @@ def test_a_long_answer_comes_out_whole_though_only_its_end_is_parsed(head, unit,
     )
     assert streamed(text, 147) == whole
     assert max(parsed) < 2 * _markdown.LONG_BLOCK
+
+
+@pytest.mark.parametrize(
+    ("head", "unit"),
+    [("- Top\n", "  - nested {}\n"), ("1. Run\n   ```\n", "   x = {}\n"), ("- ", "Word {} and ")],
+)
+def test_a_long_list_item_is_parsed_whole_only_once_it_is_finished(head, unit):
+    text = head + "".join(map(unit.format, range(1000)))
+    growing = GrowingMarkdown()
+    drawn = [growing.advance(text[:end]) for end in range(0, len(text) + 147, 147)]
+    assert max(len(rest) for _, rest in drawn) < 4 * _markdown.LONG_BLOCK
+    shown = "".join(finished for finished, _ in drawn) + drawn[-1][1]
+    assert shown.count("<li>") == render(text).count("<li>")
+    assert growing.finish(text) == render(text)
 
 
 @pytest.mark.parametrize(
