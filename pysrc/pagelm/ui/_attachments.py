@@ -21,7 +21,7 @@ class AttachmentsView(View):
         self._markup = ""
         self._owner = owner
         self._loader = loader
-        self.accept_drops(owner["input"], self.add)
+        self.accept_drops(owner.root, self.add)
         self.listen(owner["input"], "paste", self._paste)
         self.on_close.callback(loader.subscribe(self._draw))
         self._draw()

@@ -21,10 +21,11 @@ from pagelm import (
 
 from ._dom import copy
 from ._element import ElementView
+from ._explain import explain
 from ._html import Html, button, join, notice, plural, tag, working
 from ._js_tools import as_tools
 from ._thread import Draft, History
-from ._view import Action, explain
+from ._view import Action
 
 
 class ChatView(ElementView):
@@ -109,6 +110,8 @@ class ChatView(ElementView):
 
     def on_cancel_edit(self, _: Action) -> None:
         self._compose(*self._set_aside)
+        self._failure = None
+        self._redraw()
         self["input"].focus()
 
     async def on_copy(self, action: Action) -> None:
@@ -156,6 +159,11 @@ class ChatView(ElementView):
         busy = not self.job and chat.interrupted and await chat.is_busy()
         if chat is self._chat:
             self._elsewhere = busy
+            prompts = (index for index, each in enumerate(chat.messages) if each.role == "user")
+            if self._editing is not None and self._editing not in prompts:  # now a new message
+                text, files = self["input"].value, self.attachments.files
+                self._compose(*self._set_aside)
+                self._give_back(text, files, None)
             if not self.job:
                 self._draft.show("")
             self._redraw()

@@ -9,10 +9,10 @@ from pagelm._browser.host import read_web_file
 
 from ._attachments import AttachmentsView
 from ._dom import js_value, proxy, window
+from ._explain import explain
 from ._job import JobView
 from ._loader import loader_for
 from ._status import StatusView
-from ._view import explain
 
 
 class ElementView(JobView):

@@ -18,10 +18,11 @@ from pagelm._core.schema import list_schema, read_partial, to_json
 
 from ._dom import copy, utf16_length
 from ._element import ElementView
+from ._explain import explain
 from ._html import Html, badge, button, join, notice, plural, shorten, tag
 from ._loader import model_name
 from ._record import Record, evidence, field_names, highlighted
-from ._view import Action, explain
+from ._view import Action
 
 _RAW_LIMIT = 20_000
 
@@ -204,4 +205,8 @@ def schema_from_text(text: str) -> Schema:
         source = jiter.from_json(text.encode(), allow_inf_nan=False)
     except ValueError as error:
         raise SchemaError(f"The schema is not valid JSON: {error}.") from None
+    if not isinstance(source, dict | bool):
+        raise SchemaError(
+            'A JSON Schema is an object, such as {"type": "object", "properties": {}}.'
+        )
     return Schema(source)

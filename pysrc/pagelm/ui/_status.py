@@ -5,9 +5,10 @@ from typing import Any, cast
 from pagelm import Capabilities
 
 from ._dom import chosen_files
+from ._explain import without_code_advice
 from ._html import Html, button, file_size, join, notice, tag
 from ._loader import Backend, Loader, model_name
-from ._view import Action, View, without_code_advice
+from ._view import Action, View
 
 _TONES = {"ready": "good", "echo": "warn", "downloadable": "warn", "unavailable": "error"}
 _ECHO = (

@@ -1,7 +1,6 @@
 """A part of the page, with the listeners and tasks that it owns."""
 
 import asyncio
-import re
 import time
 import traceback
 from collections.abc import Callable, Coroutine
@@ -9,10 +8,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from pagelm import ContextOverflowError, PagelmError
+from pagelm import PagelmError
 from pagelm._browser.handlers import Handlers
 
 from ._dom import fill, proxy, window
+from ._explain import explain
 from ._html import notice
 
 
@@ -141,22 +141,3 @@ class View:
             traceback.print_exception(error)
         if not self.closed:
             self.report(error)
-
-
-def explain(error: BaseException) -> str:
-    """What a visitor is told about `error`."""
-    if isinstance(error, ContextOverflowError) and error.requested and error.window:
-        return (
-            f"The text is too long: it needs {error.requested:,} tokens, and this model has room "
-            f"for {error.window:,}. Shorten it."
-        )
-    if isinstance(error, PagelmError):
-        return without_code_advice(str(error))
-    return f"{type(error).__name__}: {error}"
-
-
-def without_code_advice(message: str) -> str:
-    """A visitor cannot pass an option or call a function, and has a button for it."""
-    return re.sub(
-        r"(, or p|\. P)ass fallback=True[^.]*|\. Call `await model\.load\(\)`[^.]*", "", message
-    )

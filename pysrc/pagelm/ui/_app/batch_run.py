@@ -8,9 +8,9 @@ from contextlib import aclosing
 from pagelm import BatchResult, Model, Schema, UnavailableError
 from pagelm._core.tables import cell_text
 
+from .._explain import explain
 from .._html import plural
 from .._record import evidence
-from .._view import explain
 from .batch_store import CHUNK, Batch, Outcome, State
 
 

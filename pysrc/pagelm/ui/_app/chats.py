@@ -107,13 +107,15 @@ class ChatsView(View):
         self.show("saved", tag("ul", map(self._item, self._saved)) if self._saved else empty)
 
     def _item(self, info: ConversationInfo) -> Html:
-        title = info.title or _UNTITLED
+        title = _UNTITLED if info.title == info.id else info.title  # it began with no text
         if info.id != self._current:
-            return tag("li", button(title, "open_chat", key=info.id))
-        head = button(title, "open_chat", key=info.id, aria_current="true")
+            return tag("li", button(title, "open_chat", key=info.id, dir="auto"))
+        head = button(title, "open_chat", key=info.id, dir="auto", aria_current="true")
         cancel = button("Cancel", "ask", "quiet")
         if self._asking == "rename":
-            head = tag("input", value=title, aria_label="Title", data_keydown="title_key")
+            head = tag(
+                "input", value=title, dir="auto", aria_label="Title", data_keydown="title_key"
+            )
             steps = join(button("Save", "rename", "link"), cancel)
         elif self._asking == "delete":
             steps = join(button("Delete for good", "delete", "link.danger"), cancel)
