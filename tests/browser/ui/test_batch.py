@@ -53,11 +53,16 @@ def test_a_pause_and_a_reload_redo_no_row(app):
     first.wait_for_function("() => scriptedModel.requests.length === 4")
 
     second = app("batch", {"name": "Cy"}, context=first.context)
+    expect(second.get_by_text("Another tab is working on it")).to_be_visible()
     press(second, "Resume")
     expect(second.get_by_role("alert")).to_contain_text("Another tab")
     first.close()
     second.wait_for_function("async () => !(await navigator.locks.query()).held.length")
+    expect(second.get_by_text("Paused")).to_be_visible()
+    second.get_by_role("link", name="Write").click()
     second.reload()
+    second.wait_for_function("() => scriptedModel.requests.length")
+    second.get_by_role("link", name="Batch").click()
     expect(statuses(second)).to_have_text(["Valid"] * 3)
     [asked] = texts_asked(second)
     assert "Cy wrote" in asked

@@ -40,6 +40,7 @@ class BatchView(JobView):
         self._batch: Batch | None = None
         self._page = 0
         self._following = True  # whether the page turns by itself, to the row being done
+        self._elsewhere = False  # whether another tab is working on the batch
         self._pace = Pace()
         self._table_stale = asyncio.Event()
         self._redraw = self.per_frame(self._draw)
@@ -123,16 +124,22 @@ class BatchView(JobView):
             await self._reload()
         finally:
             self.show("batch-activity")
-        if self._batch and self._batch.header.running and not await self._tabs.is_locked(_LOCK):
+        if self._batch and self._batch.header.running and not self._elsewhere:
             self.on_start()
 
     async def _reload(self) -> None:
         self._batch = await stored_batch()
+        self._elsewhere = await self._tabs.is_locked(_LOCK) and not self._turn.locked()
         self._draw()
 
     def _hear(self, notice: Notice) -> None:
-        if notice.kind == "unlocked" and notice.source is not self and not self._turn.locked():
+        if notice.source is self or self._turn.locked():
+            return
+        if notice.kind == "unlocked":
             self.spawn(self._reload())
+        else:
+            self._elsewhere = True
+            self._redraw()
 
     @asynccontextmanager
     async def _alone(self) -> AsyncIterator[None]:
@@ -206,7 +213,9 @@ class BatchView(JobView):
             return
         waiting, failed = batch.count(State.WAITING), batch.count(State.FAILED)
         note = "Paused" if waiting else "Finished"
-        if self.job:
+        if self._elsewhere:
+            note = working("Another tab is working on it…")
+        elif self.job:
             note = self.progress_note(self._pace.time_left(waiting))
         self["batch-start"].textContent = "Resume" if begun else "Start"
         self["batch-start"].hidden = bool(self.job or not waiting)

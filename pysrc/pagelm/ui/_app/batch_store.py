@@ -117,11 +117,15 @@ class Batch:
         return range(chunk * CHUNK, min((chunk + 1) * CHUNK, self.header.size))
 
 
-async def stored_batch() -> Batch | None:
+async def stored_header() -> Header | None:
     text = await database().get(BATCHES, _KEY)
-    if text is None:
+    return None if text is None else Header(**unstamped(text, "the batch"))
+
+
+async def stored_batch() -> Batch | None:
+    if not (header := await stored_header()):
         return None
-    batch = Batch(Header(**unstamped(text, "the batch")))
+    batch = Batch(header)
     if batch.header.schema is not None:
         for first in batch.chunks[::_CHUNKS_AT_ONCE]:
             outcomes = await batch.outcomes(*batch.chunks[first : first + _CHUNKS_AT_ONCE])

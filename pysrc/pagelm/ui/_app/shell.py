@@ -1,13 +1,17 @@
 """Starts the app, and each of its views when it is first visited."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
+
+from pagelm import StorageError
 
 from .._dom import window
 from .._loader import page_loader
 from .._status import StatusView
 from .._view import View
 from .batch import BatchView
+from .batch_store import stored_header
 from .chats import ChatsView
 from .extraction import ExtractionView
 from .inspector import InspectView
@@ -36,12 +40,21 @@ class App(View):
         self._views: dict[str, View] = {}
         self.listen(window.window, "hashchange", self._visit)
         self._visit()
+        self.spawn(self._go_on_with_batch())
+
+    async def _go_on_with_batch(self) -> None:
+        with suppress(StorageError):  # the Batch view says so when it is visited
+            if (header := await stored_header()) and header.running:
+                self._start_view("batch")
+
+    def _start_view(self, name: str) -> None:
+        if name not in self._views:
+            self._views[name] = self._makers[name](self[name])
 
     def _visit(self, _: object = None) -> None:
         name = window.location.hash.removeprefix("#")
         name = name if name in self._makers else "extract"
-        if name not in self._views:
-            self._views[name] = self._makers[name](self[name])
+        self._start_view(name)
         # Extract and Batch share their fields, so the one editor goes where the visitor is.
         if place := self[name].querySelector(".schema-place"):
             place.append(self._editor.root)
