@@ -9,6 +9,7 @@ SCHEMA = Schema(
         "properties": {"a/b": {"type": "integer"}, "name": {"type": "string"}},
         "required": ["a/b", "name"],
         "maxProperties": 0,
+        "additionalProperties": False,
     }
 )
 
@@ -18,11 +19,12 @@ def field(markup, path):
 
 
 def test_each_problem_shows_once_and_beside_its_field():
-    value = {"a/b": "x"}
+    value = {"a/b": "x", "extra": 1}
     markup = Record(value, ["a/b", "name"], SCHEMA.problems(value)).draw()
     assert "is not of type" in field(markup, "/a~1b")
     assert "required" in field(markup, "/name")
-    assert markup.count("problem") == 3
+    assert "not allowed" in field(markup, "/extra")
+    assert markup.count("problem") == 4
 
 
 def test_zero_and_false_are_values():

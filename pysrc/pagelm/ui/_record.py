@@ -57,9 +57,14 @@ class Record:
         return join(tag("dl", rows), more > 0 and tag("p.field.hint", f"and {more:,} more"))
 
     def _field(self, label: str, value: Any, path: str) -> Html:
-        # A missing field is reported on the object that lacks it.
-        lacking = (path.rpartition("/")[0], f"{label!r} is a required property")
-        here = [p for p in self._unplaced if p.path == path or (p.path, p.message) == lacking]
+        # A field that is missing or unwanted is reported on its object.
+        parent = path.rpartition("/")[0]
+        naming = (f"{label!r} is a required property", f"the property {label!r} is not allowed")
+        here = [
+            p
+            for p in self._unplaced
+            if p.path == path or (p.path == parent and p.message in naming)
+        ]
         content = self._content(value, path)
         here = [each for each in here if each in self._unplaced]
         self._unplaced = [each for each in self._unplaced if each not in here]
