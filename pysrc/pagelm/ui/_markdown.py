@@ -30,6 +30,10 @@ class _Renderer(RendererHTML):
 
     th_open = td_open
 
+    def table_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        tokens[idx].attrs["tabindex"] = "0"  # a wide one scrolls, also by keyboard
+        return self.renderToken(tokens, idx, options, env)
+
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:

@@ -11,7 +11,7 @@ LONG_BLOCK = 1000
 _QUOTE_SEAM = '</blockquote>\n<blockquote class="continued">\n'
 _SEAM = re.compile(
     r'</[uo]l>\n<[uo]l[^>]* class="continued">\n'
-    r'|</tbody>\n</table>\n<table class="continued">.*?<tbody>\n'
+    r'|</tbody>\n</table>\n<table class="continued".*?<tbody>\n'
     r'|</code></pre>\n<pre><code class="continued[^>]*>'
     r'|</p>\n<p class="continued">',
     re.DOTALL,

@@ -73,9 +73,14 @@ def test_a_component_that_is_put_back_keeps_its_options_until_it_is_removed(embe
 
 
 def test_variables_theme_an_element_and_the_page_cannot_break_it(embed):
+    centred = '<p style="display:grid; place-items:center">{}<p style="display:flex">{}'
     style = "<style>main { --pagelm-accent: rgb(1, 2, 3) } button { display: none }</style>"
-    page = embed(style + CHAT, "Unused").page
+    page = embed(style + centred.format(EXTRACT, CHAT), "Unused").page
     expect(button(page, "Send")).to_have_css("background-color", "rgb(1, 2, 3)")
+    expect(button(page, "Extract")).to_be_enabled()
+    page.set_viewport_size({"width": 360, "height": 700})
+    for name in ("pagelm-chat", "pagelm-extract"):
+        assert page.locator(name).bounding_box()["width"] == 344
 
 
 @pytest.mark.parametrize(
