@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import check
 
 ROOT = Path(__file__).resolve().parents[2]
+WORDING_FILES = ("extraction.py", "schema/field_list.py", "schema/unstated.py")
 
 IN_PAGE = """
 import json, pagelm
@@ -62,7 +63,7 @@ def page_with(model):
 
 def answer_key(model, method, case):
     """A kept answer counts only while the model, the case and the wording are the same."""
-    wording = (ROOT / "pysrc/pagelm/_core/extraction.py").read_text(encoding="utf-8")
+    wording = [(ROOT / "pysrc/pagelm/_core" / name).read_text("utf-8") for name in WORDING_FILES]
     parts = [model.name, method, case.text, case.schema, wording if method == "extract" else ""]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 

@@ -46,15 +46,21 @@ def test_a_large_model_reads_the_outline_once_and_each_text_as_it_is():
 def test_a_small_model_gets_examples_and_the_field_names_after_the_text():
     plan = Plan(Brief(schema=Schema(Bill), extracting=True), SessionSpec(), coached=True)
     assert plan.render(said("user", "A bill")).text == (
-        "Text: A bill\n\nFields: {due or null, lines [{kind, price (Before tax)}], tags []}"
+        "Text: A bill\n\nFields: {due or null, lines [{kind, price (Before tax)}], tags}"
     )
-    assert [json.loads(answer)["gift"] for _, answer in plan.spec.examples[:1]] == [False]
+    assert [type(json.loads(answer)) for _, answer in plan.spec.examples] == [dict, dict]
     other = briefing(Schema(Folder), None, coached=True)
     assert (other.system, other.examples) == (plan.spec.system, plan.spec.examples)
 
 
 def test_a_recursive_schema_comes_to_an_end():
-    assert field_list(Schema(Folder)) == "{name, children [{name, children []}]}"
+    assert field_list(Schema(Folder)) == "{name, children [{name, children}]}"
+
+
+@pytest.mark.parametrize(("required", "listed"), [(["a"], "{a, b or null, c}"), ([], "{a, b, c}")])
+def test_a_field_is_offered_as_null_if_it_is_singled_out_as_optional(required, listed):
+    properties = {"a": {"type": "string"}, "b": {"type": "string"}, "c": {"type": "array"}}
+    assert field_list(Schema({"properties": properties, "required": required})) == listed
 
 
 def test_a_schema_without_fields_is_described_in_words():
@@ -78,3 +84,18 @@ def test_only_dates_with_one_reading_are_rewritten(text, read):
 
 def test_dates_are_left_alone_when_the_schema_has_none():
     assert "9 June 2025" in wording(Folder, "Notes of 9 June 2025")
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("Total 87,40 €, or 5,50.", "Total 87.40 €, or 5.50."),
+        ("€1.284,50, netto", "€1284.50, netto"),
+        ("1,284 or 1,284.50 or 1,23,456", "1,284 or 1,284.50 or 1,23,456"),
+        ("Tea,2,35 and 10,20,30 and 2,35,Tea", "Tea,2,35 and 10,20,30 and 2,35,Tea"),
+        ("A4,80 and 3,14.5", "A4,80 and 3,14.5"),
+    ],
+)
+def test_a_decimal_comma_becomes_a_point(text, read):
+    assert wording(Bill, text).startswith(f"Text: {read}\n")
+    assert wording(Folder, text).startswith(f"Text: {text}\n")

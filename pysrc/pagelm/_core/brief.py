@@ -9,7 +9,7 @@ from .dialects import Dialect, NativeDialect, PromptedDialect
 from .fingerprint import SessionSpec
 from .messages import Media, Message, Text, modality, said
 from .results import LANGUAGE_MODEL
-from .schema import Schema
+from .schema import NullMeansUnstated, Schema
 from .tools import AnyTool, declaration
 
 
@@ -36,6 +36,8 @@ class Plan:
         self, brief: Brief, base: SessionSpec, *, native_tools: bool = False, coached: bool = False
     ) -> None:
         tools = list(brief.tools.values())
+        if coached and brief.extracting and brief.schema:
+            brief = replace(brief, schema=NullMeansUnstated(brief.schema))
         self.brief = brief
         self.base = base
         self.native = native_tools and bool(tools)

@@ -16,23 +16,23 @@ _TASK = (
     "Use null for what the text does not state."
 )
 
-# Between them these show a list, both booleans, nulls, an omitted field, a number with a comma in
-# it and a choice that the text only implies. They come before anything that depends on the schema,
-# so that the open model reads them once for all schemas.
+# Between them these show a list, both booleans, nulls, an address to copy, a number with a comma
+# in it and a choice that the text only implies. They come before anything that depends on the
+# schema, so that the open model reads them once for all schemas.
 _EXAMPLES = (
+    (
+        "Text: Hi, my puppy, a beagle, needs an operation. I have no insurance, so I will pay the "
+        "$1,150.20 myself. Thanks, Ana Ruiz (a.ruiz81@ferry.example)\n\nFields: {name, "
+        "email or null, phone or null, animal, fee or null, insured, age or null, breed}",
+        '{"name": "Ana Ruiz", "email": "a.ruiz81@ferry.example", "phone": null, "animal": "dog", '
+        '"fee": 1150.20, "insured": false, "age": null, "breed": "beagle"}',
+    ),
     (
         "Text: Elm Nursery sold two rakes and a spade to Bo Kim, 3 items in all. They arrived "
         "today.\n\nFields: {buyer, seller, items [{name, count}], delivered, gift, "
         "address or null}",
         '{"buyer": "Bo Kim", "seller": "Elm Nursery", "items": [{"name": "rakes", "count": 2}, '
         '{"name": "spade", "count": 1}], "delivered": true, "gift": false, "address": null}',
-    ),
-    (
-        "Text: Hi, my puppy, a beagle, needs an operation. I have no insurance, so I will pay the "
-        "$1,150.20 myself. Thanks, Ana Ruiz\n\nFields: {name, email or null, animal, fee, insured, "
-        "age or null, breed, weight}",
-        '{"name": "Ana Ruiz", "email": null, "animal": "dog", "fee": 1150.20, "insured": false, '
-        '"age": null, "breed": "beagle"}',
     ),
 )
 
@@ -48,6 +48,9 @@ _LIST_EXAMPLES = (
 
 _RANGE_GAP = len(" through ")
 _DATE_FORMAT = re.compile(r'"format": "date(-time)?"')
+_FRACTIONAL = re.compile(r'"type": (\[[^]]*)?"number"')
+# Two decimals, and no other comma or point to make it a list or a larger number.
+_DECIMAL_COMMA = re.compile(r"(?<![\w.,])(\d+|\d{1,3}(?:\.\d{3})+),(\d\d)(?![.,]?\d|,\S)")
 
 
 @dataclass(frozen=True)
@@ -67,13 +70,21 @@ def briefing(schema: Schema, system: str | None, *, coached: bool = False) -> Br
 
     # Names alone: shown types it copies them as values, and shown choices it takes the first.
     fields = field_list(schema) or schema.outline
-    wants_dates = _DATE_FORMAT.search(json.dumps(schema.json_schema))
+    source = json.dumps(schema.json_schema)
+    wants_dates, wants_fractions = _DATE_FORMAT.search(source), _FRACTIONAL.search(source)
 
     def wording(text: str) -> str:
-        return f"Text: {_with_iso_dates(text) if wants_dates else text}\n\nFields: {fields}"
+        text = _with_iso_dates(text) if wants_dates else text
+        text = _with_decimal_points(text) if wants_fractions else text
+        return f"Text: {text}\n\nFields: {fields}"
 
     examples = _EXAMPLES + _LIST_EXAMPLES if fields.startswith("[") else _EXAMPLES
     return Briefing(f"{_TASK}\n\n{system}" if system else _TASK, examples, wording)
+
+
+def _with_decimal_points(text: str) -> str:
+    """With no comma allowed in a number, a small model turns "39,90" into 3990."""
+    return _DECIMAL_COMMA.sub(lambda found: f"{found[1].replace('.', '')}.{found[2]}", text)
 
 
 def _with_iso_dates(text: str) -> str:

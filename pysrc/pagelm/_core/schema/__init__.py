@@ -9,10 +9,12 @@ from .schema import (
     signature_schema,
     without_unsafe_keys,
 )
+from .unstated import NullMeansUnstated
 from .values import to_json
 
 __all__ = [
     "MAX_OUTPUT_BYTES",
+    "NullMeansUnstated",
     "Schema",
     "field_list",
     "is_choice",

@@ -246,7 +246,7 @@ def _bound(nodes: list[Node], side: str, sign: int, whole: bool) -> float:
     return max(bounds, default=-math.inf)
 
 
-def _parts(node: Node) -> list[Node]:
+def parts(node: Node) -> list[Node]:
     """The schemas directly inside one of a constraint."""
     single = (node.get("items"), node.get("additionalProperties"))
     many = (
@@ -263,11 +263,11 @@ def _as_tree(root: Node) -> Node:
     shared: dict[int, Node] = {}
     waiting = [root]
     while waiting:
-        for child in _parts(waiting.pop()):
+        for child in parts(waiting.pop()):
             uses[id(child)] += 1
             if uses[id(child)] == 1:
                 waiting.append(child)
-            elif id(child) not in shared and (_parts(child) or len(str(child)) > 200):
+            elif id(child) not in shared and (parts(child) or len(str(child)) > 200):
                 shared[id(child)] = child
     names = {key: f"d{index}" for index, key in enumerate(shared)}
 

@@ -23,12 +23,16 @@ def field_list_of(document: Document) -> str:
         if names := dict.fromkeys(name for node in nodes for name in node.get("properties", ())):
             listed = list(names)[:remaining]
             remaining -= len(listed)
-            fields = (field(name, at(nodes, name), parents) for name in listed)
+            # Where nothing is required, that says nothing, and "or null" would lose stated values.
+            required = {name for node in nodes for name in node.get("required", ())} or names
+            fields = (field(name, at(nodes, name), name in required, parents) for name in listed)
             return "{" + ", ".join(fields) + "}"
-        return f"[{shape(at(nodes, 0), parents)}]" if _allows(nodes, "array") else ""
+        item = shape(at(nodes, 0), parents) if _allows(nodes, "array") else ""
+        return item and f"[{item}]"  # shown "[]", a small model writes it
 
-    def field(name: str, nodes: list[Any], parents: frozenset[int]) -> str:
-        nullable = "or null" if _allows(nodes, "null") else ""
+    def field(name: str, nodes: list[Any], required: bool, parents: frozenset[int]) -> str:
+        omissible = not required and not _allows(nodes, "array")
+        nullable = "or null" if omissible or _allows(nodes, "null") else ""
         described = (" ".join(node.get("description", "").split()) for node in nodes)
         note = next((f"({shortened(text, 300)})" for text in described if text), "")
         return " ".join(filter(None, [name, shape(nodes, parents), nullable, note]))

@@ -96,7 +96,7 @@ class Schema:
 
     def parse(self, text: str) -> Any:
         """The one JSON value in `text`, validated and converted; or an OutputError."""
-        value = read_json(text)
+        value = self._read(text)
         if problems := self.problems(value):
             raise _rejection(problems, text)
         try:
@@ -104,6 +104,9 @@ class Schema:
         except OutputError as error:
             error.raw = text
             raise
+
+    def _read(self, text: str) -> Any:
+        return read_json(text)
 
 
 def signature_schema(function: Callable[..., Any]) -> Schema:

@@ -1,0 +1,53 @@
+import json
+from dataclasses import dataclass, field
+
+import pytest
+
+from pagelm import OutputError, Schema
+from pagelm._core.brief import Brief, Plan
+from pagelm._core.fingerprint import SessionSpec
+from pagelm._core.schema import NullMeansUnstated
+
+
+@dataclass
+class Part:
+    name: str
+    count: int = 1
+    size: int | None = 5
+    parts: "list[Part]" = field(default_factory=list)
+
+
+UNSTATED = {"name": "a", "count": None, "size": None, "parts": [{"name": "b", "parts": None}]}
+
+
+def test_null_leaves_out_an_optional_field_unless_it_is_a_value_there():
+    schema = NullMeansUnstated(Part)
+    assert Schema(schema.constraint).is_valid(UNSTATED)
+    assert schema.parse(json.dumps(UNSTATED)) == Part("a", 1, None, [Part("b")])
+
+
+def test_a_required_field_is_still_required():
+    schema = NullMeansUnstated(Part)
+    assert not Schema(schema.constraint).is_valid({"name": None})
+    with pytest.raises(OutputError) as caught:
+        schema.parse('{"name": null}')
+    assert [problem.path for problem in caught.value.problems] == ["/name"]
+
+
+@pytest.mark.parametrize(
+    ("hint", "text", "value"),
+    [
+        (Part | None, '{"name": "a", "count": null}', Part("a")),
+        (tuple[int, Part], '[2, {"name": "a", "count": null}]', (2, Part("a"))),
+        (dict[str, Part], '{"x": {"name": "a", "count": null}}', {"x": Part("a")}),
+        ({"properties": {"a": {}, "b": {"enum": [1]}}}, '{"a": null, "b": null}', {"a": None}),
+    ],
+)
+def test_it_holds_wherever_the_record_is(hint, text, value):
+    assert NullMeansUnstated(hint).parse(text) == value
+
+
+@pytest.mark.parametrize(("extracting", "coached"), [(True, True), (True, False), (False, True)])
+def test_only_a_small_model_that_extracts_may_write_it(extracting, coached):
+    plan = Plan(Brief(schema=Schema(Part), extracting=extracting), SessionSpec(), coached=coached)
+    assert Schema(plan.brief.schema.constraint).is_valid(UNSTATED) == (extracting and coached)
