@@ -23,8 +23,8 @@ _EXAMPLES = (
     (
         "Text: Hi, my puppy, a beagle, needs an operation. I have no insurance, so I will pay the "
         "$1,150.20 myself. Thanks, Ana Ruiz (a.ruiz81@ferry.example)\n\nFields: {name, "
-        "email or null, phone or null, animal, fee or null, insured, age or null, breed}",
-        '{"name": "Ana Ruiz", "email": "a.ruiz81@ferry.example", "phone": null, "animal": "dog", '
+        "email or null, animal, fee or null, insured, age or null, breed}",
+        '{"name": "Ana Ruiz", "email": "a.ruiz81@ferry.example", "animal": "dog", '
         '"fee": 1150.20, "insured": false, "age": null, "breed": "beagle"}',
     ),
     (
