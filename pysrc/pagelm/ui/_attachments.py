@@ -4,7 +4,7 @@ from typing import Any
 
 from pagelm import InputError
 
-from ._dom import TEXT_FILES, append_text, chosen_files, fill, read_text
+from ._dom import TEXT_FILES, append_text, chosen_files, read_text
 from ._html import button, join, shorten, tag
 from ._loader import Loader
 from ._view import Action, View
@@ -18,23 +18,38 @@ class AttachmentsView(View):
     def __init__(self, owner: View, loader: Loader) -> None:
         super().__init__(owner["attachments"])
         self.files: list[Any] = []
-        self._markup = ""
         self._owner = owner
         self._loader = loader
+        # These two are never redrawn, or what is chosen in an open dialog would be lost.
+        self.root.innerHTML = join(
+            button("Add a file…", "attach", "quiet", id="attach"),
+            tag("input", id="picker", type="file", multiple=True, hidden=True,
+                data_change="attached"),
+            tag("span.chips", id="chips"),
+        )  # fmt: skip
         self.accept_drops(owner.root, self.add)
         self.listen(owner["input"], "paste", self._paste)
         self.on_close.callback(loader.subscribe(self._draw))
         self._draw()
 
     async def add(self, files: list[Any]) -> None:
+        refusals = []
         for file in files:
-            kind = file.type.partition("/")[0]
-            if kind in self._kinds():
-                self.replace([*self.files, file])
-            elif kind in _MEDIA:
-                raise InputError(f"{file.name} cannot be attached: this model takes no {kind}.")
-            else:
-                append_text(self._owner["input"], await read_text(file))
+            try:
+                await self._add_one(file)
+            except InputError as error:
+                refusals.append(str(error))
+        if refusals:
+            raise InputError(" ".join(refusals))
+
+    async def _add_one(self, file: Any) -> None:
+        kind = file.type.partition("/")[0]
+        if kind in self._kinds():
+            self.replace([*self.files, file])
+        elif kind in _MEDIA:
+            raise InputError(f"{file.name} cannot be attached: this model takes no {kind}.")
+        else:
+            append_text(self._owner["input"], await read_text(file))
 
     def replace(self, files: list[Any]) -> None:
         self.files = files
@@ -44,10 +59,10 @@ class AttachmentsView(View):
         self._owner.report(error)
 
     def on_attach(self, _: Action) -> None:
-        self.root.querySelector("input").click()
+        self["picker"].click()
 
-    async def on_attached(self, action: Action) -> None:
-        await self.add(chosen_files(action.control))
+    def on_attached(self, action: Action) -> None:
+        self.spawn(self.add(chosen_files(action.control)))
 
     def on_detach(self, action: Action) -> None:
         del self.files[int(action.key)]
@@ -65,19 +80,8 @@ class AttachmentsView(View):
 
     def _draw(self) -> None:
         kinds = self._kinds()
-        accept = ",".join([TEXT_FILES, *(f"{kind}/*" for kind in kinds)])
-        title = " or ".join(["A text file", *kinds])
-        picker = join(
-            button("Add a file…", "attach", "quiet", title=title),
-            tag(
-                "input",
-                type="file",
-                accept=accept,
-                multiple=True,
-                hidden=True,
-                data_change="attached",
-            ),
-        )
+        self["picker"].accept = ",".join([TEXT_FILES, *(f"{kind}/*" for kind in kinds)])
+        self["attach"].title = " or ".join(["A text file", *kinds])
         chips = (
             tag(
                 "span.chip",
@@ -86,6 +90,4 @@ class AttachmentsView(View):
             )
             for index, file in enumerate(self.files)
         )
-        if (markup := join(picker, chips)) != self._markup:
-            self._markup = markup
-            fill(self.root, markup)
+        self.show("chips", join(chips))

@@ -126,3 +126,16 @@ def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
     assert heard(page, 2)[1]["output"] == ADA
     assert "image" in [part["type"] for part in requests(page)[0]["messages"][0]["content"]]
     expect(page.get_by_text("Not in the text")).to_have_count(0)
+
+
+def test_a_file_dialog_outlasts_a_redraw_and_a_refused_file_stops_no_other(embed):
+    page = embed(element(), ADA, modalities=["image"]).page
+    expect(page.get_by_title("A text file or image")).to_be_visible()
+    card = {"name": "card.png", "mimeType": "image/png", "buffer": PIXEL}
+    with page.expect_file_chooser() as dialog:
+        press(page, "Add a file…")
+    page.locator("#attachments input").set_input_files(card)
+    expect(page.locator(".chip")).to_have_count(1)
+    dialog.value.set_files([{"name": "a.wav", "mimeType": "audio/wav", "buffer": b"RIFF"}, card])
+    expect(page.locator(".chip")).to_have_count(2)
+    expect(page.get_by_role("alert")).to_contain_text("a.wav cannot be attached")
