@@ -154,7 +154,7 @@ class Conversation:
             async with self._journal.held():
                 self._check_rewind(keep)
                 await self._journal.append(Rewound(keep))
-        self._context.start, self._context.usage = 0, None
+        self._context.reset_view()
 
     async def is_busy(self) -> bool:
         """Whether a turn is running, here or in another tab."""

@@ -12,7 +12,7 @@ from pagelm._core.splitting import cut, overlap_start
 from pagelm._runtime.backend import Session
 from pagelm._runtime.context import Ruler
 from pagelm._runtime.engine import Engine
-from pagelm._runtime.probe import Probe, answered
+from pagelm._runtime.probe import Probe
 
 from .one_shot import ask
 from .prompts import Prompt
@@ -67,12 +67,9 @@ class Reader:
         return end, None
 
     async def _measured_end(self, text: str, start: int) -> int:
-        settings = self.engine.settings
-        plan = Plan(self.brief, settings.base_spec, coached=self.probe.is_fallback)
-        ruler, measure = Ruler(self.engine, self.probe, plan), partial(self._measure, text, start)
-        return await self.engine.retrying(
-            lambda: answered(ruler.with_session(measure), settings.timeout)
-        )
+        plan = Plan(self.brief, self.engine.settings.base_spec, coached=self.probe.is_fallback)
+        ruler = Ruler(self.engine, self.probe, plan)
+        return await ruler.with_retries(partial(self._measure, text, start))
 
     async def _measure(self, text: str, start: int, session: Session) -> int:
         window = session.window or _ASSUMED_WINDOW

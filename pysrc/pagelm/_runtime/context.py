@@ -12,7 +12,7 @@ from pagelm._core.messages import Message, Text
 from .backend import Session, estimate_tokens
 from .cache import Entry
 from .engine import Engine
-from .probe import Probe
+from .probe import Probe, answered
 
 T = TypeVar("T")
 
@@ -30,6 +30,10 @@ class Context:
     window: int | None = None
     # Prompts that the model would not answer. Fed again, they would fail every later turn too.
     refused: list[Message] = field(default_factory=list)
+
+    def reset_view(self) -> None:
+        """After a rewind, trimmed turns may fit again, and the usage is unknown."""
+        self.start, self.usage = 0, None
 
 
 def input_room(window: int) -> int:
@@ -57,6 +61,11 @@ class Ruler:
 
         keep = self._plan.brief.one_shot
         return await self._engine.cache.with_warm(self.fingerprint, create, lend, keep=keep)
+
+    async def with_retries(self, use: Callable[[Session], Awaitable[T]]) -> T:
+        """`with_session` outside a step, which has a deadline and retries of its own."""
+        timeout = self._engine.settings.timeout
+        return await self._engine.retrying(lambda: answered(self.with_session(use), timeout))
 
     async def fits(self, messages: Sequence[Message]) -> bool:
         async def measure(session: Session) -> bool:

@@ -19,7 +19,7 @@ from .calls import CallRunner, close_calls
 from .context import Context, Ruler
 from .engine import Engine, logger
 from .journal import Journal
-from .probe import Probe, answered
+from .probe import Probe
 from .report import Listener, Report
 from .step import Step
 from .waiting import uninterrupted
@@ -75,13 +75,12 @@ class Turn:
             if session.window is not None and needed > session.window:
                 raise ContextOverflowError.of(needed, session.window)
 
-        ruler, timeout = Ruler(self._engine, scene.probe, scene.plan), self._engine.settings.timeout
-        await self._engine.retrying(lambda: answered(ruler.with_session(measure), timeout))
+        await Ruler(self._engine, scene.probe, scene.plan).with_retries(measure)
 
     async def _commit(self, prompt: Message, keep: int | None) -> None:
         if keep is not None:
             await self._journal.append(Rewound(keep))
-            self._context.start, self._context.usage = 0, None
+            self._context.reset_view()
         await close_calls(self._journal, "Denied: the user sent a new message instead.")
         schema = self._brief.schema
         await self._journal.append(Prompted(prompt, schema.json_schema if schema else None))
