@@ -18,7 +18,7 @@ class NullMeansUnstated(Schema):
     def constraint(self) -> dict[str, Any]:
         root = super().constraint
         shapes = _Shapes(root)
-        for node in list(shapes.every(root)):
+        for node in list(_every(root)):
             for name in shapes.omissible([node]):
                 node["properties"][name] = {"anyOf": [node["properties"][name], {"type": "null"}]}
         return root
@@ -33,11 +33,6 @@ class _Shapes:
 
     def __init__(self, root: Node) -> None:
         self._definitions = root.get("$defs", {})
-
-    def every(self, node: Node) -> Iterable[Node]:
-        yield node
-        for child in (*node.get("$defs", {}).values(), *parts(node)):
-            yield from self.every(child)
 
     def omissible(self, options: list[Node]) -> set[str]:
         """The fields that may be missing, but not null."""
@@ -75,6 +70,12 @@ class _Shapes:
                 if "$ref" in node:
                     waiting.append(self._definitions[node["$ref"].removeprefix("#/$defs/")])
         return [node for node in found.values() if not node.keys() & {"anyOf", "$ref"}]
+
+
+def _every(node: Node) -> Iterable[Node]:
+    yield node
+    for child in (*node.get("$defs", {}).values(), *parts(node)):
+        yield from _every(child)
 
 
 def _fields(options: list[Node], name: str) -> list[Node]:
