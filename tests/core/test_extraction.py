@@ -49,6 +49,7 @@ def test_a_small_model_gets_examples_and_the_field_names_after_the_text():
         "Text: A bill\n\nFields: {due or null, lines [{kind, price (Before tax)}], tags}"
     )
     assert [type(json.loads(answer)) for _, answer in plan.spec.examples] == [dict, dict]
+    assert json.loads(plan.spec.examples[1][1])["gift"] is False
     other = briefing(Schema(Folder), None, coached=True)
     assert (other.system, other.examples) == (plan.spec.system, plan.spec.examples)
 
