@@ -1,22 +1,37 @@
 """Every error that pagelm raises on purpose."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Problem:
-    """One reason why a value was rejected. `path` is a JSON Pointer; "" is the whole value."""
+    """One reason why a value was rejected. `path` is a JSON Pointer; "" is the whole value.
+
+    `keyword` is the JSON Schema keyword that the value breaks, such as "minimum", if there is one.
+    """
 
     path: str
     message: str
+    keyword: str | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message
 
 
 class PagelmError(Exception):
-    """The base of every pagelm error."""
+    """The base of every pagelm error. Its message is its cause, then its advice.
+
+    `cause` says what happened, and suits any reader. `advice` says what the programmer can do
+    about it, and may be empty.
+    """
+
+    def __init__(self, *args: object, advice: str = "") -> None:
+        super().__init__(*args)
+        self.cause = str(self)
+        self.advice = advice
+        if advice:
+            self.args = (f"{self.cause} {advice}",)
 
 
 class UnavailableError(PagelmError):
@@ -30,8 +45,10 @@ class SchemaError(PagelmError):
 class OutputError(PagelmError):
     """The model's text is not a valid answer. `raw` is that text."""
 
-    def __init__(self, message: str, *, raw: str = "", problems: Iterable[Problem] = ()) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, *, raw: str = "", problems: Iterable[Problem] = (), advice: str = ""
+    ) -> None:
+        super().__init__(message, advice=advice)
         self.raw = raw
         self.problems = tuple(problems)
 
@@ -40,9 +57,14 @@ class ContextOverflowError(PagelmError):
     """The input needs `requested` tokens and the model has room for `window`."""
 
     def __init__(
-        self, message: str, *, requested: int | None = None, window: int | None = None
+        self,
+        message: str,
+        *,
+        requested: int | None = None,
+        window: int | None = None,
+        advice: str = "",
     ) -> None:
-        super().__init__(message)
+        super().__init__(message, advice=advice)
         self.requested = requested
         self.window = window
 
@@ -51,8 +73,8 @@ class ContextOverflowError(PagelmError):
         needs = f"{requested} tokens" if requested else "too many tokens"
         room = f"the model has room for {window}" if window else "does not fit the model's window"
         return cls(
-            f"The input needs {needs} and {room}. Shorten it, or use extract_all() or "
-            "summarize(), which split long texts.",
+            f"The input needs {needs} and {room}.",
+            advice="Shorten it, or use extract_all() or summarize(), which split long texts.",
             requested=requested,
             window=window,
         )
@@ -61,8 +83,8 @@ class ContextOverflowError(PagelmError):
 class BackendError(PagelmError):
     """The model failed. If `transient`, the same request may succeed later."""
 
-    def __init__(self, message: str, *, transient: bool = False) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, *, transient: bool = False, advice: str = "") -> None:
+        super().__init__(message, advice=advice)
         self.transient = transient
 
 
