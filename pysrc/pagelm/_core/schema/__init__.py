@@ -1,6 +1,14 @@
-"""Schemas: what an answer must look like, and whether it does."""
+"""Schemas: what an answer must look like, and whether it does.
 
-from .reading import MAX_OUTPUT_BYTES, read_json, read_partial
+`schema.py` holds the public class, which draws on the rest:
+
+- `hints/` turns a Python type into JSON Schema, and valid JSON back into that type.
+- `describe/` and `constraint.py` make what a model is shown, and what it is held to.
+- `reply.py` finds the JSON in what a model wrote.
+- `validation/` checks a schema, and a value against it. `regex/` runs its patterns.
+"""
+
+from .reply import MAX_OUTPUT_BYTES, read_json, read_partial
 from .schema import (
     Schema,
     field_list,

@@ -10,8 +10,8 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from .document import Document, item_schemas
 from .regex import portable_pattern
+from .validation.checked_schema import CheckedSchema, item_schemas
 from .values import Node, identity
 
 TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
@@ -26,7 +26,7 @@ _MAX_STEPS = 200_000
 _MAX_UNIONS = 5
 
 
-def constraint_for(document: Document) -> Node:
+def constraint_for(document: CheckedSchema) -> Node:
     root = _Builder(document).build([document.root], 0) or _anything()
     # Without this, Chrome's model can write whitespace until its window is full.
     return {**_as_tree(root), "x-guidance": {"whitespace_flexible": False}}
@@ -41,7 +41,7 @@ def _anything() -> Node:
 class _Builder:
     """Builds a graph, in which equal parts are one object and recursion is a cycle."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: CheckedSchema) -> None:
         self._document = document
         self._built: dict[frozenset[int], Node | None] = {}
         self._steps = 0
@@ -55,7 +55,7 @@ class _Builder:
         if any(node is False for node in nodes):
             return None
         self._steps += 1 + len(nodes)
-        active = {id(node): self._document.dialect.active(node) for node in nodes}
+        active = {id(node): self._document.version.active(node) for node in nodes}
         demanding = [key for key, node in active.items() if node.keys() - {"$ref", "allOf"}]
         key = frozenset([*demanding, *chosen])
         if key not in self._built:

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ..errors import OutputError, Problem, SchemaError
-from . import converters, document
 from .constraint import constraint_for
-from .converters import Convert, RefusedError
-from .field_list import field_list_of
-from .fields import parameter_fields
-from .hints import Describer
-from .outline import outline_of
-from .reading import read_json
-from .validation import Validator
+from .describe.field_list import field_list_of
+from .describe.outline import outline_of
+from .hints import converters
+from .hints.converters import ConversionError, Convert
+from .hints.members import parameter_members
+from .hints.translator import HintTranslator
+from .reply import read_json
+from .validation import checked_schema
+from .validation.validator import Validator
 from .values import MAX_DEPTH, Node
 
 _UNSAFE_KEYS = ("__proto__", "constructor", "prototype")
@@ -23,7 +24,7 @@ _UNSAFE_KEYS = ("__proto__", "constructor", "prototype")
 class _Compiled:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.document = document.load(text)
+        self.document = checked_schema.load(text)
         self.validator = Validator(self.document)
 
     @functools.cached_property
@@ -91,7 +92,7 @@ class Schema:
         """A valid JSON value as the schema's type; OutputError if the type's own code refuses."""
         try:
             return self._convert(value, ())
-        except RefusedError as error:
+        except ConversionError as error:
             raise _rejection(error.problems, json.dumps(value)) from error.__cause__
 
     def parse(self, text: str) -> Any:
@@ -111,9 +112,9 @@ class Schema:
 
 def signature_schema(function: Callable[..., Any]) -> Schema:
     """The schema of a function's arguments, which converts them to a dict of keywords."""
-    describer = Describer(_test)
-    schema, convert = describer.record(parameter_fields(function), dict, {})
-    return _converting(describer.document(schema), convert)
+    translator = HintTranslator(_test)
+    schema, convert = translator.record(parameter_members(function), dict, {})
+    return _converting(translator.document(schema), convert)
 
 
 def list_schema(item: Schema) -> Schema:
@@ -122,13 +123,13 @@ def list_schema(item: Schema) -> Schema:
     compiled = item._compiled.document
     if isinstance(inner, dict) and "$schema" in inner:
         outer["$schema"] = inner.pop("$schema")
-    if compiled.keywords.intersection(document.REFERENCES):
-        if compiled.dialect.ref_hides_siblings and "$ref" in inner:  # it would hide the id too
-            hidden = compiled.dialect.validator.VALIDATORS
+    if compiled.keywords.intersection(checked_schema.REFERENCES):
+        if compiled.version.ref_hides_siblings and "$ref" in inner:  # it would hide the id too
+            hidden = compiled.version.validator.VALIDATORS
             kept = {key: value for key, value in inner.items() if key not in hidden}
             inner = {**kept, "allOf": [{"$ref": inner["$ref"]}]}
         # With an id of its own, the item's references still start from the item.
-        inner.setdefault("id" if compiled.dialect.name == "4" else "$id", "urn:pagelm:item")
+        inner.setdefault("id" if compiled.version.name == "4" else "$id", "urn:pagelm:item")
     return _converting({**outer, "items": inner}, converters.collection(list, item._convert))
 
 
@@ -172,7 +173,7 @@ def _from_hint(hint: Any, spelling: str) -> tuple[_Compiled, Convert]:
     """`spelling` keeps apart hints that are equal in another order, as unions are."""
     if hint is None:
         raise SchemaError("None is not a schema. Pass a JSON Schema dict or a type.")
-    schema, convert = Describer(_test).describe_root(hint)
+    schema, convert = HintTranslator(_test).describe_root(hint)
     return _compile(_serialized(schema)), convert
 
 
@@ -192,10 +193,10 @@ def _serialized(source: Any) -> str:
     while waiting:
         value, depth = waiting.pop()
         size += len(value) + 2 if isinstance(value, str) else 2
-        if depth > 2 * document.MAX_LEVELS + 8:  # a level is a keyword and a name
-            raise SchemaError(document.TOO_DEEP)
-        if size > document.MAX_BYTES:
-            raise SchemaError(document.TOO_LARGE)
+        if depth > 2 * checked_schema.MAX_LEVELS + 8:  # a level is a keyword and a name
+            raise SchemaError(checked_schema.TOO_DEEP)
+        if size > checked_schema.MAX_BYTES:
+            raise SchemaError(checked_schema.TOO_LARGE)
         if isinstance(value, Mapping):
             waiting += ((part, depth + 1) for pair in value.items() for part in pair)
         elif isinstance(value, list | tuple):
@@ -207,8 +208,8 @@ def _serialized(source: Any) -> str:
         size = len(text.encode())
     except (TypeError, ValueError) as error:
         raise SchemaError(f"A JSON Schema must be JSON: {error}.") from None
-    if size > document.MAX_BYTES:
-        raise SchemaError(document.TOO_LARGE)
+    if size > checked_schema.MAX_BYTES:
+        raise SchemaError(checked_schema.TOO_LARGE)
     return text
 
 

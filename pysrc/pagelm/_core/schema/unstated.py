@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .constraint import parts
-from .reading import read_json
+from .reply import read_json
 from .schema import Schema
 from .values import MAX_DEPTH, Node
 

@@ -12,12 +12,13 @@ import uuid
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from ..errors import SchemaError
-from . import converters, fields, metadata, pydantic_types
+from ...errors import SchemaError
+from ..validation.checked_schema import MAX_LEVELS, TOO_DEEP
+from ..validation.formats import CLOCK
+from ..values import Node, to_json
+from . import converters, metadata, pydantic_types
 from .converters import Convert, leaf
-from .document import MAX_LEVELS, TOO_DEEP
-from .formats import CLOCK
-from .values import Node, to_json
+from .members import Member, is_record, record_description, record_members
 
 Described = tuple[Node, Convert]
 _Variables = dict[Any, Described]
@@ -48,7 +49,7 @@ _COLLECTIONS: dict[Any, type] = {
 _QUALIFIERS = ("Required", "NotRequired", "ReadOnly", "Final")
 
 
-class Describer:
+class HintTranslator:
     """Describes one hint. A class is spelled out where it first appears, and referred to after."""
 
     def __init__(self, compile_test: Callable[[Node], Callable[[Any], bool]]) -> None:
@@ -93,7 +94,7 @@ class Describer:
         self._depth -= 1
         return described
 
-    def record(self, members: list[fields.Field], make: Any, variables: _Variables) -> Described:
+    def record(self, members: list[Member], make: Any, variables: _Variables) -> Described:
         properties, converts = {}, {}
         for member in members:
             if metadata.is_pydantic_field(member.default):
@@ -133,7 +134,7 @@ class Describer:
         if isinstance(name, str) and name in self._classes:
             return self.describe(self._classes[name], variables)
         inner = [self.describe(each, variables) for each in arguments if each is not ...]
-        if fields.is_record(origin) or type(origin).__name__ == "TypeAliasType":
+        if is_record(origin) or type(origin).__name__ == "TypeAliasType":
             bound = dict(zip(getattr(origin, "__parameters__", ()), inner, strict=False))
             # Inside Box[int], Box[T] is the same class: it is known by its arguments' converters.
             key = (origin, *(convert for _, convert in inner))
@@ -165,15 +166,15 @@ class Describer:
         return schema, later
 
     def _definition(self, origin: Any, variables: _Variables) -> Described:
-        if not fields.is_record(origin):
+        if not is_record(origin):
             return self.describe(origin.__value__, variables)
         for base in getattr(origin, "__orig_bases__", ()):
             inherited = getattr(typing.get_origin(base), "__parameters__", ())
             for variable, argument in zip(inherited, typing.get_args(base), strict=False):
                 variables[variable] = self.describe(argument, variables)
-        members = fields.record_fields(origin, self._classes)
+        members = record_members(origin, self._classes)
         schema, convert = self.record(members, origin, variables)
-        description = fields.record_description(origin)
+        description = record_description(origin)
         return ({"description": description} if description else {}) | schema, convert
 
     def _pydantic(self, hint: Any) -> Described:

@@ -7,9 +7,9 @@ from typing import Any
 
 from jsonschema import ValidationError
 
+from ..regex import compile_pattern
+from ..values import Node, identity
 from .formats import has_format
-from .regex import compile_pattern
-from .values import Node, identity
 
 _Errors = Iterator[ValidationError]
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from jsonschema import ValidationError
 
-from ..errors import Problem
-from .dialects import Dialect, extended
-from .document import MAX_LEVELS, REFERENCES, Document
-from .values import MAX_PROBLEMS, Node, pointer, shortened, walk
+from ...errors import Problem
+from ..values import MAX_PROBLEMS, Node, pointer, shortened, walk
+from .checked_schema import MAX_LEVELS, REFERENCES, CheckedSchema
+from .versions import SchemaVersion, extended
 
 MAX_VALUE_DEPTH = 2 * MAX_LEVELS
 # Only references recurse without bound. This leaves room for the levels between two of them.
@@ -43,9 +43,9 @@ _run: contextvars.ContextVar[_Run] = contextvars.ContextVar("validation")
 
 
 class Validator:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: CheckedSchema) -> None:
         self._document = document
-        self._validator = _extended(document.dialect)(document.root, registry=document.registry)
+        self._validator = _extended(document.version)(document.root, registry=document.registry)
 
     def problems(self, value: Any, limit: int = MAX_PROBLEMS) -> list[Problem]:
         size = 0
@@ -165,8 +165,8 @@ class _Metered:
 
 
 @functools.cache
-def _extended(dialect: Dialect) -> Any:
-    stock = dialect.validator
+def _extended(version: SchemaVersion) -> Any:
+    stock = version.validator
     references = {
         name: _guarded(stock.VALIDATORS[name]) for name in REFERENCES if name in stock.VALIDATORS
     }

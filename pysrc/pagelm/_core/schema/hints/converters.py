@@ -4,14 +4,14 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..errors import Problem
-from .values import MAX_PROBLEMS, identity, pointer
+from ...errors import Problem
+from ..values import MAX_PROBLEMS, identity, pointer
 
 Path = tuple[str | int, ...]
 Convert = Callable[[Any, Path], Any]
 
 
-class RefusedError(Exception):
+class ConversionError(Exception):
     """The type's own code refused a value that fits its schema."""
 
     def __init__(self, problems: list[Problem]) -> None:
@@ -27,7 +27,7 @@ def leaf(make: Callable[[Any], Any]) -> Convert:
         try:
             return make(value)
         except Exception as error:  # __post_init__ and validators may raise anything
-            raise RefusedError(_problems(error, value, path)) from error
+            raise ConversionError(_problems(error, value, path)) from error
 
     return convert
 
@@ -65,12 +65,12 @@ def choice(values: Sequence[Any], members: Sequence[Any]) -> Convert:
 
 def first_fit(options: Sequence[tuple[Callable[[Any], bool], Convert]]) -> Convert:
     def convert(value: Any, path: Path) -> Any:
-        refusal = RefusedError([Problem(pointer(path), "no alternative fits")])
+        refusal = ConversionError([Problem(pointer(path), "no alternative fits")])
         for fits, convert_option in options:
             if fits(value):
                 try:
                     return convert_option(value, path)
-                except RefusedError as error:
+                except ConversionError as error:
                     refusal = error
                     # What is refused further in is refused again, at twice the cost each level.
                     if error.problems[0].path.count("/") > len(path) + 1:

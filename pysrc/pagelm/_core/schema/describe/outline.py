@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from .document import Document, item_schemas
-from .values import Node, shortened
+from ..validation.checked_schema import CheckedSchema, item_schemas
+from ..values import Node, shortened
 
 _MAX_FIELDS = 200
 _MAX_STEPS = 2000
@@ -32,7 +32,7 @@ _LIMITS = {
 _Shape = tuple[str, list[str]]
 
 
-def outline_of(document: Document) -> str:
+def outline_of(document: CheckedSchema) -> str:
     outliner = _Outliner(document)
     words, fields = outliner.shape([document.root], ())
     heading = f"JSON {words}{outliner.description([document.root], ' ({})')}"
@@ -42,7 +42,7 @@ def outline_of(document: Document) -> str:
 
 
 class _Outliner:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: CheckedSchema) -> None:
         self._document = document
         self._steps = 0
 
@@ -55,7 +55,7 @@ class _Outliner:
     def shape(self, schemas: list[Any], parents: tuple[int, ...]) -> _Shape:
         self._steps += 1
         nodes = [node for node in self._document.conjuncts(schemas) if node]
-        active = [self._document.dialect.active(node) for node in nodes]
+        active = [self._document.version.active(node) for node in nodes]
         merged = {key: value for node in reversed(active) for key, value in node.items()}
         if "const" in merged or "enum" in merged:
             values = [merged["const"]] if "const" in merged else merged["enum"]
@@ -104,7 +104,7 @@ class _Outliner:
         return f"array of {words}s" if words.isalpha() else f"array of ({words})", fields
 
     def _object(self, nodes: list[Node], merged: Node, parents: tuple[int, ...]) -> _Shape:
-        active = [self._document.dialect.active(node) for node in nodes]
+        active = [self._document.version.active(node) for node in nodes]
         required = dict.fromkeys(name for node in active for name in node.get("required", ()))
         declared = dict.fromkeys(name for node in active for name in node.get("properties", ()))
         lines = []

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from .document import Document
-from .values import shortened
+from ..validation.checked_schema import CheckedSchema
+from ..values import shortened
 
 _MAX_FIELDS = 200
 _MAX_DEPTH = 6
 
 
-def field_list_of(document: Document) -> str:
+def field_list_of(document: CheckedSchema) -> str:
     """Such as `{name, age or null, pets [{kind (its species)}]}`; empty if there are no fields."""
     remaining = _MAX_FIELDS
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import jsonschema
 
-from .regex import PatternError, compile_pattern
+from ..regex import PatternError, compile_pattern
 
 # The formats "time" and "date-time" demand a zone, which a time of day seldom has.
 _TIME = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?"

@@ -9,11 +9,11 @@ from typing import Any
 
 import referencing
 
-from ..errors import SchemaError
-from . import dialects
-from .dialects import Dialect
-from .regex import PatternError, compile_pattern
-from .values import Node, pointer, shortened
+from ...errors import SchemaError
+from ..regex import PatternError, compile_pattern
+from ..values import Node, pointer, shortened
+from . import versions
+from .versions import SchemaVersion
 
 MAX_BYTES = 256 * 1024
 MAX_LEVELS = 64
@@ -24,18 +24,18 @@ TOO_DEEP = f"The schema is nested deeper than the limit of {MAX_LEVELS} levels. 
 _Path = tuple[Any, ...]
 
 
-def load(text: str) -> "Document":
+def load(text: str) -> "CheckedSchema":
     """The document, in the draft that it names or else the newest that it fits."""
-    newest, *older = dialects.candidates(json.loads(text))
+    newest, *older = versions.candidates(json.loads(text))
     try:
-        return Document(json.loads(text), newest)
+        return CheckedSchema(json.loads(text), newest)
     except _WrongDraftError as error:
         refusal = SchemaError(str(error))
-    for dialect in older:
+    for version in older:
         with contextlib.suppress(_WrongDraftError):
-            document = Document(json.loads(text), dialect)
+            document = CheckedSchema(json.loads(text), version)
             # An older draft must not fit merely by ignoring what it does not know.
-            if not any(map(dialect.overlooks, document.nodes)):
+            if not any(map(version.overlooks, document.nodes)):
                 return document
     raise refusal
 
@@ -44,10 +44,10 @@ class _WrongDraftError(Exception):
     pass
 
 
-class Document:
-    def __init__(self, root: Node | bool, dialect: Dialect) -> None:
+class CheckedSchema:
+    def __init__(self, root: Node | bool, version: SchemaVersion) -> None:
         self.root = root
-        self.dialect = dialect
+        self.version = version
         self.registry: referencing.Registry[Any] = referencing.Registry()  # it retrieves nothing
         self.keywords: set[str] = set()
         self._nodes: dict[int, Node] = {}
@@ -80,14 +80,14 @@ class Document:
                 continue
             found[id(node)] = node
             if node is not False:
-                included = [self.target(node), *self.dialect.active(node).get("allOf", ())]
+                included = [self.target(node), *self.version.active(node).get("allOf", ())]
                 waiting += reversed(self._in_place(node) if branches else included)
         return list(found.values())
 
     def schemas_at(self, nodes: Iterable[Any], step: str | int) -> list[Any]:
         """What `nodes` demand of the property or item `step`."""
         found = []
-        for node in (self.dialect.active(node) for node in nodes if node is not False):
+        for node in (self.version.active(node) for node in nodes if node is not False):
             if isinstance(step, int):
                 first, rest = item_schemas(node)
                 found.append(first[step] if step < len(first) else rest)
@@ -102,7 +102,7 @@ class Document:
         self._visit(root, (), None)  # ids and anchors can only be sought in a well-formed schema
         self._nodes.clear()
         self._unresolved.clear()
-        resource = self.dialect.specification.create_resource(root)
+        resource = self.version.specification.create_resource(root)
         try:
             self.registry = self.registry.with_resource(resource.id() or "", resource)
             # Once, or every lookup would. It trips over some legal values in old drafts.
@@ -124,28 +124,28 @@ class Document:
         self._nodes[id(node)] = node
         if not checked:
             self._check_keywords(node, path)
-        active = self.dialect.active(node)
+        active = self.version.active(node)
         self.keywords.update(active)
         self._unresolved += [
             (node, keyword, resolver) for keyword in REFERENCES if keyword in active
         ]
-        for steps, child in self.dialect.children(node):
-            resource = self.dialect.specification.create_resource(child)
+        for steps, child in self.version.children(node):
+            resource = self.version.specification.create_resource(child)
             inner = resolver and resolver.in_subresource(resource)
             self._visit(child, path + steps, inner, level + 1, checked=checked)
 
     def _check_keywords(self, node: Node, path: _Path) -> None:
-        for keyword, error in self.dialect.malformed(node):
+        for keyword, error in self.version.malformed(node):
             # Of a union, the branch that got furthest; "not valid under any" names no cause.
             cause = max(error.context or [error], key=lambda inner: len(inner.absolute_path))
             where = pointer([*path, keyword, *cause.absolute_path])
             raise _WrongDraftError(
-                f"The schema is not valid JSON Schema (draft {self.dialect.name}) at {where}: "
+                f"The schema is not valid JSON Schema (draft {self.version.name}) at {where}: "
                 f"{shortened(cause.message, 200)}."
             )
         # jsonschema would switch to its stock validator here, and lose our keywords.
         node.pop("$schema", None)
-        if isinstance(node.get("items"), bool) and self.dialect.name != "2020-12":
+        if isinstance(node.get("items"), bool) and self.version.name != "2020-12":
             node["items"] = {} if node["items"] else {"not": {}}  # or jsonschema takes its length
         patterns = [node["pattern"]] if "pattern" in node else []
         for pattern in [*patterns, *node.get("patternProperties", ())]:
@@ -161,8 +161,8 @@ class Document:
         reference = node[keyword]
         try:
             resolved = resolver.lookup(reference)
-        except dialects.UNRESOLVABLE:
-            if dialects.is_metaschema(reference):
+        except versions.UNRESOLVABLE:
+            if versions.is_metaschema(reference):
                 return
             raise SchemaError(
                 f"The {keyword} {reference!r} points to nothing in the schema."
@@ -180,9 +180,9 @@ class Document:
     def _in_place(self, node: Node) -> list[Node]:
         """The schemas that `node` applies to the very value that it is applied to."""
         found = [self._targets.get((id(node), keyword)) for keyword in REFERENCES]
-        if not (self.dialect.ref_hides_siblings and "$ref" in node):
-            children = self.dialect.children(node)
-            found += [child for path, child in children if path[0] in dialects.IN_PLACE]
+        if not (self.version.ref_hides_siblings and "$ref" in node):
+            children = self.version.children(node)
+            found += [child for path, child in children if path[0] in versions.IN_PLACE]
         return [child for child in found if isinstance(child, dict)]
 
     def _check_in_place_chains(self) -> None:

@@ -5,10 +5,10 @@ import importlib
 import json
 from typing import Any
 
-from ..errors import SchemaError
+from ...errors import SchemaError
+from ..validation.formats import CLOCK, LOCAL_DATE_TIME
+from ..values import Node
 from .converters import Convert, leaf
-from .formats import CLOCK, LOCAL_DATE_TIME
-from .values import Node
 
 _MARKS = ("__get_pydantic_core_schema__", "__pydantic_fields__")
 

@@ -11,14 +11,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass
 from typing import Annotated, Any
 
-from ..errors import SchemaError
+from ...errors import SchemaError
 
 # In `date: Optional[date] = None`, Python reads the second `date` as the default.
 _HIDDEN_TYPE = "A field's default hides a type of the same name: put that hint in quotes."
 
 
 @dataclass(frozen=True)
-class Field:
+class Member:
     name: str
     hint: Any
     required: bool
@@ -35,18 +35,18 @@ def is_record(cls: Any) -> bool:
     return is_dataclass or is_named_tuple or is_typed_dict(cls)
 
 
-def record_fields(cls: Any, known: Mapping[str, Any]) -> list[Field]:
+def record_members(cls: Any, known: Mapping[str, Any]) -> list[Member]:
     """`known` are classes by name, for annotations in quotes that the module cannot resolve."""
     hints = _hints(cls, cls.__name__, _local_classes(cls, known))
     for name, hint in hints.items():
         if hint is types.NoneType and hasattr(sys.modules.get(cls.__module__), name):
             raise SchemaError(f"{cls.__name__}.{name} can only be None. {_HIDDEN_TYPE}")
     if is_typed_dict(cls):
-        return [Field(name, hint, _is_required(cls, name, hint)) for name, hint in hints.items()]
+        return [Member(name, hint, _is_required(cls, name, hint)) for name, hint in hints.items()]
     if not dataclasses.is_dataclass(cls):
         defaults = cls._field_defaults
         return [
-            Field(name, hints.get(name, Any), name not in defaults, defaults.get(name))
+            Member(name, hints.get(name, Any), name not in defaults, defaults.get(name))
             for name in cls._fields
         ]
     fields = []
@@ -59,7 +59,7 @@ def record_fields(cls: Any, known: Mapping[str, Any]) -> list[Field]:
         if "description" in field.metadata:
             hint = Annotated[hint, field.metadata["description"]]
         required = field.default is MISSING and field.default_factory is MISSING
-        fields.append(Field(name, hint, required, field.default))
+        fields.append(Member(name, hint, required, field.default))
     return fields
 
 
@@ -77,7 +77,7 @@ def record_description(cls: Any) -> str:
     return "" if text.startswith(f"{cls.__name__}(") else text  # Python wrote that one
 
 
-def parameter_fields(function: Callable[..., Any]) -> list[Field]:
+def parameter_members(function: Callable[..., Any]) -> list[Member]:
     """What a partial has bound by keyword is fixed: the model cannot set it."""
     fixed = function.keywords if isinstance(function, functools.partial) else {}
     original = inspect.unwrap(
@@ -112,7 +112,7 @@ def parameter_fields(function: Callable[..., Any]) -> list[Field]:
             hint = Annotated[inner, text, *items]
         required = parameter.default is parameter.empty
         fields.append(
-            Field(parameter.name, hint, required, None if required else parameter.default)
+            Member(parameter.name, hint, required, None if required else parameter.default)
         )
     return fields
 

@@ -11,9 +11,9 @@ import referencing.exceptions
 import referencing.jsonschema
 from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
 
-from ..errors import SchemaError
+from ...errors import SchemaError
+from ..values import Node
 from .keywords import KEYWORDS
-from .values import Node
 
 # A pointer through a string or a number fails with Python's own errors.
 UNRESOLVABLE = (referencing.exceptions.Unresolvable, AttributeError, TypeError, ValueError)
@@ -56,7 +56,7 @@ _HOLD_SCHEMAS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Dialect:
+class SchemaVersion:
     name: str
     validator: Any
     specification: referencing.Specification[Any]
@@ -126,36 +126,36 @@ def _shallow(form: Any, resolver: Any) -> Any:
     return shallow
 
 
-def _dialect(name: str, validator: Any, **keywords: Any) -> Dialect:
+def _version(name: str, validator: Any, **keywords: Any) -> SchemaVersion:
     identifier = validator.ID_OF(validator.META_SCHEMA)
     specification = referencing.jsonschema.specification_with(identifier)
     validator = extended(validator, KEYWORDS | keywords)
-    return Dialect(name, validator, specification, ref_hides_siblings=name in ("4", "6", "7"))
+    return SchemaVersion(name, validator, specification, ref_hides_siblings=name in ("4", "6", "7"))
 
 
 _DECLARED = {
-    "draft-04": _dialect("4", jsonschema.Draft4Validator),
-    "draft-06": _dialect("6", jsonschema.Draft6Validator),
-    "draft-07": _dialect("7", jsonschema.Draft7Validator),
-    "2019-09": _dialect("2019-09", jsonschema.Draft201909Validator),
-    "2020-12": _dialect("2020-12", jsonschema.Draft202012Validator),
+    "draft-04": _version("4", jsonschema.Draft4Validator),
+    "draft-06": _version("6", jsonschema.Draft6Validator),
+    "draft-07": _version("7", jsonschema.Draft7Validator),
+    "2019-09": _version("2019-09", jsonschema.Draft201909Validator),
+    "2020-12": _version("2020-12", jsonschema.Draft202012Validator),
 }
 # Schemas that name no draft often use this older keyword, and mean it.
 _dependencies = jsonschema.Draft7Validator.VALIDATORS["dependencies"]
 _UNDECLARED = (
-    _dialect("2020-12", jsonschema.Draft202012Validator, dependencies=_dependencies),
-    _dialect("2019-09", jsonschema.Draft201909Validator, dependencies=_dependencies),
+    _version("2020-12", jsonschema.Draft202012Validator, dependencies=_dependencies),
+    _version("2019-09", jsonschema.Draft201909Validator, dependencies=_dependencies),
     _DECLARED["draft-07"],
     _DECLARED["draft-04"],
 )
 
 
-def candidates(schema: Any) -> tuple[Dialect, ...]:
+def candidates(schema: Any) -> tuple[SchemaVersion, ...]:
     """The draft that `schema` names, or else the drafts to try."""
     uri = str(schema.get("$schema", "")) if isinstance(schema, dict) else ""
-    for name, dialect in _DECLARED.items():
+    for name, version in _DECLARED.items():
         if f"/{name}/" in uri:
-            return (dialect,)
+            return (version,)
     if "json-schema.org/draft" in uri:
         raise SchemaError(f"{uri} is not supported. Use a draft from 4 to 2020-12.")
     return _UNDECLARED

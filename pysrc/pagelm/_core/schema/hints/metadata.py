@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-from .values import Node
+from ..values import Node
 
 # The attribute that holds a rule, and its keyword.
 _KEYWORDS = {

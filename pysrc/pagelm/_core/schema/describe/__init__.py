@@ -1,0 +1,1 @@
+"""A schema in words, for a model to read."""

@@ -1,0 +1,1 @@
+"""Whether a JSON Schema is sound, and whether a value fits it."""
