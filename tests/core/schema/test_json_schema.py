@@ -214,3 +214,26 @@ def test_the_outline_lists_the_fields():
         "- parent (value of the same shape as above, optional)",
     ]
     assert Schema(list[str]).outline == "JSON array of strings"
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "keyword"),
+    [
+        ({"minimum": 3}, 2, "minimum"),
+        ({"required": ["a"]}, {}, "required"),
+        ({"additionalProperties": False}, {"a": 1}, "additionalProperties"),
+        ({"items": {"$ref": "#/$defs/a"}, "$defs": {"a": {"format": "date"}}}, ["soon"], "format"),
+        ({"anyOf": [{"type": "string", "pattern": "a"}, {"type": "null"}]}, "b", "pattern"),
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, 1, "anyOf"),
+        (False, 1, None),
+    ],
+)
+def test_a_problem_names_the_keyword_that_failed(schema, value, keyword):
+    assert [problem.keyword for problem in Schema(schema).problems(value)] == [keyword]
+
+
+def test_advice_is_apart_from_the_cause():
+    with pytest.raises(SchemaError) as caught:
+        Schema({"$ref": "other.json"})
+    assert caught.value.cause.endswith("never fetched.")
+    assert caught.value.advice == 'Copy it into "$defs".'

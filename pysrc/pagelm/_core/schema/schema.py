@@ -42,8 +42,19 @@ _compile = functools.lru_cache(maxsize=128)(_Compiled)
 class Schema:
     """What an answer must look like.
 
-    `source` is a JSON Schema (drafts 4 to 2020-12), a dataclass, a TypedDict, a pydantic model or a
-    hint such as `list[Item]`. One that cannot be used raises SchemaError.
+    Every `schema=` argument takes what this class takes. Make one yourself to check values, or to
+    read a reply, without a model.
+
+    Args:
+        source: A JSON Schema (drafts 4 to 2020-12), a dataclass, a TypedDict, a pydantic model or
+            a hint such as `list[Item]`.
+
+    Raises:
+        SchemaError: The schema is malformed or past a limit, or the type has no JSON form.
+
+    Example:
+        >>> Schema(list[int]).parse("The sizes are: [38, 40]")
+        [38, 40]
     """
 
     _compiled: _Compiled
@@ -67,36 +78,101 @@ class Schema:
 
     @property
     def json_schema(self) -> Any:
-        """The JSON Schema that answers are checked against."""
+        """The JSON Schema that answers are checked against, as a copy that you may change.
+
+        Example:
+            >>> Schema(list[int]).json_schema
+            {'type': 'array', 'items': {'type': 'integer'}}
+        """
         return json.loads(self._compiled.text)
 
     @property
     def constraint(self) -> dict[str, Any]:
-        """What is sent to the model: a simpler schema, which excludes no valid answer."""
+        """What is sent to the model: a simpler schema, which excludes no valid answer.
+
+        Example:
+            >>> "uniqueItems" in Schema(set[int]).constraint
+            False
+        """
         return dict(json.loads(self._compiled.constraint))
 
     @property
     def outline(self) -> str:
-        """The shape as a short list of fields, for a prompt."""
+        """The shape as a short list of fields, for a prompt.
+
+        Example:
+            >>> Schema(list[int]).outline
+            'JSON array of integers'
+        """
         return self._compiled.outline
 
     def is_valid(self, value: Any) -> bool:
-        """Whether a JSON value fits `json_schema`."""
+        """Check a value against `json_schema`.
+
+        Args:
+            value: Plain JSON data. JavaScript's null counts as None.
+
+        Returns:
+            Whether it fits. A value that is not JSON does not.
+
+        Example:
+            >>> Schema(list[int]).is_valid([1, "two"])
+            False
+        """
         return not self._compiled.validator.problems(value, limit=1)
 
     def problems(self, value: Any) -> list[Problem]:
-        """Why a JSON value does not fit: the first twenty reasons."""
+        """Say why a value does not fit.
+
+        Args:
+            value: Plain JSON data. JavaScript's null counts as None.
+
+        Returns:
+            The first twenty reasons, or an empty list if it fits.
+
+        Example:
+            >>> [(each.path, each.keyword) for each in Schema(list[int]).problems([1, "two"])]
+            [('/1', 'type')]
+        """
         return self._compiled.validator.problems(value)
 
     def convert(self, value: Any) -> Any:
-        """A valid JSON value as the schema's type; OutputError if the type's own code refuses."""
+        """Build the schema's type from a value that is known to fit.
+
+        Args:
+            value: Plain JSON data for which `is_valid` is true. It is not checked again.
+
+        Returns:
+            An instance of the type. For a JSON Schema, that is the value itself.
+
+        Raises:
+            OutputError: The type's own code, such as `__post_init__`, refuses the value.
+
+        Example:
+            >>> Schema(tuple[str, float]).convert(["tea", 3])
+            ('tea', 3.0)
+        """
         try:
             return self._convert(value, ())
         except ConversionError as error:
             raise _rejection(error.problems, json.dumps(value)) from error.__cause__
 
     def parse(self, text: str) -> Any:
-        """The one JSON value in `text`, validated and converted; or an OutputError."""
+        """Read a model's reply: find its JSON value, validate it and convert it.
+
+        Args:
+            text: The reply. Sentences, code fences and the model's reasoning may surround the JSON.
+
+        Returns:
+            The value, as the schema's type.
+
+        Raises:
+            OutputError: The reply has no complete value, one that does not fit, or two that do.
+
+        Example:
+            >>> Schema(int).parse("The total is 42.")
+            42
+        """
         value = self._read(text)
         if problems := self.problems(value):
             raise _rejection(problems, text)
@@ -172,7 +248,7 @@ def is_choice(schema: Schema, path: Iterable[str | int], value: Any) -> bool:
 def _from_hint(hint: Any, spelling: str) -> tuple[_Compiled, Convert]:
     """`spelling` keeps apart hints that are equal in another order, as unions are."""
     if hint is None:
-        raise SchemaError("None is not a schema. Pass a JSON Schema dict or a type.")
+        raise SchemaError("None is not a schema.", advice="Pass a JSON Schema dict or a type.")
     schema, convert = HintTranslator(_test).describe_root(hint)
     return _compile(_serialized(schema)), convert
 
@@ -194,9 +270,9 @@ def _serialized(source: Any) -> str:
         value, depth = waiting.pop()
         size += len(value) + 2 if isinstance(value, str) else 2
         if depth > 2 * checked_schema.MAX_LEVELS + 8:  # a level is a keyword and a name
-            raise SchemaError(checked_schema.TOO_DEEP)
+            raise checked_schema.too_deep()
         if size > checked_schema.MAX_BYTES:
-            raise SchemaError(checked_schema.TOO_LARGE)
+            raise checked_schema.too_large()
         if isinstance(value, Mapping):
             waiting += ((part, depth + 1) for pair in value.items() for part in pair)
         elif isinstance(value, list | tuple):
@@ -209,7 +285,7 @@ def _serialized(source: Any) -> str:
     except (TypeError, ValueError) as error:
         raise SchemaError(f"A JSON Schema must be JSON: {error}.") from None
     if size > checked_schema.MAX_BYTES:
-        raise SchemaError(checked_schema.TOO_LARGE)
+        raise checked_schema.too_large()
     return text
 
 

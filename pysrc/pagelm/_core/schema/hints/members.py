@@ -40,7 +40,7 @@ def record_members(cls: Any, known: Mapping[str, Any]) -> list[Member]:
     hints = _hints(cls, cls.__name__, _local_classes(cls, known))
     for name, hint in hints.items():
         if hint is types.NoneType and hasattr(sys.modules.get(cls.__module__), name):
-            raise SchemaError(f"{cls.__name__}.{name} can only be None. {_HIDDEN_TYPE}")
+            raise SchemaError(f"{cls.__name__}.{name} can only be None.", advice=_HIDDEN_TYPE)
     if is_typed_dict(cls):
         return [Member(name, hint, _is_required(cls, name, hint)) for name, hint in hints.items()]
     if not dataclasses.is_dataclass(cls):
@@ -88,7 +88,7 @@ def parameter_members(function: Callable[..., Any]) -> list[Member]:
         parameters = inspect.signature(function).parameters
     except (ValueError, NameError) as error:
         raise SchemaError(
-            f"The parameters of {name} cannot be read: {error}. Pass schema=."
+            f"The parameters of {name} cannot be read: {error}.", advice="Pass schema=."
         ) from None
     annotated = (
         original if inspect.isroutine(original) or inspect.isclass(original) else original.__call__
@@ -102,7 +102,8 @@ def parameter_members(function: Callable[..., Any]) -> list[Member]:
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise SchemaError(
                 f"The model passes arguments by name, so {name} cannot take "
-                f"{parameter.kind.description} parameter {parameter.name!r}. Pass schema=."
+                f"{parameter.kind.description} parameter {parameter.name!r}.",
+                advice="Pass schema=.",
             )
         hint = _parameter_hint(parameter, name, scope)
         if text := _documented(parameter.name, inspect.getdoc(original) or ""):
@@ -137,7 +138,9 @@ def _hints(owner: type, name: str, known: Mapping[str, Any]) -> dict[str, Any]:
     except (NameError, AttributeError, SyntaxError, TypeError) as error:
         hidden = "'NoneType'" in str(error)
         advice = _HIDDEN_TYPE if hidden else "Define the type at the top level of its module."
-        raise SchemaError(f"A type hint of {name} cannot be resolved: {error}. {advice}") from None
+        raise SchemaError(
+            f"A type hint of {name} cannot be resolved: {error}.", advice=advice
+        ) from None
 
 
 def _is_required(cls: Any, name: str, hint: Any) -> bool:

@@ -12,8 +12,8 @@ import uuid
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from ...errors import SchemaError
-from ..validation.checked_schema import MAX_LEVELS, TOO_DEEP
+from ...errors import PagelmError, SchemaError
+from ..validation.checked_schema import MAX_LEVELS, too_deep
 from ..validation.formats import CLOCK
 from ..values import Node, to_json
 from . import converters, metadata, pydantic_types
@@ -68,7 +68,7 @@ class HintTranslator:
         try:
             schema, convert = self.describe(hint, {})
         except _UnsupportedError as error:
-            raise SchemaError(str(error)) from None
+            raise SchemaError(error.cause, advice=error.advice) from None
         return self.document(schema), convert
 
     def describe(self, hint: Any, variables: _Variables) -> Described:
@@ -89,7 +89,7 @@ class HintTranslator:
             return _SCALARS[hint or types.NoneType]
         self._depth += 1
         if self._depth > MAX_LEVELS + 1:
-            raise SchemaError(TOO_DEEP)
+            raise too_deep()
         described = self._compound(hint, origin, arguments, variables)
         self._depth -= 1
         return described
@@ -100,13 +100,15 @@ class HintTranslator:
             if metadata.is_pydantic_field(member.default):
                 raise SchemaError(
                     f"{member.name!r} has pydantic's Field() as its default, which only a pydantic "
-                    f"model reads. Write {member.name}: Annotated[T, Field(...)]."
+                    "model reads.",
+                    advice=f"Write {member.name}: Annotated[T, Field(...)].",
                 )
             try:
                 schema, converts[member.name] = self.describe(member.hint, variables)
             except _UnsupportedError as error:
                 raise SchemaError(
-                    f"The type of {member.name!r} is not supported. {error}"
+                    f"The type of {member.name!r} is not supported. {error.cause}",
+                    advice=error.advice,
                 ) from None
             properties[member.name] = schema | _default(member.default)
         required = [member.name for member in members if member.required]
@@ -119,8 +121,8 @@ class HintTranslator:
             if "pydantic" in map(metadata.package_of, items):
                 return self._pydantic(hint)
             raise _UnsupportedError(
-                f"JSON Schema cannot state {rules[0]!r}. Check it in __post_init__, or use a "
-                "pydantic model."
+                f"JSON Schema cannot state {rules[0]!r}.",
+                advice="Check it in __post_init__, or use a pydantic model.",
             )
         schema, convert = self.describe(inner, variables)
         return metadata.annotated(schema, items), convert
@@ -147,8 +149,9 @@ class HintTranslator:
             _check_hashable(_COLLECTIONS[origin], arguments)
             return _collection(_COLLECTIONS[origin], inner[0] if inner else _SCALARS[Any])
         raise _UnsupportedError(
-            f"{repr(hint)[:80]} cannot be a schema. Use a JSON Schema dict, a dataclass, a "
-            "TypedDict, a pydantic model, or a type such as list[str]."
+            f"{repr(hint)[:80]} cannot be a schema.",
+            advice="Use a JSON Schema dict, a dataclass, a TypedDict, a pydantic model, or a type "
+            "such as list[str].",
         )
 
     def _once(self, key: Any, origin: Any, describe: Callable[[], Described]) -> Described:
@@ -198,7 +201,7 @@ class HintTranslator:
         return {"anyOf": [schema for schema, _ in members]}, converters.first_fit(options)
 
 
-class _UnsupportedError(Exception):
+class _UnsupportedError(PagelmError):
     """Becomes a SchemaError at the nearest field, which adds its name."""
 
 
@@ -222,7 +225,9 @@ def _row(items: list[Described]) -> Described:
 def _check_hashable(make: type, arguments: abc.Sequence[Any]) -> None:
     for item in arguments if make in (set, frozenset) else ():
         if (typing.get_origin(item) or item).__hash__ is None:
-            raise _UnsupportedError(f"A set cannot hold {item!r}, which has no hash. Use a list.")
+            raise _UnsupportedError(
+                f"A set cannot hold {item!r}, which has no hash.", advice="Use a list."
+            )
 
 
 def _collection(make: type, item: Described) -> Described:

@@ -18,10 +18,20 @@ from .versions import SchemaVersion
 MAX_BYTES = 256 * 1024
 MAX_LEVELS = 64
 REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
-TOO_LARGE = "The schema is larger than the limit of 256 KB. Ask for less at a time."
-TOO_DEEP = f"The schema is nested deeper than the limit of {MAX_LEVELS} levels. Flatten it."
 
 _Path = tuple[Any, ...]
+
+
+def too_large() -> SchemaError:
+    return SchemaError(
+        "The schema is larger than the limit of 256 KB.", advice="Ask for less at a time."
+    )
+
+
+def too_deep() -> SchemaError:
+    return SchemaError(
+        f"The schema is nested deeper than the limit of {MAX_LEVELS} levels.", advice="Flatten it."
+    )
 
 
 def load(text: str) -> "CheckedSchema":
@@ -120,7 +130,7 @@ class CheckedSchema:
         if id(node) in self._nodes:
             return
         if level > MAX_LEVELS:
-            raise SchemaError(TOO_DEEP)
+            raise too_deep()
         self._nodes[id(node)] = node
         if not checked:
             self._check_keywords(node, path)
@@ -164,11 +174,12 @@ class CheckedSchema:
         except versions.UNRESOLVABLE:
             if versions.is_metaschema(reference):
                 return
+            named = f"The {keyword} {reference!r}"
+            if reference.startswith("#"):
+                raise SchemaError(f"{named} points to nothing in the schema.") from None
             raise SchemaError(
-                f"The {keyword} {reference!r} points to nothing in the schema."
-                if reference.startswith("#")
-                else f"The {keyword} {reference!r} is remote, and remote schemas are never "
-                'fetched. Copy it into "$defs".'
+                f"{named} is remote, and remote schemas are never fetched.",
+                advice='Copy it into "$defs".',
             ) from None
         target = resolved.contents
         if not isinstance(target, dict | bool):
@@ -195,12 +206,12 @@ class CheckedSchema:
             loop = [self._nodes[key] for key in error.args[1]]
             name = next(node[keyword] for node in loop for keyword in REFERENCES if keyword in node)
             raise SchemaError(
-                f"The $ref {name!r} loops without end. A schema may refer to itself only for a "
-                "property or an item."
+                f"The $ref {name!r} loops without end.",
+                advice="A schema may refer to itself only for a property or an item.",
             ) from None
         # A level of a chain is often two schemas: a branch, and the $ref that it holds.
         if max(lengths.values()) > 2 * MAX_LEVELS:
-            raise SchemaError(TOO_DEEP)
+            raise too_deep()
 
     def _check_python_patterns(self) -> None:
         """jsonschema's `unevaluatedProperties` matches names with Python's `re`."""

@@ -65,7 +65,12 @@ class Validator:
             return [Problem("", "the value is too deeply nested to check against this schema")]
         finally:
             _run.reset(token)
-        return list(dict.fromkeys(Problem(pointer(error.path), error.message) for error in errors))
+        return list(dict.fromkeys(map(_problem, errors)))
+
+
+def _problem(error: ValidationError) -> Problem:
+    keyword = error.validator if isinstance(error.validator, str) else None  # `false` has none
+    return Problem(pointer(error.path), error.message, keyword)
 
 
 def _why_not_json(item: Any, depth: int) -> str | None:
@@ -117,7 +122,7 @@ def _copy(error: ValidationError, prefix: Iterable[str | int] = ()) -> Validatio
 def _message(error: ValidationError, branches: list[list[ValidationError]]) -> str:
     """Short, and with the value spelled as the model wrote it."""
     if branches:
-        firsts = (Problem(pointer(branch[0].path), branch[0].message) for branch in branches)
+        firsts = (_problem(branch[0]) for branch in branches)
         return shortened("no alternative fits: " + "; ".join(dict.fromkeys(map(str, firsts))), 300)
     message, spelled = error.message, repr(error.instance)
     if message.startswith(spelled + " "):

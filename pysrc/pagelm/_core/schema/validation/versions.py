@@ -157,7 +157,7 @@ def candidates(schema: Any) -> tuple[SchemaVersion, ...]:
         if f"/{name}/" in uri:
             return (version,)
     if "json-schema.org/draft" in uri:
-        raise SchemaError(f"{uri} is not supported. Use a draft from 4 to 2020-12.")
+        raise SchemaError(f"{uri} is not supported.", advice="Use a draft from 4 to 2020-12.")
     return _UNDECLARED
 
 
