@@ -1,4 +1,4 @@
-"""Imports run one way: ui -> {_api, _browser} -> _runtime -> _core."""
+"""Imports run one way: _app -> ui -> {_api, _browser} -> _runtime -> _core, and so inside each."""
 
 import ast
 import importlib.util
@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[1] / "pysrc"
+PACKAGE = SOURCE / "pagelm"
 PAGE = {"js", "pyodide", "pyodide_js", "pyscript"}
 BELOW = {"_core", "_runtime"}
 MAY_IMPORT = {
@@ -18,9 +19,36 @@ MAY_IMPORT = {
     "__init__": {*BELOW, "_api", "_browser", "_get_model"},
     "testing": {*BELOW, "_browser", "asyncio"},
     "ui": {*BELOW, *PAGE, "_api", "_browser", "__init__", "asyncio"},
+    "_app": {*BELOW, *PAGE, "_browser", "__init__", "ui", "asyncio"},
     "_site": {"_core", "__init__"},
-    "__main__": {"_site"},
 }
+# A room is a folder of a layer. Each may import these other rooms of its layer.
+ROOMS = {
+    "_core": {
+        "history": set(),
+        "schema": set(),
+        "prompting": {"history", "schema", "documents"},
+        "documents": {"schema"},
+    },
+    "_browser": {"model": set(), "storage": set()},
+    "ui": {
+        "_base": set(),
+        "_model": {"_base"},
+        "_frame": {"_base", "_model"},
+        "_chat": {"_base", "_model", "_frame"},
+        "_extract": {"_base", "_model", "_frame"},
+    },
+    "_app": {
+        "schema_editor": set(),
+        "batch": {"schema_editor"},
+        "extract": {"schema_editor"},
+        "chat": set(),
+        "inspect": set(),
+        "write": set(),
+    },
+}
+# It only forwards the pages of earlier builds, and nothing in pagelm imports it.
+OLD_ADDRESS_OF_THE_APP = PACKAGE / "ui/_app.py"
 
 
 def layer_of(module):
@@ -28,24 +56,46 @@ def layer_of(module):
     return (rest.partition(".")[0] or "__init__") if top == "pagelm" else top
 
 
-def imported_by(file):
-    package = ".".join(file.relative_to(SOURCE).parent.parts)
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+def imports_in(part):
+    """Yields each file's name with each module that it imports."""
+    for file in {*(part.rglob("*.py") if part.is_dir() else [part])} - {OLD_ADDRESS_OF_THE_APP}:
+        package = ".".join(file.relative_to(SOURCE).parent.parts)
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((file.name, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                name = "." * node.level + (node.module or "")
+                yield file.name, importlib.util.resolve_name(name, package)
+
+
+def folders_in(folder):
+    return sorted(file.parent for file in folder.glob("*/__init__.py"))
 
 
 @pytest.mark.parametrize(
-    "part",
-    sorted(p for p in SOURCE.glob("pagelm/*") if p.suffix == ".py" or (p / "__init__.py").exists()),
-    ids=lambda p: p.stem,
+    "part", [*sorted(PACKAGE.glob("*.py")), *folders_in(PACKAGE)], ids=lambda part: part.stem
 )
 def test_a_layer_imports_only_what_is_below_it(part):
     forbidden = {*MAY_IMPORT, *PAGE, "asyncio"} - MAY_IMPORT[part.stem] - {part.stem}
-    files = part.rglob("*.py") if part.is_dir() else [part]
-    found = [
-        (f.name, name) for f in files for name in imported_by(f) if layer_of(name) in forbidden
+    assert [(file, name) for file, name in imports_in(part) if layer_of(name) in forbidden] == []
+
+
+@pytest.mark.parametrize(
+    "room",
+    [room for layer in ROOMS for room in folders_in(PACKAGE / layer)],
+    ids=lambda room: f"{room.parent.name}/{room.name}",
+)
+def test_a_room_imports_only_the_rooms_that_it_is_built_on(room):
+    layer = room.parent.name
+    others = ROOMS[layer].keys() - ROOMS[layer][room.name] - {room.name}
+    forbidden = tuple(f"pagelm.{layer}.{other}." for other in others)
+    assert [each for each in imports_in(room) if f"{each[1]}.".startswith(forbidden)] == []
+
+
+def test_every_folder_says_what_it_is_about():
+    silent = [
+        file
+        for file in PACKAGE.rglob("__init__.py")
+        if not ast.get_docstring(ast.parse(file.read_text(encoding="utf-8")))
     ]
-    assert found == []
+    assert silent == []

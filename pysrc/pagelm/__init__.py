@@ -3,7 +3,8 @@
 from ._api.conversation import Conversation
 from ._api.model import Model
 from ._api.stream import Stream
-from ._browser.store import IndexedDBStore
+from ._browser.storage.indexeddb_store import IndexedDBStore
+from ._core.documents.evidence import Span, locate
 from ._core.errors import (
     BackendError,
     BusyError,
@@ -27,8 +28,7 @@ from ._core.events import (
     ToolCalled,
     ToolFinished,
 )
-from ._core.evidence import Span, locate
-from ._core.messages import Audio, Image, Message, Part, Text, ToolCall, ToolResult
+from ._core.history.messages import Audio, Image, Message, Part, Text, ToolCall, ToolResult
 from ._core.results import (
     BatchResult,
     Capabilities,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._api.model import Model
-from ._browser.binding import Binding
+from ._browser.model.binding import Binding
 from ._runtime.backend import Backend
 from ._runtime.engine import Engine
 from ._runtime.settings import Sampling, Settings

@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import check
 
 ROOT = Path(__file__).resolve().parents[2]
-WORDING_FILES = ("extraction.py", "schema/describe/field_list.py", "schema/unstated.py")
+WORDING_FILES = ("prompting/extraction.py", "schema/describe/field_list.py", "schema/unstated.py")
 
 IN_PAGE = """
 import json, pagelm

@@ -4,7 +4,7 @@ import pytest
 
 import pagelm
 from api.support import PNG
-from pagelm._core.decoder import ECHO_HEADER
+from pagelm._core.prompting.decoder import ECHO_HEADER
 from pagelm.testing import Fail, ScriptedModel, Stall
 
 

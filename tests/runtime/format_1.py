@@ -1,7 +1,15 @@
 """What `tests/fixtures/format-1` holds. Every release must read those files, so never edit them."""
 
-from pagelm._core.messages import Audio, Image, Message, Text, ToolCall, ToolResult, said
-from pagelm._core.records import Answered, Approved, Asked, Finished, Prompted, Rewound, Started
+from pagelm._core.history.messages import Audio, Image, Message, Text, ToolCall, ToolResult, said
+from pagelm._core.history.records import (
+    Answered,
+    Approved,
+    Asked,
+    Finished,
+    Prompted,
+    Rewound,
+    Started,
+)
 from pagelm._core.results import ConversationInfo
 
 PIXEL = bytes.fromhex("47494638396101000100800000000000ffffff2c00000000010001000002024401003b")

@@ -10,9 +10,9 @@ import time
 from contextlib import contextmanager
 
 from pagelm._core.errors import BusyError, StorageError
-from pagelm._core.log import Log
-from pagelm._core.messages import Image, Message, Text, ToolCall, ToolResult, said
-from pagelm._core.records import Answered, Approved, Asked, Finished, Prompted, Started
+from pagelm._core.history.log import Log
+from pagelm._core.history.messages import Image, Message, Text, ToolCall, ToolResult, said
+from pagelm._core.history.records import Answered, Approved, Asked, Finished, Prompted, Started
 from pagelm._runtime.store import open_log
 from pagelm._runtime.store.database import Delete, Put
 

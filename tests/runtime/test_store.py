@@ -4,11 +4,11 @@ from typing import get_args
 
 import pytest
 
-from pagelm._browser.store import IndexedDBStore
+from pagelm._browser.storage.indexeddb_store import IndexedDBStore
 from pagelm._core.errors import StorageError
-from pagelm._core.log import Log
-from pagelm._core.messages import Part
-from pagelm._core.records import Record
+from pagelm._core.history.log import Log
+from pagelm._core.history.messages import Part
+from pagelm._core.history.records import Record
 from pagelm._runtime.store import MemoryStore
 from pagelm._runtime.store.database import Put
 from runtime import format_1

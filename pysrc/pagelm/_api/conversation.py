@@ -6,12 +6,11 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pagelm._core.brief import Brief
 from pagelm._core.errors import BusyError, InputError, StorageError
 from pagelm._core.events import ApprovalNeeded
-from pagelm._core.log import Action, Log, records_for
-from pagelm._core.messages import Message, ToolCall, ToolResult
-from pagelm._core.records import (
+from pagelm._core.history.log import Log, NextAction, records_for
+from pagelm._core.history.messages import Message, ToolCall, ToolResult
+from pagelm._core.history.records import (
     Approved,
     Finished,
     Record,
@@ -20,6 +19,7 @@ from pagelm._core.records import (
     decode_record,
     encode_record,
 )
+from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Reply
 from pagelm._core.schema import Schema, to_json
 from pagelm._core.tools import AnyTool, toolbox
@@ -92,7 +92,7 @@ class Conversation:
     def interrupted(self) -> bool:
         """Whether a turn is unfinished, and `resume()` would go on with it."""
         action = self._journal.log.next_action()
-        return not self._in_turn and action in (Action.GENERATE, Action.RUN_TOOLS)
+        return not self._in_turn and action in (NextAction.GENERATE, NextAction.RUN_TOOLS)
 
     @property
     def context_usage(self) -> int | None:
@@ -198,10 +198,10 @@ class Conversation:
         async def begin(listener: Listener | None) -> Reply:
             if keep is not None:
                 self._check_rewind(keep)
-            probe = await self._engine.ready()
-            message = await prompt.message(probe.backend)
+            handle = await self._engine.ready()
+            message = await prompt.message(handle.backend)
             self._schema = shape
-            return await self._turn(shape, listener).start(probe, message, keep)
+            return await self._turn(shape, listener).start(handle, message, keep)
 
         return lambda listener: self._run(begin, listener)
 
@@ -219,8 +219,8 @@ class Conversation:
         return lambda listener: self._run(go_on, listener)
 
     def _turn(self, schema: Schema | None, listener: Listener | None) -> Turn:
-        brief = Brief(self._system or "", self._tools, schema, one_shot=False)
-        return Turn(self._engine, self._journal, self._context, brief, listener)
+        request = TurnRequest(self._system or "", self._tools, schema, one_shot=False)
+        return Turn(self._engine, self._journal, self._context, request, listener)
 
     async def _run(
         self, work: Callable[[Listener | None], Awaitable[Reply]], listener: Listener | None

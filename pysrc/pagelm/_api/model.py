@@ -5,9 +5,9 @@ from collections.abc import AsyncGenerator, Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar, overload
 
-from pagelm._core.brief import Brief
 from pagelm._core.errors import SchemaError
-from pagelm._core.messages import Message
+from pagelm._core.history.messages import Message
+from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Availability, BatchResult, Capabilities, Reply, Stats
 from pagelm._core.schema import Schema
 from pagelm._core.tools import toolbox
@@ -16,11 +16,11 @@ from pagelm._runtime.engine import Engine
 from pagelm._runtime.store import MemoryStore, Store
 
 from .conversation import Conversation, Tools, open_conversation
-from .documents import Texts, extract_each, extract_every
+from .extract_many import Texts, extract_each, extract_every
 from .one_shot import ask
 from .prompts import Attachments, Prompt, require_text
 from .stream import Run, Stream
-from .tasks import Tasks
+from .task_routing import Tasks
 
 T = TypeVar("T")
 
@@ -241,21 +241,23 @@ class Model:
         tools: Tools,
         attachments: Attachments | None,
     ) -> Run:
-        brief = Brief(_system(system), toolbox(tools), None if schema is None else Schema(schema))
-        for defined in brief.tools.values():
+        request = TurnRequest(
+            _system(system), toolbox(tools), None if schema is None else Schema(schema)
+        )
+        for defined in request.tools.values():
             if defined.requires_approval:
                 raise SchemaError(
                     f"Tool {defined.name!r} requires approval, and a one-shot call cannot pause. "
                     "Use it in `await model.conversation(tools=...)`."
                 )
-        return partial(ask, self._engine, brief, Prompt(text, attachments))
+        return partial(ask, self._engine, request, Prompt(text, attachments))
 
     def _extracting(
         self, text: str, schema: Any, system: str | None, attachments: Attachments | None
     ) -> Run:
         shape = Schema(schema)
-        brief = Brief(_system(system), schema=shape, extracting=True)
-        return partial(ask, self._engine, brief, Prompt(text, attachments))
+        request = TurnRequest(_system(system), schema=shape, extracting=True)
+        return partial(ask, self._engine, request, Prompt(text, attachments))
 
 
 def _system(system: str | None) -> str:

@@ -4,15 +4,16 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from functools import partial
 
-from pagelm._core.brief import Brief, Plan
+from pagelm._core.documents.splitting import cut, overlap_start
 from pagelm._core.errors import ContextOverflowError, OutputError
-from pagelm._core.messages import said
+from pagelm._core.history.messages import said
+from pagelm._core.prompting.plan import PromptPlan
+from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Reply
-from pagelm._core.splitting import cut, overlap_start
 from pagelm._runtime.backend import Session
-from pagelm._runtime.context import Ruler
+from pagelm._runtime.backend_handle import BackendHandle
+from pagelm._runtime.context import TokenMeter
 from pagelm._runtime.engine import Engine
-from pagelm._runtime.probe import Probe
 
 from .one_shot import ask
 from .prompts import Prompt
@@ -24,7 +25,7 @@ _HALVINGS = 3
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextPiece:
     start: int
     end: int
     reply: Reply
@@ -35,19 +36,19 @@ class Reader:
     """`share` is how much of the free window a piece may take; the rest is for the answer."""
 
     engine: Engine
-    probe: Probe
-    brief: Brief
+    handle: BackendHandle
+    request: TurnRequest
     share: float
     overlap: bool = False
 
-    async def read(self, text: str) -> AsyncGenerator[Piece, None]:
+    async def read(self, text: str) -> AsyncGenerator[TextPiece, None]:
         start, raise_if_disposed = 0, self.engine.cache.disposal_check()
         while True:
             end = await self._measured_end(text, start)
             raise_if_disposed()
             end, reply = await self._read_piece(text, start, end)
             if reply:
-                yield Piece(start, end, reply)
+                yield TextPiece(start, end, reply)
             if end == len(text):
                 return
             start = overlap_start(text, start, end) if self.overlap and reply else end
@@ -57,7 +58,7 @@ class Reader:
         while text[start:end].strip():
             try:
                 prompt = Prompt(text[start:end])
-                return end, await ask(self.engine, self.brief, prompt, probe=self.probe)
+                return end, await ask(self.engine, self.request, prompt, handle=self.handle)
             except (ContextOverflowError, OutputError) as error:
                 # A dense piece can need a longer answer than there is room for.
                 if halvings == _HALVINGS or end - start < 8 * _FEWEST_TOKENS:
@@ -67,9 +68,11 @@ class Reader:
         return end, None
 
     async def _measured_end(self, text: str, start: int) -> int:
-        plan = Plan(self.brief, self.engine.settings.base_spec, coached=self.probe.is_fallback)
-        ruler = Ruler(self.engine, self.probe, plan)
-        return await ruler.with_retries(partial(self._measure, text, start))
+        plan = PromptPlan(
+            self.request, self.engine.settings.base_spec, coached=self.handle.is_fallback
+        )
+        meter = TokenMeter(self.engine, self.handle, plan)
+        return await meter.with_retries(partial(self._measure, text, start))
 
     async def _measure(self, text: str, start: int, session: Session) -> int:
         window = session.window or _ASSUMED_WINDOW

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pagelm._core.errors import InputError
-from pagelm._core.messages import Media, Message, Part, Text, check_attachment_size
+from pagelm._core.history.messages import Media, Message, Part, Text, check_attachment_size
 from pagelm._runtime.backend import Backend
 
 # Each is bytes, a path, an Image or Audio, or the browser's Blob, File or canvas.

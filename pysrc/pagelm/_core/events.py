@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .messages import Message, ToolCall, ToolResult
+from .history.messages import Message, ToolCall, ToolResult
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .messages import Message
+from .history.messages import Message
 
 Availability = Literal["unavailable", "downloadable", "downloading", "available"]
 BackendName = Literal["built-in", "fallback"]

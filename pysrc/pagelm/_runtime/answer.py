@@ -4,10 +4,10 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
-from pagelm._core.decoder import Decoder
-from pagelm._core.draft import Chunk, Draft, RunawayGuard
 from pagelm._core.errors import OutputError
 from pagelm._core.events import PartialOutput, TextDelta
+from pagelm._core.prompting.decoder import Decoder
+from pagelm._core.prompting.draft import Chunk, Draft, RunawayGuard
 from pagelm._core.schema import read_partial
 
 from .backend import TruncatedError

@@ -5,32 +5,32 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelm._core.brief import Plan
-from pagelm._core.dialects import ANSWER_NOW, PromptedDialect
 from pagelm._core.errors import BackendError, ContextOverflowError
 from pagelm._core.events import ContextTrimmed
-from pagelm._core.log import Log
-from pagelm._core.messages import Message
+from pagelm._core.history.log import Log
+from pagelm._core.history.messages import Message
+from pagelm._core.prompting.dialects import ANSWER_NOW, PromptedDialect
+from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.results import Timing, Usage
 
 from .answer import Answer
 from .backend import Session, estimate_tokens
-from .cache import Entry
-from .context import Context, Ruler, input_room
+from .backend_handle import BackendHandle
+from .context import Context, TokenMeter, input_room
 from .engine import Engine
 from .journal import Journal
-from .probe import Probe
 from .report import Report
+from .session_cache import CachedSession
 from .waiting import deadline
 
 
 @dataclass(frozen=True)
-class Scene:
+class TurnState:
     """What the steps of one turn have in common."""
 
     engine: Engine
-    probe: Probe
-    plan: Plan
+    handle: BackendHandle
+    plan: PromptPlan
     journal: Journal
     context: Context
     report: Report
@@ -42,7 +42,7 @@ class Scene:
 
 
 @dataclass
-class Ask:
+class RetryState:
     """How a step's next attempt departs from the log."""
 
     # No tools: the model has to answer.
@@ -58,24 +58,24 @@ class Ask:
 
 
 class Attempt:
-    def __init__(self, scene: Scene, ask: Ask) -> None:
-        self.plan = plan = scene.plan.without_native_tools() if ask.final else scene.plan
-        self.ruler = Ruler(scene.engine, scene.probe, plan)
-        self.start = max(min(scene.context.start, scene.log.turn_start), ask.floor)
-        self.entry: Entry | None = None
+    def __init__(self, state: TurnState, retry: RetryState) -> None:
+        self.plan = plan = state.plan.without_native_tools() if retry.final else state.plan
+        self.meter = TokenMeter(state.engine, state.handle, plan)
+        self.start = max(min(state.context.start, state.log.turn_start), retry.floor)
+        self.entry: CachedSession | None = None
         self.cached = False
-        self.answer_only = ask.final or ask.answering
-        typed = plan.brief.schema is not None
+        self.answer_only = retry.final or retry.answering
+        typed = plan.request.schema is not None
         json = typed or isinstance(plan.dialect, PromptedDialect)
-        self.answer = Answer(scene.report, plan.dialect.decoder(), json=json, partials=typed)
-        self._scene = scene
-        self._ask = ask
-        self._cache = scene.engine.cache
-        self._messages = [*scene.log.messages, *ask.repair]
-        self._final_index = len(scene.log.messages) - 1 if ask.final else None
+        self.answer = Answer(state.report, plan.dialect.decoder(), json=json, partials=typed)
+        self._state = state
+        self._retry = retry
+        self._cache = state.engine.cache
+        self._messages = [*state.log.messages, *retry.repair]
+        self._final_index = len(state.log.messages) - 1 if retry.final else None
 
     async def run(self, constraint: Any) -> None:
-        timeout, began = self._scene.engine.settings.timeout, time.monotonic()
+        timeout, began = self._state.engine.settings.timeout, time.monotonic()
         try:
             async with deadline(timeout) as extend:
                 session, new, new_tokens = await self._seat()
@@ -90,7 +90,7 @@ class Attempt:
             raise BackendError(message, transient=True) from None
         now = time.monotonic()
         first_chunk = (self.answer.first_chunk_at or now) - began
-        self._scene.engine.timings.append(Timing(first_chunk, now - began, self.cached))
+        self._state.engine.timings.append(Timing(first_chunk, now - began, self.cached))
 
     def keep(self, said: Message) -> None:
         """Leave the session in the cache, for whatever follows `said`."""
@@ -101,7 +101,7 @@ class Attempt:
         elif entry.session.overflowed:
             self._cache.discard(entry)
         else:
-            self._cache.keep(entry, [*self._messages[self.start :], said], self._scene.context)
+            self._cache.keep(entry, [*self._messages[self.start :], said], self._state.context)
 
     def close(self) -> None:
         if self.entry:
@@ -110,10 +110,10 @@ class Attempt:
 
     async def _seat(self) -> tuple[Session, list[Message], int]:
         """A session that has read the history, the messages that it has not, and their size."""
-        log, boundary = self._scene.log, self._boundary()
+        log, boundary = self._state.log, self._boundary()
         if boundary > self.start or self.plan.spec.stateless:
             self.entry = self._cache.take(
-                self.ruler.fingerprint, self._messages[self.start : boundary]
+                self.meter.fingerprint, self._messages[self.start : boundary]
             )
         if self.entry:
             self.cached = True
@@ -125,30 +125,30 @@ class Attempt:
                 return session, new, tokens
             self.close()
             self.cached = False
-        self._cache.forget(self._scene.context)
-        self.start = await self.ruler.first_visible(log, self._ask.floor)
+        self._cache.forget(self._state.context)
+        self.start = await self.meter.first_visible(log, self._retry.floor)
         boundary = self._boundary()
         self.entry = await self._build(self._render(self.start, boundary))
         self.cached = self.entry.cached
         session, new = self.entry.session, self._render(boundary, None)
-        self._scene.probe.learn_window(self.plan.spec, session)
+        self._state.handle.learn_window(self.plan.spec, session)
         tokens = await session.measure(new)
         _require_room(session, tokens)
-        if self.start > self._ask.announced:
-            self._ask.announced = self.start
-            self._scene.report.emit(ContextTrimmed(self.start))
+        if self.start > self._retry.announced:
+            self._retry.announced = self.start
+            self._state.report.emit(ContextTrimmed(self.start))
         return session, new, tokens
 
-    def _build(self, history: Sequence[Message]) -> Awaitable[Entry]:
+    def _build(self, history: Sequence[Message]) -> Awaitable[CachedSession]:
         def create() -> Awaitable[Session]:
-            return self._scene.probe.backend.create(self.plan.spec, history)
+            return self._state.handle.backend.create(self.plan.spec, history)
 
         if self.plan.spec.stateless:
-            return self._cache.build(self.ruler.fingerprint, self.plan.spec.api, create)
-        if self.plan.brief.one_shot and not history:
-            return self._cache.clone_warm(self.ruler.fingerprint, create)
-        kind = "call" if self.plan.brief.one_shot else "conversation"
-        return self._cache.build(self.ruler.fingerprint, kind, create)
+            return self._cache.build(self.meter.fingerprint, self.plan.spec.api, create)
+        if self.plan.request.one_shot and not history:
+            return self._cache.clone_warm(self.meter.fingerprint, create)
+        kind = "call" if self.plan.request.one_shot else "conversation"
+        return self._cache.build(self.meter.fingerprint, kind, create)
 
     def _boundary(self) -> int:
         """Where the messages that the model has not answered begin."""
@@ -158,7 +158,7 @@ class Attempt:
         return index
 
     def _render(self, start: int, end: int | None) -> list[Message]:
-        log = self._scene.log
+        log = self._state.log
         return [
             message
             if index >= len(log.messages)
@@ -168,7 +168,7 @@ class Attempt:
                 ANSWER_NOW if index == self._final_index else "",
             )
             for index, message in enumerate(self._messages[start:end], start)
-            if index >= log.turn_start or not any(message is m for m in self._scene.context.refused)
+            if index >= log.turn_start or not any(message is m for m in self._state.context.refused)
         ]
 
     def _count(self, before: int, new_tokens: int, after: int) -> None:
@@ -177,7 +177,7 @@ class Attempt:
         if written <= 0:
             written = estimate_tokens(self.answer.guard.size)
         read = new_tokens + (0 if self.cached else before)
-        self._scene.report.usage += Usage(read, written, 1)
+        self._state.report.usage += Usage(read, written, 1)
 
 
 def _require_room(session: Session, tokens: int) -> None:

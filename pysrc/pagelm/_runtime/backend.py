@@ -6,10 +6,10 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from pagelm._core.draft import Chunk
 from pagelm._core.errors import BackendError
-from pagelm._core.fingerprint import SessionSpec
-from pagelm._core.messages import Media, Message
+from pagelm._core.history.messages import Media, Message
+from pagelm._core.prompting.draft import Chunk
+from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.results import Availability
 
 OnProgress = Callable[[float], object]

@@ -5,20 +5,20 @@ import inspect
 import traceback
 from typing import Any
 
-from pagelm._core.dialects import result_text
 from pagelm._core.errors import OutputError, PagelmError
 from pagelm._core.events import ToolFinished
-from pagelm._core.log import CallState
-from pagelm._core.messages import Message, ToolCall, ToolResult
-from pagelm._core.records import Asked, Finished, Started
+from pagelm._core.history.log import CallState
+from pagelm._core.history.messages import Message, ToolCall, ToolResult
+from pagelm._core.history.records import Asked, Finished, Started
+from pagelm._core.prompting.dialects import result_text
 from pagelm._core.schema import to_json
 from pagelm._core.tools import AnyTool, keyword_arguments
 
-from .attempt import Scene
-from .context import Ruler
+from .attempt import TurnState
+from .backend_handle import answered
+from .context import TokenMeter
 from .engine import logger
 from .journal import Journal
-from .probe import answered
 from .waiting import deadline, ignore_outcome, uninterrupted
 
 OUTCOME_UNKNOWN = (
@@ -31,14 +31,14 @@ _NEVER_FITS = 1024 * 1024
 
 
 class CallRunner:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._journal = scene.journal
+    def __init__(self, turn_state: TurnState) -> None:
+        self._turn_state = turn_state
+        self._journal = turn_state.journal
         self._fitting = asyncio.Lock()
 
     async def run(self) -> None:
         """Settle every open call but those that wait for approval."""
-        states = [state for state in self._scene.log.open_calls if not state.pending]
+        states = [state for state in self._turn_state.log.open_calls if not state.pending]
         prepared = [(state, self._prepare(state)) for state in states]
         asking = [
             state
@@ -69,7 +69,7 @@ class CallRunner:
 
     def _prepare(self, state: CallState) -> ToolResult | tuple[AnyTool, dict[str, Any]]:
         """The tool and its arguments, or the result of a call that is not to run."""
-        call, tools = state.call, self._scene.plan.brief.tools
+        call, tools = state.call, self._turn_state.plan.request.tools
         defined = tools.get(call.name)
         if call.id in self._journal.unsaved:
             return self._journal.unsaved[call.id]
@@ -78,7 +78,7 @@ class CallRunner:
         if not defined:
             known = f"The tools are: {', '.join(tools)}." if tools else "There are no tools."
             return _failed(call, f"Unknown tool {call.name!r}. {known}")
-        if self._scene.log.repeats_last_step(call):
+        if self._turn_state.log.repeats_last_step(call):
             return _failed(call, "This call was just made. Use the result that it gave.")
         try:
             return defined, keyword_arguments(defined, call.arguments)
@@ -107,7 +107,7 @@ class CallRunner:
                     "model's context window.",
                 )
             await finish(self._journal, result)
-        self._scene.report.emit(ToolFinished(result))
+        self._turn_state.report.emit(ToolFinished(result))
 
     async def _execute(
         self, call: ToolCall, defined: AnyTool, keywords: dict[str, Any]
@@ -130,13 +130,13 @@ class CallRunner:
         return self._journal.unsaved[call.id]
 
     async def _fits(self, result: ToolResult) -> bool:
-        scene, size = self._scene, len(result_text(result))
+        turn_state, size = self._turn_state, len(result_text(result))
         if not _ALWAYS_FITS < size <= _NEVER_FITS:
             return size <= _ALWAYS_FITS
-        ruler = Ruler(scene.engine, scene.probe, scene.plan)
+        meter = TokenMeter(turn_state.engine, turn_state.handle, turn_state.plan)
         try:
-            turn = [*scene.log.turn, Message("tool", [result])]
-            return await answered(ruler.fits(turn), scene.engine.settings.timeout)
+            turn = [*turn_state.log.turn, Message("tool", [result])]
+            return await answered(meter.fits(turn), turn_state.engine.settings.timeout)
         except PagelmError:  # the next step meets the same fault, and knows what to do about it
             return True
 

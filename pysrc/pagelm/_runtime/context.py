@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from pagelm._core.brief import Plan
-from pagelm._core.log import Log
-from pagelm._core.messages import Message, Text
+from pagelm._core.history.log import Log
+from pagelm._core.history.messages import Message, Text
+from pagelm._core.prompting.plan import PromptPlan
 
 from .backend import Session, estimate_tokens
-from .cache import Entry
+from .backend_handle import BackendHandle, answered
 from .engine import Engine
-from .probe import Probe, answered
+from .session_cache import CachedSession
 
 T = TypeVar("T")
 
@@ -41,25 +41,25 @@ def input_room(window: int) -> int:
     return window - min(window // 4, 1024)
 
 
-class Ruler:
+class TokenMeter:
     """Measures messages against the window of the session that a plan calls for."""
 
-    def __init__(self, engine: Engine, probe: Probe, plan: Plan) -> None:
-        self.fingerprint = plan.spec.fingerprint(probe.identity)
+    def __init__(self, engine: Engine, handle: BackendHandle, plan: PromptPlan) -> None:
+        self.fingerprint = plan.spec.fingerprint(handle.identity)
         self._engine = engine
-        self._probe = probe
+        self._handle = handle
         self._plan = plan
 
     async def with_session(self, use: Callable[[Session], Awaitable[T]]) -> T:
         """Let `use` measure with a session that has read only the instructions."""
 
         def create() -> Awaitable[Session]:
-            return self._probe.backend.create(self._plan.spec, ())
+            return self._handle.backend.create(self._plan.spec, ())
 
-        def lend(entry: Entry) -> Awaitable[T]:
+        def lend(entry: CachedSession) -> Awaitable[T]:
             return use(entry.session)
 
-        keep = self._plan.brief.one_shot
+        keep = self._plan.request.one_shot
         return await self._engine.cache.with_warm(self.fingerprint, create, lend, keep=keep)
 
     async def with_retries(self, use: Callable[[Session], Awaitable[T]]) -> T:
@@ -102,7 +102,7 @@ class Ruler:
 
     def _surely_fits(self, messages: Sequence[Message]) -> bool:
         """No token is shorter than a byte, so most histories need no session to be measured."""
-        spec, window = self._plan.spec, self._probe.capabilities.context_window
+        spec, window = self._plan.spec, self._handle.capabilities.context_window
         if window is None:
             return False
         instructions = [spec.system, spec.examples, self._plan.prompt_note]

@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import TypeVar
 
 from pagelm._core.errors import BackendError, UnavailableError
-from pagelm._core.fingerprint import SessionSpec
-from pagelm._core.messages import Modality
+from pagelm._core.history.messages import Modality
+from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.results import BackendName, Capabilities, Timing
 
 from .backend import Backend, OnProgress
-from .cache import SessionCache
-from .probe import Probe, answered
+from .backend_handle import BackendHandle, answered
+from .session_cache import SessionCache
 from .settings import Settings
 
 T = TypeVar("T")
@@ -29,21 +29,21 @@ class Engine:
         self.settings = settings
         self.cache = SessionCache(settings.max_sessions, settings.idle_timeout)
         self.timings: deque[Timing] = deque(maxlen=_TIMINGS_KEPT)
-        self.built_in: Probe | None = None
-        self.fallback: Probe | None = None
-        self._chosen: Probe | None = None
-        self._probes: dict[Backend, Probe] = {}
+        self.built_in: BackendHandle | None = None
+        self.fallback: BackendHandle | None = None
+        self._chosen: BackendHandle | None = None
+        self._handles: dict[Backend, BackendHandle] = {}
 
     @property
     def capabilities(self) -> Capabilities:
         return self._chosen.capabilities if self._chosen else Capabilities()
 
     def use(self, built_in: Backend | None, fallback: Backend | None) -> None:
-        self.built_in = self._probe_for(built_in, "built-in")
-        self.fallback = self._probe_for(fallback, "fallback")
+        self.built_in = self._handle_for(built_in, "built-in")
+        self.fallback = self._handle_for(fallback, "fallback")
         self._chosen = None
 
-    async def choose(self, *, thorough: bool = False) -> Probe:
+    async def choose(self, *, thorough: bool = False) -> BackendHandle:
         """The backend that would answer now. Only a `thorough` look repeats settled questions."""
         built_in, fallback = self.built_in, self.fallback
         chosen = built_in or fallback
@@ -59,11 +59,11 @@ class Engine:
             self._chosen = chosen
         return chosen
 
-    async def ready(self) -> Probe:
-        async def choose() -> Probe:
-            probe = await self.choose()
-            probe.require_available()
-            return probe
+    async def ready(self) -> BackendHandle:
+        async def choose() -> BackendHandle:
+            handle = await self.choose()
+            handle.require_available()
+            return handle
 
         return await self.retrying(choose)
 
@@ -79,44 +79,46 @@ class Engine:
         return await question()
 
     async def load(self, on_progress: OnProgress | None) -> Capabilities:
-        progress = _Progress(on_progress)
-        loaded: list[Probe] = []
+        progress = _DownloadProgress(on_progress)
+        loaded: list[BackendHandle] = []
         # Only once it is loaded can the built-in model turn out to be the placeholder.
-        while (probe := await self.choose(thorough=True)) not in loaded:
-            loaded.append(probe)
-            if probe.capabilities.availability in ("unavailable", None):
-                probe.require_available()
-            await self._download(probe, progress)
-        probe.require_available()
+        while (handle := await self.choose(thorough=True)) not in loaded:
+            loaded.append(handle)
+            if handle.capabilities.availability in ("unavailable", None):
+                handle.require_available()
+            await self._download(handle, progress)
+        handle.require_available()
         progress.finish()
-        return probe.capabilities
+        return handle.capabilities
 
     async def load_spec(self, spec: SessionSpec, on_progress: OnProgress | None) -> None:
         """Download a task API's own model."""
         assert self.built_in
-        progress = _Progress(on_progress)
+        progress = _DownloadProgress(on_progress)
         await self.built_in.backend.download(spec, progress)
         progress.finish()
 
-    async def _download(self, probe: Probe, progress: OnProgress) -> None:
-        base, known = self.settings.base_spec, probe.capabilities
-        await probe.backend.download(base, progress)
-        probe.started = True
+    async def _download(self, handle: BackendHandle, progress: OnProgress) -> None:
+        base, known = self.settings.base_spec, handle.capabilities
+        await handle.backend.download(base, progress)
+        handle.started = True
         kinds: tuple[Modality, ...] = ("image", "audio")
         spec = replace(base, modalities=frozenset(kind for kind in kinds if getattr(known, kind)))
-        if spec.modalities and await answered(probe.backend.availability(spec)) == "downloadable":
+        if spec.modalities and await answered(handle.backend.availability(spec)) == "downloadable":
             try:
-                await probe.backend.download(spec, progress)
+                await handle.backend.download(spec, progress)
             except UnavailableError as error:
                 logger.warning("The model is loaded for text only. %s", error)
 
-    def _probe_for(self, backend: Backend | None, name: BackendName) -> Probe | None:
-        if backend and backend not in self._probes:
-            self._probes[backend] = Probe(backend, name, self.settings.base_spec, self.cache)
-        return self._probes[backend] if backend else None
+    def _handle_for(self, backend: Backend | None, name: BackendName) -> BackendHandle | None:
+        if backend and backend not in self._handles:
+            self._handles[backend] = BackendHandle(
+                backend, name, self.settings.base_spec, self.cache
+            )
+        return self._handles[backend] if backend else None
 
 
-class _Progress:
+class _DownloadProgress:
     """Reports fractions that only rise, and 1 only when everything is ready."""
 
     def __init__(self, callback: OnProgress | None) -> None:

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from pagelm._core.errors import StorageError
-from pagelm._core.log import Log
-from pagelm._core.messages import ToolResult
-from pagelm._core.records import Record
+from pagelm._core.history.log import Log
+from pagelm._core.history.messages import ToolResult
+from pagelm._core.history.records import Record
 
 from .store import StoredLog
 from .store.rows import reading

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pagelm._core.fingerprint import SessionSpec
+from pagelm._core.prompting.fingerprint import SessionSpec
 
 _LONGEST_BACKOFF = 16  # times the first
 _SAMPLING_NAMES = {"temperature": "temperature", "top_k": "topK", "topK": "topK"}

@@ -5,11 +5,11 @@ from typing import Any
 
 from pagelm._core.errors import BackendError, ContextOverflowError, OutputError
 from pagelm._core.events import Retrying, StepFinished, ToolCalled
-from pagelm._core.fingerprint import digest
-from pagelm._core.messages import Message, ToolCall, said
-from pagelm._core.records import Answered
+from pagelm._core.history.messages import Message, ToolCall, said
+from pagelm._core.history.records import Answered
+from pagelm._core.prompting.fingerprint import digest
 
-from .attempt import Ask, Attempt, Scene
+from .attempt import Attempt, RetryState, TurnState
 from .backend import ConstraintRefusedError, SessionLostError
 from .engine import logger
 
@@ -22,37 +22,37 @@ class _RepeatedCallError(Exception):
 
 
 class Step:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, state: TurnState) -> None:
         self.output: Any = None
-        self._scene = scene
-        self._settings = scene.engine.settings
-        self._at_limit = len(scene.log.turn_steps) >= self._settings.max_steps
-        announced = min(scene.context.start, scene.log.turn_start)
-        self._ask = Ask(final=self._at_limit, announced=announced)
+        self._state = state
+        self._settings = state.engine.settings
+        self._at_limit = len(state.log.turn_steps) >= self._settings.max_steps
+        announced = min(state.context.start, state.log.turn_start)
+        self._retry = RetryState(final=self._at_limit, announced=announced)
         self._withdrawals = self._retries = self._repairs = 0
-        self._refused = set(scene.probe.refused_constraints)
+        self._refused = set(state.handle.refused_constraints)
         self._rebuilt = False
 
     async def run(self) -> None:
         try:
             while not await self._try():
-                self._scene.raise_if_disposed()
+                self._state.raise_if_disposed()
         finally:
-            if self._ask.repair or self._ask.final:  # the session has read what the log has not
-                self._scene.engine.cache.forget(self._scene.context)
+            if self._retry.repair or self._retry.final:  # the session has read what the log has not
+                self._state.engine.cache.forget(self._state.context)
 
     async def _try(self) -> bool:
-        attempt = Attempt(self._scene, self._ask)
+        attempt = Attempt(self._state, self._retry)
         constraint = self._constraint(attempt)
         delay = 0.0
         try:
             await attempt.run(constraint)
             # Only an answer shows that it was the constraint that the model refused.
-            self._scene.probe.refused_constraints |= self._refused
+            self._state.handle.refused_constraints |= self._refused
             await self._commit(attempt, self._accept(attempt))
             return True
         except _RepeatedCallError:
-            self._ask.final = True
+            self._retry.final = True
             self._withdraw("The model repeated the call that it had just made.")
         except OutputError as error:
             self._repair(attempt, error)
@@ -68,44 +68,44 @@ class Step:
 
     def _constraint(self, attempt: Attempt) -> Any:
         plan, refused = attempt.plan, self._refused
-        constraint = plan.dialect.constraint(plan.brief.schema, answer_only=attempt.answer_only)
+        constraint = plan.dialect.constraint(plan.request.schema, answer_only=attempt.answer_only)
         return None if refused and digest(constraint) in refused else constraint
 
     def _accept(self, attempt: Attempt) -> Message:
-        log, schema = self._scene.log, attempt.plan.brief.schema
+        log, schema = self._state.log, attempt.plan.request.schema
         message = Message("assistant", log.with_unique_ids(attempt.answer.draft.parts))
         if not message.calls and not message.text.strip():
             raise BackendError("The model's reply was empty.", transient=True)
-        if self._ask.final:
+        if self._retry.final:
             parts = [part for part in message.parts if not isinstance(part, ToolCall)]
             message = Message("assistant", parts)
             self._at_limit |= not message.text.strip()
         elif message.calls and all(map(log.repeats_last_step, message.calls)):
             raise _RepeatedCallError
         if schema and not message.calls:
-            self._ask.answering = True
+            self._retry.answering = True
             self.output = schema.parse(message.text)
         return message
 
     async def _commit(self, attempt: Attempt, message: Message) -> None:
-        scene = self._scene
+        state = self._state
         assert attempt.entry
         session = attempt.entry.session
-        await scene.journal.append(Answered(message, self._at_limit))
-        scene.context.start = attempt.start
-        scene.context.usage, scene.context.window = session.usage, session.window
-        has_future = message.calls or not scene.plan.brief.one_shot or scene.plan.spec.stateless
-        if has_future and not (self._ask.repair or self._ask.final):
+        await state.journal.append(Answered(message, self._at_limit))
+        state.context.start = attempt.start
+        state.context.usage, state.context.window = session.usage, session.window
+        has_future = message.calls or not state.plan.request.one_shot or state.plan.spec.stateless
+        if has_future and not (self._retry.repair or self._retry.final):
             attempt.keep(message)
-        scene.report.text += attempt.answer.shown
-        scene.report.emit(StepFinished(message))
+        state.report.text += attempt.answer.shown
+        state.report.emit(StepFinished(message))
         for call in message.calls:
-            scene.report.emit(ToolCalled(call))
+            state.report.emit(ToolCalled(call))
 
     def _repair(self, attempt: Attempt, error: OutputError) -> None:
         # While it may call tools, the model cannot be held to the schema. That is not its fault.
-        was_free = attempt.plan.brief.tools and not attempt.answer_only
-        self._repairs += not (was_free and self._ask.answering)
+        was_free = attempt.plan.request.tools and not attempt.answer_only
+        self._repairs += not (was_free and self._retry.answering)
         if self._repairs > self._settings.max_repairs:
             raise OutputError(
                 f"{error} Gave up after {self._settings.max_repairs} repairs. Simplify the "
@@ -120,18 +120,18 @@ class Step:
         elif attempt.answer.complete:
             rejected = said("assistant", attempt.answer.guard.raw)
             attempt.keep(rejected)
-            self._ask.repair += [rejected, said("user", told)]
+            self._retry.repair += [rejected, said("user", told)]
         else:
-            self._ask.repair.append(said("user", told))
+            self._retry.repair.append(said("user", told))
         self._withdraw(str(error))
 
     def _make_room(self, attempt: Attempt, error: ContextOverflowError) -> None:
-        later_turns = [start for start in self._scene.log.turn_starts if start > attempt.start]
+        later_turns = [start for start in self._state.log.turn_starts if start > attempt.start]
         if later_turns:
-            self._ask.floor = later_turns[len(later_turns) // 2]
-        elif self._ask.repair:  # ask afresh: the prompt fitted before the rejected answers came
-            self._ask.repair = []
-            self._scene.engine.cache.forget(self._scene.context)
+            self._retry.floor = later_turns[len(later_turns) // 2]
+        elif self._retry.repair:  # ask afresh: the prompt fitted before the rejected answers came
+            self._retry.repair = []
+            self._state.engine.cache.forget(self._state.context)
         else:
             raise error
         if attempt.answer.shown:
@@ -139,12 +139,12 @@ class Step:
 
     def _recover(self, attempt: Attempt, error: BackendError, constraint: Any) -> float:
         """Prepare the next attempt and return how long to wait for it, or raise."""
-        self._scene.raise_if_disposed()
+        self._state.raise_if_disposed()
         if isinstance(error, SessionLostError):
             if self._rebuilt or not attempt.cached:
                 raise error
             self._rebuilt = True
-            self._scene.engine.cache.forget_warm(attempt.ruler.fingerprint)
+            self._state.engine.cache.forget_warm(attempt.meter.fingerprint)
         elif isinstance(error, ConstraintRefusedError) and constraint is not None:
             logger.warning("Asking again without the constraint. %s", error)
             self._refused.add(digest(constraint))
@@ -152,7 +152,7 @@ class Step:
             raise error
         else:
             if not attempt.entry:  # the warm session may be what failed, or hung
-                self._scene.engine.cache.forget_warm(attempt.ruler.fingerprint)
+                self._state.engine.cache.forget_warm(attempt.meter.fingerprint)
             return self._back_off(error)
         if attempt.answer.shown:
             self._withdraw(str(error))
@@ -160,7 +160,7 @@ class Step:
 
     def _back_off(self, error: BackendError) -> float:
         if self._retries == self._settings.max_retries:
-            way_out = "Try again" if self._scene.plan.brief.one_shot else "Call resume() to go on"
+            way_out = "Try again" if self._state.plan.request.one_shot else "Call resume() to go on"
             message = f"{error} Gave up after {self._retries} retries. {way_out}."
             raise BackendError(message, transient=True) from error
         self._retries += 1
@@ -170,4 +170,4 @@ class Step:
 
     def _withdraw(self, reason: str, delay: float = 0) -> None:
         self._withdrawals += 1
-        self._scene.report.emit(Retrying(self._withdrawals, delay, reason))
+        self._state.report.emit(Retrying(self._withdrawals, delay, reason))

@@ -1,7 +1,7 @@
 """A scripted model with faults, for testing under pytest and in Playwright (docs/testing.md)."""
 
-from ._model import Request, ScriptedModel
 from ._page import language_model_script
 from ._script import Call, Delay, Fail, Stall
+from ._scripted_model import Request, ScriptedModel
 
 __all__ = ["Call", "Delay", "Fail", "Request", "ScriptedModel", "Stall", "language_model_script"]

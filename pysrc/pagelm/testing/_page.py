@@ -6,11 +6,11 @@ from dataclasses import asdict
 from importlib import resources
 from typing import Any
 
-from pagelm._core.dialects import PROMPTED_PROTOCOL
-from pagelm._core.messages import Modality
+from pagelm._core.history.messages import Modality
+from pagelm._core.prompting.dialects import PROMPTED_PROTOCOL
 from pagelm._core.results import Availability
 from pagelm._runtime.backend import CHARACTERS_PER_TOKEN
-from pagelm._runtime.probe import TRIAL_ANSWER, TRIAL_CONSTRAINT
+from pagelm._runtime.backend_handle import TRIAL_ANSWER, TRIAL_CONSTRAINT
 
 from ._script import Piece, ScriptedReply, as_prompted, pieces_of
 

@@ -8,11 +8,11 @@ from typing import Any, Self
 from pagelm import InputError, Model, Schema, Store, UnavailableError
 from pagelm._browser.host import import_script
 
-from ._chat import ChatView
-from ._dom import proxy, window
-from ._element import ElementView
-from ._extract import ExtractView
-from ._js_tools import as_tools
+from ._base.dom import proxy, window
+from ._chat.js_tools import as_tools
+from ._chat.view import ChatView
+from ._extract.view import ExtractView
+from ._frame.view import ElementView
 
 
 class _Component:

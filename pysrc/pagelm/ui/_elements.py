@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ._chat import ChatView
-from ._element import ElementView
-from ._extract import ExtractView
+from ._chat.view import ChatView
+from ._extract.view import ExtractView
+from ._frame.view import ElementView
 
 _VIEWS: dict[str, type[ElementView]] = {"pagelm-chat": ChatView, "pagelm-extract": ExtractView}
 

@@ -11,7 +11,7 @@ CHAT = "<pagelm-chat></pagelm-chat>"
 EXTRACT = """<pagelm-extract schema='{"type": "object"}'></pagelm-extract>"""
 VIEWS_ALIVE = """
     import asyncio, gc
-    from pagelm.ui._view import View
+    from pagelm.ui._base.view import View
     await asyncio.sleep(0)
     gc.collect()
     sum(issubclass(type(each), View) for each in gc.get_objects())

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 import pytest
 
 from pagelm import OutputError, Schema
-from pagelm._core.brief import Brief, Plan
-from pagelm._core.fingerprint import SessionSpec
+from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.prompting.plan import PromptPlan
+from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.schema import NullMeansUnstated
 
 
@@ -49,5 +50,7 @@ def test_it_holds_wherever_the_record_is(hint, text, value):
 
 @pytest.mark.parametrize(("extracting", "coached"), [(True, True), (True, False), (False, True)])
 def test_only_a_small_model_that_extracts_may_write_it(extracting, coached):
-    plan = Plan(Brief(schema=Schema(Part), extracting=extracting), SessionSpec(), coached=coached)
-    assert Schema(plan.brief.schema.constraint).is_valid(UNSTATED) == (extracting and coached)
+    plan = PromptPlan(
+        TurnRequest(schema=Schema(Part), extracting=extracting), SessionSpec(), coached=coached
+    )
+    assert Schema(plan.request.schema.constraint).is_valid(UNSTATED) == (extracting and coached)

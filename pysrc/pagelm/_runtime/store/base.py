@@ -6,9 +6,9 @@ from dataclasses import replace
 from ..._core.errors import StorageError
 from ..._core.results import ConversationInfo
 from .database import Add, Database, Delete, KeyTakenError, Range, Update
-from .log import StoredLog
 from .peers import Notice, Peers
 from .rows import HEADERS, RECORDS, read_header, read_info
+from .stored_log import StoredLog
 from .transfer import read_file, write_file
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 
+from pagelm._core.history.records import Prompted, Record, decode_record, encode_record
+
 from ..._core.errors import StorageError
-from ..._core.records import Prompted, Record, decode_record, encode_record
 from ..._core.results import ConversationInfo
 from .database import Row
 from .json_text import dump, load
@@ -25,7 +26,7 @@ class NewerVersionError(ValueError):
 
 
 @dataclass(frozen=True)
-class Header:
+class ConversationHeader:
     title: str = ""
     created: float = field(default_factory=time.time)
     updated: float = field(default_factory=time.time)
@@ -34,7 +35,7 @@ class Header:
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @classmethod
-    def parse(cls, text: str) -> "Header":
+    def parse(cls, text: str) -> "ConversationHeader":
         data = load(text)
         check_version(data)
         match data:
@@ -43,7 +44,7 @@ class Header:
         raise ValueError("it lacks a count or a token")
 
     @classmethod
-    def describing(cls, data: object) -> "Header":
+    def describing(cls, data: object) -> "ConversationHeader":
         """A new header with the title and times in `data`."""
         match data:
             case {
@@ -57,7 +58,7 @@ class Header:
     def text(self) -> str:
         return dump({"version": VERSION, **asdict(self)})
 
-    def after(self, record: Record) -> "Header":
+    def after(self, record: Record) -> "ConversationHeader":
         title = self.title
         if not title and isinstance(record, Prompted):
             words = record.message.text.split(maxsplit=_TITLE_LENGTH)[:_TITLE_LENGTH]
@@ -65,16 +66,16 @@ class Header:
         return replace(self, title=title, updated=time.time(), count=self.count + 1)
 
 
-def read_header(id: str, text: str) -> Header:
+def read_header(id: str, text: str) -> ConversationHeader:
     with reading(id, "its header"):
-        return Header.parse(text)
+        return ConversationHeader.parse(text)
 
 
 def read_info(id: str, text: str) -> ConversationInfo:
     """Never fails, so that a damaged or newer conversation can still be seen and deleted."""
-    header = Header(created=0.0, updated=0.0, token="")
+    header = ConversationHeader(created=0.0, updated=0.0, token="")
     with suppress(ValueError):
-        header = Header.describing(load(text))
+        header = ConversationHeader.describing(load(text))
     return ConversationInfo(id, header.title or id, header.created, header.updated)
 
 

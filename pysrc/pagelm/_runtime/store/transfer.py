@@ -3,12 +3,13 @@
 import json
 from dataclasses import dataclass, replace
 
+from pagelm._core.history.log import Log
+from pagelm._core.history.messages import ToolResult
+from pagelm._core.history.records import Asked, Finished, Record, decode_record, encode_record
+
 from ..._core.errors import StorageError
-from ..._core.log import Log
-from ..._core.messages import ToolResult
-from ..._core.records import Asked, Finished, Record, decode_record, encode_record
 from .json_text import MAX_DEPTH, dump, load
-from .rows import VERSION, Header, check_version, reading
+from .rows import VERSION, ConversationHeader, check_version, reading
 
 FORMAT = "pagelm-conversation"
 MAX_IMPORT_BYTES = 50_000_000
@@ -17,11 +18,11 @@ MAX_IMPORT_BYTES = 50_000_000
 @dataclass(frozen=True)
 class Imported:
     id: str
-    header: Header
+    header: ConversationHeader
     rows: list[str]
 
 
-def write_file(id: str, header: Header, records: list[Record]) -> str:
+def write_file(id: str, header: ConversationHeader, records: list[Record]) -> str:
     log = Log()
     for index, record in enumerate(records):
         with reading(id, f"record {index}"):
@@ -64,7 +65,7 @@ def _read_document(data: object) -> Imported:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ValueError(f'it lacks "format": "{FORMAT}". Choose a file that pagelm exported')
     check_version(data)
-    header = Header.describing(data)
+    header = ConversationHeader.describing(data)
     id, items = data.get("id"), data.get("records")
     if not (id and isinstance(id, str) and isinstance(items, list)):
         raise ValueError('it needs an "id" and a list of "records"')

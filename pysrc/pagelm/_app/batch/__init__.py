@@ -1,0 +1,1 @@
+"""The Batch view, which extracts a record from each row of a table."""

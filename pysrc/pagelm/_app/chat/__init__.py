@@ -1,0 +1,1 @@
+"""The Chat view: saved conversations, and the tools that they can use."""

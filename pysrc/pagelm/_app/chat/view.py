@@ -1,0 +1,145 @@
+"""The Chat view: `<pagelm-chat>`, with the list of saved conversations."""
+
+import re
+import uuid
+from typing import Any
+
+from pagelm import ConversationInfo, IndexedDBStore, InputError
+from pagelm._app.saved_state import recall, remember
+from pagelm._runtime.store.transfer import MAX_IMPORT_BYTES
+from pagelm.ui._base.dom import chosen_files, download, read_bytes
+from pagelm.ui._base.html import Html, button, file_size, join, tag
+from pagelm.ui._base.view import Action, View
+from pagelm.ui._chat.view import ChatView
+
+from .chat_tools import TOOLS
+
+SYSTEM = "You are a helpful assistant. Be brief."
+_UNTITLED = "Untitled"
+
+
+class ChatsView(View):
+    notice_id = "chats-notice"
+
+    def __init__(self, root: Any) -> None:
+        super().__init__(root)
+        self._store = IndexedDBStore()
+        self._saved: list[ConversationInfo] = []
+        self._current = recall("conversation") or uuid.uuid4().hex
+        self._asking: str | None = None  # "rename" or "delete", about the current conversation
+        remember("conversation", self._current)
+        tools = recall("tools") != "off"
+        self["conversations"].innerHTML = _panel(tools)
+        options = {"system": SYSTEM, "store": self._store, "conversation": self._current}
+        options["tools"] = TOOLS if tools else ()
+        self._chat = ChatView(root.querySelector("pagelm-chat"), options)
+        self.on_close.callback(self._store.on_change(lambda _: self.spawn(self._refresh())))
+        self.spawn(self._refresh())
+
+    def on_new_chat(self, _: Action) -> None:
+        self._switch(uuid.uuid4().hex)
+        self._chat["input"].focus()
+
+    def on_open_chat(self, action: Action) -> None:
+        if action.key != self._current:
+            self._switch(action.key)
+
+    def on_suggest(self, action: Action) -> None:
+        self._chat["input"].value = action.control.textContent
+        self._chat["input"].focus()
+
+    def on_use_tools(self, action: Action) -> None:
+        remember("tools", "on" if action.control.checked else "off")
+        self._chat.configure("tools", TOOLS if action.control.checked else ())
+
+    def on_ask(self, action: Action) -> None:
+        self._asking = action.key or None
+        self._draw()
+        focus = {"rename": "input", "delete": "[data-click=ask]", "": ".current > button"}
+        control = self["saved"].querySelector(focus[action.key])
+        control.focus()
+        if action.key == "rename":
+            control.select()
+
+    def on_title_key(self, action: Action) -> None:
+        if action.event.key in ("Enter", "Escape") and not action.event.isComposing:
+            action.event.preventDefault()
+            choice = "rename" if action.event.key == "Enter" else "ask"
+            self["saved"].querySelector(f"[data-click={choice}]").click()
+
+    async def on_rename(self, action: Action) -> None:
+        if title := self["saved"].querySelector("input").value.strip():
+            await self._store.rename(self._current, title)
+        self.on_ask(action)
+
+    async def on_delete(self, action: Action) -> None:
+        await self._chat.settle()
+        await self._store.delete(self._current)
+        self.on_new_chat(action)
+
+    async def on_export(self, action: Action) -> None:
+        name = re.sub(r"\W+", "-", action.key).strip("-")[:60] or "conversation"
+        exported = await self._store.export_json(self._current)
+        await download(f"{name}.json", "application/json", exported)
+
+    def on_pick_import(self, _: Action) -> None:
+        self["import"].click()
+
+    async def on_import(self, action: Action) -> None:
+        for file in chosen_files(action.control):
+            if file.size > MAX_IMPORT_BYTES:
+                raise InputError(f"{file.name} is over the limit of {file_size(MAX_IMPORT_BYTES)}.")
+            self._switch(await self._store.import_json(await read_bytes(file), id=uuid.uuid4().hex))
+
+    def _switch(self, id: str) -> None:
+        self._current, self._asking = id, None
+        remember("conversation", id)
+        self._chat.configure("conversation", id)
+        self.show(self.notice_id)
+        self._draw()
+
+    async def _refresh(self) -> None:
+        self._saved = await self._store.list()
+        self._draw()
+
+    def _draw(self) -> None:
+        empty = tag("p.hint", "Conversations are saved in this browser, and listed here.")
+        self.show("saved", tag("ul", map(self._item, self._saved)) if self._saved else empty)
+
+    def _item(self, info: ConversationInfo) -> Html:
+        title = _UNTITLED if info.title == info.id else info.title  # it began with no text
+        if info.id != self._current:
+            return tag("li", button(title, "open_chat", key=info.id, dir="auto"))
+        head = button(title, "open_chat", key=info.id, dir="auto", aria_current="true")
+        cancel = button("Cancel", "ask", "quiet")
+        if self._asking == "rename":
+            head = tag(
+                "input", value=title, dir="auto", aria_label="Title", data_keydown="title_key"
+            )
+            steps = join(button("Save", "rename", "link"), cancel)
+        elif self._asking == "delete":
+            steps = join(button("Delete for good", "delete", "link.danger"), cancel)
+        else:
+            steps = join(
+                button("Rename", "ask", "quiet", "rename"),
+                button("Export", "export", "quiet", title),
+                button("Delete", "ask", "quiet", "delete"),
+            )
+        return tag("li.current", head, tag("div.row", steps))
+
+
+def _panel(tools: bool) -> Html:
+    switch = tag("input", type="checkbox", checked=tools, data_change="use_tools")
+    return join(
+        tag(
+            "div.row",
+            button("New chat", "new_chat"),
+            button("Import…", "pick_import", "quiet.push"),
+            tag(
+                "input", id="import", type="file", accept=".json", hidden=True, data_change="import"
+            ),
+        ),
+        tag("div", id=ChatsView.notice_id),
+        tag("div", id="saved", role="group", aria_label="Saved conversations"),
+        tag("label.row.hint", switch, "Tools: notes, date, arithmetic"),
+    )

@@ -1,0 +1,1 @@
+"""The Extract view, which turns one text into a record."""

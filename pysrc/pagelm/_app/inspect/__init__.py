@@ -1,0 +1,1 @@
+"""The Inspect view, which shows what the model can do and is doing."""

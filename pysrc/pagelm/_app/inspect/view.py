@@ -1,0 +1,139 @@
+"""The Inspect view: what the model has proved it can do, and what its sessions are doing."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pagelm import Capabilities, Stats
+from pagelm.ui._base.html import Html, badge, button, join, table, tag, working
+from pagelm.ui._base.view import Action, View
+from pagelm.ui._model.loader import Loader, model_name
+
+_CAPABILITIES = {
+    "availability": "Availability",
+    "tools": "Native tool calls",
+    "response_constraint": "Enforces a schema",
+    "image": "Image input",
+    "audio": "Audio input",
+    "is_echo": "Echo placeholder",
+    "context_window": "Context window",
+}
+_TIMINGS_SHOWN = 10
+
+
+class InspectView(View):
+    notice_id = "inspect-notice"
+
+    def __init__(self, root: Any, loader: Loader) -> None:
+        super().__init__(root)
+        self._loader = loader
+        self._asked: tuple[object, ...] = ()
+        root.innerHTML = join(
+            tag("div.intro", tag("h2", "What this device can do")),
+            tag("div", id=self.notice_id),
+            _panel("Capabilities", "capabilities", button("Probe again", "probe", "push")),
+            _panel("Live sessions", "sessions", button("Dispose sessions", "dispose", "push")),
+            tag("div.columns", _panel("Latest requests", "timings"), _panel("Task APIs", "tasks")),
+        )
+        self.on_close.callback(loader.subscribe(self._draw))
+        self.spawn(self._keep_current())
+
+    def on_probe(self, _: Action) -> None:
+        self._loader.probe()
+
+    async def on_dispose(self, _: Action) -> None:
+        await self._loader.model.dispose()
+        self._draw()
+
+    async def _keep_current(self) -> None:
+        while True:
+            if self.root.checkVisibility():
+                self._draw()
+            await asyncio.sleep(0.5)
+
+    async def _probe_tasks(self, asked: tuple[object, ...]) -> None:
+        self.show("tasks", working("Asking the browser…"))
+        found = await self._loader.model.probe_tasks()
+        if asked == self._asked:
+            self.show("tasks", _tasks(found))
+
+    def _draw(self) -> None:
+        model, state = self._loader.model, self._loader.state
+        stats = model.stats()
+        self.show("capabilities", _capabilities(model.capabilities))
+        self.show("sessions", _sessions(stats))
+        self.show("timings", _timings(stats))
+        if (asked := (state, model.capabilities.backend)) != self._asked:
+            self._asked = asked
+            self.spawn(self._probe_tasks(asked))
+
+
+def _panel(title: str, body_id: str, *actions: Html) -> Html:
+    heading = tag("div.row", tag("h3.heading", title), actions)
+    return tag("div.card.stack.panel", heading, tag("div.stack", id=body_id))
+
+
+def _capabilities(capabilities: Capabilities) -> Html:
+    def rows() -> Iterable[tuple[object, ...]]:
+        yield "Model", model_name(capabilities), f"Backend: {capabilities.backend or 'none yet'}."
+        for name, label in _CAPABILITIES.items():
+            value = getattr(capabilities, name)
+            evidence = capabilities.evidence.get(name, "Not tested yet: it needs a loaded model.")
+            yield label, _finding(name, value), evidence
+
+    return table("Capabilities", ["Capability", "Finding", "Evidence"], rows(), style="facts")
+
+
+def _finding(name: str, value: object) -> object:
+    if value is None:
+        return badge("Not known")
+    if isinstance(value, bool):
+        return badge("Yes", "warn" if name == "is_echo" else "good") if value else badge("No")
+    return f"{value:,} tokens" if isinstance(value, int) else _availability(str(value))
+
+
+def _availability(word: str) -> Html:
+    return badge(word, {"available": "good", "unavailable": ""}.get(word, "warn"))
+
+
+def _sessions(stats: Stats) -> Html:
+    totals = {
+        "Live": stats.live_sessions,
+        "Cache hits": stats.hits,
+        "Misses": stats.misses,
+        "Evictions": stats.evictions,
+    }
+    rows = [
+        (
+            tag("code", each.fingerprint[:12], title=each.fingerprint),
+            each.kind,
+            each.hits,
+            f"{each.context_usage:,}",
+            "In use" if each.in_use else f"Idle for {each.idle_seconds:.0f} s",
+        )
+        for each in stats.sessions
+    ]
+    return join(
+        tag("dl.totals", (tag("div", tag("dt.hint", k), tag("dd", n)) for k, n in totals.items())),
+        table("Sessions", ["Fingerprint", "Kind", "Hits", "Tokens", "State"], rows)
+        if rows
+        else tag("p.hint", "No session is open. Extract or chat, and its session shows here."),
+    )
+
+
+def _timings(stats: Stats) -> Html:
+    rows = [
+        (f"{each.first_chunk:.2f} s", f"{each.total:.2f} s", "Cached" if each.cached else "New")
+        for each in reversed(stats.timings[-_TIMINGS_SHOWN:])
+    ]
+    if not rows:
+        return tag("p.hint", "Nothing has been asked yet.")
+    return table("Latest requests", ["First token", "Total", "Session"], rows)
+
+
+def _tasks(found: Mapping[str, str | None]) -> Html:
+    rows = ((tag("code", task), _availability(word or "no answer")) for task, word in found.items())
+    return join(
+        table("Task APIs", ["Task", "The browser's own API"], rows),
+        tag("p.hint", "Where one is not available, the language model does the task."),
+    )

@@ -1,0 +1,1 @@
+"""The editor of the fields to extract, which the Extract and Batch views share."""

@@ -1,0 +1,1 @@
+"""The Write view, which summarizes, translates and edits a text."""

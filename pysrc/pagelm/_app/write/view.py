@@ -1,0 +1,234 @@
+"""The Write view: the task APIs on one text, and which API answered."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pagelm import InputError, Reply, UnavailableError
+from pagelm._core.results import LANGUAGE_MODEL
+from pagelm.ui._base.dom import TEXT_FILES, append_text, chosen_files, copy, read_text, window
+from pagelm.ui._base.html import Html, badge, button, join, notice, select, tag, working
+from pagelm.ui._base.view import Action
+from pagelm.ui._model.job import JobView
+from pagelm.ui._model.loader import Loader, model_name
+
+_LANGUAGES = ["en", "es", "fr", "de", "it", "pt", "nl", "pl", "ru", "ar", "hi", "ja", "ko", "zh"]
+_OPTION_LABELS = {"source": "From", "to": "Into", "tone": "Tone", "length": "Length"}
+
+
+class TaskForm(NamedTuple):
+    label: str
+    options: dict[str, list[str]]
+    placeholder: str = "Paste a text"
+
+
+TASKS = {
+    "summarize": TaskForm(
+        "Summarize", {"length": ["", "short", "medium", "long"]}, "Paste a text of any length"
+    ),
+    "translate": TaskForm("Translate", {"source": ["", *_LANGUAGES], "to": _LANGUAGES}),
+    "detect_language": TaskForm("Detect language", {}),
+    "write": TaskForm(
+        "Write",
+        {"tone": ["", "formal", "neutral", "casual"]},
+        "Say what to write, such as a note that thanks the team",
+    ),
+    "rewrite": TaskForm(
+        "Rewrite",
+        {"tone": ["", "more-formal", "more-casual"], "length": ["", "shorter", "longer"]},
+    ),
+    "proofread": TaskForm("Proofread", {}),
+}
+
+
+class WriteView(JobView):
+    start_id = "write-run"
+    stop_id = "write-stop"
+    notice_id = "write-notice"
+
+    def __init__(self, root: Any, loader: Loader) -> None:
+        super().__init__(root)
+        self.loader = loader
+        self._task = "summarize"
+        self._doing = ""
+        self._answer = ""
+        root.innerHTML = _layout()
+        self.on_close.callback(loader.subscribe(self._draw_progress))
+        self.accept_drops(root, self._add_texts)
+        self._choose(self._task)
+
+    def on_task(self, action: Action) -> None:
+        self._choose(action.key)
+
+    def on_do_task(self, _: Action) -> None:
+        self.begin(self._do())
+
+    def on_load_task(self, _: Action) -> None:
+        self.begin(self._load())
+
+    def job_ended(self) -> None:
+        self._draw_progress()
+
+    def on_pick_text(self, _: Action) -> None:
+        self["write-file"].click()
+
+    async def on_text_file(self, action: Action) -> None:
+        await self._add_texts(chosen_files(action.control))
+
+    async def on_copy_answer(self, action: Action) -> None:
+        await copy(self._answer, action.control)
+
+    async def _add_texts(self, files: list[Any]) -> None:
+        for file in files:
+            append_text(self["write-text"], await read_text(file))
+
+    def _choose(self, name: str) -> None:
+        self.on_stop()
+        self._task, task = name, TASKS[name]
+        chips = (
+            button(each.label, "task", key=key, aria_pressed=str(key == name).lower())
+            for key, each in TASKS.items()
+        )
+        self.show("write-tasks", join(chips))
+        self.show("write-options", join(_option(*each) for each in task.options.items()))
+        self["write-run"].textContent = task.label
+        self["write-text"].placeholder = task.placeholder
+        self.show("write-offer")
+        self._clear()
+        self.spawn(self._offer_download(name))
+
+    def _clear(self) -> None:
+        self.show(self.notice_id)
+        self.show("write-credit")
+        self.show("write-answer", tag("p.placeholder", "The result shows here."))
+
+    async def _offer_download(self, name: str) -> None:
+        found = await self.loader.model.probe_tasks()
+        if name == self._task and found.get(name) == "downloadable":
+            message = "The browser has a model made for this task, after a download."
+            self.show("write-offer", notice(message, button("Download it", "load_task")))
+
+    async def _load(self) -> None:
+        pair = self._options() if self._task == "translate" else {}
+        if not all(pair.values()):
+            raise InputError("The browser has a model for each pair of languages. Choose both.")
+        progress = self._reporter("Downloading…")
+        await self.loader.model.load(task=self._task, on_progress=progress, **pair)
+        self.show("write-offer")
+
+    def _options(self) -> dict[str, Any]:
+        selects = self["write-options"].querySelectorAll("select")
+        return {each.name: each.value or None for each in selects}
+
+    async def _do(self) -> None:
+        self._clear()
+        text = self["write-text"].value
+        if not text.strip():
+            self["write-text"].focus()
+            raise InputError("There is no text yet. Type or paste some first.")
+        options = self._options()
+        progress = self._reporter("Working…")
+        if self._task == "summarize":
+            options["on_progress"] = progress
+
+        async def ask() -> None:
+            started = time.monotonic()
+            reply = await getattr(self.loader.model, self._task)(text, **options)
+            self._show(reply, time.monotonic() - started)
+
+        try:
+            await ask()
+        except UnavailableError:  # A dedicated API needs no language model, so it was worth a try.
+            await self.loader.usable()
+            await ask()
+
+    def _reporter(self, doing: str) -> Callable[[float], None]:
+        def report(fraction: float) -> None:
+            self._doing = f"{doing} {fraction:.0%}" if fraction else doing
+            self._draw_progress()
+
+        report(0)
+        return report
+
+    def _draw_progress(self) -> None:
+        downloading = self._doing.startswith("Downloading")
+        note = working(self._doing) if downloading else self.progress_note(self._doing)
+        self.show("write-progress", note if self.job else "")
+
+    def _show(self, reply: Reply, seconds: float) -> None:
+        self._answer = reply.text
+        if self._task == "detect_language":
+            self._answer = f"{_language_name(reply.text)} ({reply.text})"
+        general = reply.api == LANGUAGE_MODEL
+        who = model_name(self.loader.model.capabilities) if general else "The browser"
+        self.show("write-answer", tag("p.answer", self._answer, dir="auto"))
+        credit = tag("span.hint", f"{who}, {seconds:.1f} s")
+        copier = button("Copy", "copy_answer", "link.push")
+        self.show("write-credit", join(badge(f"{reply.api} API"), credit, copier))
+
+
+def _language_name(code: str) -> str:
+    from pyodide.ffi import JsException
+
+    options = window.JSON.parse('{"type": "language"}')
+    try:
+        return str(window.Intl.DisplayNames.new("en", options).of(code))
+    except JsException:
+        return "Unknown"
+
+
+def _option(name: str, values: list[str]) -> Html:
+    def label(value: str) -> str:
+        if not value:
+            return "Automatic"
+        return (
+            _language_name(value)
+            if name in ("source", "to")
+            else value.replace("-", " ").capitalize()
+        )
+
+    choices = select([(value, label(value)) for value in values], values[0], name=name)
+    return tag("label.row", tag("span.hint", _OPTION_LABELS[name]), choices)
+
+
+def _layout() -> Html:
+    source = tag(
+        "div.half",
+        tag("label.heading", "Text", for_="write-text"),
+        tag("textarea", id="write-text", rows=12, dir="auto"),
+        tag(
+            "div.row",
+            button("", "do_task", "primary", id="write-run"),
+            button("Stop", "stop", id="write-stop", hidden=True),
+            tag("div.row", id="write-options"),
+            button("Open a text file…", "pick_text", "quiet"),
+            tag(
+                "input",
+                id="write-file",
+                type="file",
+                accept=TEXT_FILES,
+                hidden=True,
+                data_change="text_file",
+            ),
+        ),
+    )
+    result = tag(
+        "div.half",
+        tag(
+            "div.row",
+            tag("span.heading", "Result"),
+            tag("span.push", id="write-progress", role="status"),
+        ),
+        tag(
+            "div.card.result",
+            tag("div", id=WriteView.notice_id),
+            tag("div", id="write-answer", aria_live="polite"),
+            tag("div.row", id="write-credit"),
+        ),
+    )
+    tasks = tag("div.row", id="write-tasks", role="group", aria_label="Task")
+    return join(
+        tag("div.intro", tag("h2", "Work on a text"), tasks),
+        tag("div.columns", source, result),
+        tag("div", id="write-offer"),
+    )

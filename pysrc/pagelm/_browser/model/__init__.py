@@ -1,0 +1,1 @@
+"""Talks to any JavaScript object that is shaped like `LanguageModel`."""

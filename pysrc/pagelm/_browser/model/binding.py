@@ -1,0 +1,169 @@
+"""The one binding. The built-in API, the open model and any polyfill all pass through it."""
+
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any, Self, get_args
+
+from pagelm._browser.host import import_script
+from pagelm._core.errors import InputError, PagelmError, UnavailableError
+from pagelm._core.history.messages import Audio, Image, Media, Message, check_attachment_size
+from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.results import LANGUAGE_MODEL, Availability
+from pagelm._runtime.backend import Backend, Description, OnProgress, Session
+from pagelm._runtime.backend_handle import answered
+
+from . import wire
+from .failures import FRAME_ADVICE
+from .operation import Operation, result_of, session_from
+from .session import BrowserSession
+
+_FALLBACK_ADVICE = "or pass fallback=True to run an open model in the page."
+_OBSTACLES = {
+    "worker": "LanguageModel does not exist in a worker. Run Python on the page's main thread.",
+    "insecure": (
+        "LanguageModel needs a secure origin, and this one is insecure. Serve the page over HTTPS "
+        "or from localhost."
+    ),
+    "frame": FRAME_ADVICE,
+    "missing": f"This browser has no LanguageModel API. Use desktop Chrome, {_FALLBACK_ADVICE}",
+}
+_NO_BROWSER = (
+    "There is no LanguageModel API outside a browser. Run this in a page (`pagelm serve`), or in "
+    "tests pass backend=pagelm.testing.ScriptedModel(...)."
+)
+_MEDIA: dict[str, type[Image] | type[Audio]] = {"image": Image, "audio": Audio}
+
+_IN_BROWSER = sys.platform == "emscripten"
+_bridge_module: Any = None
+
+
+class Binding(Backend):
+    def __init__(self, name: str, find: Callable[[str], Awaitable[Any]]) -> None:
+        """`find` gives the object that implements the API of a name, or raises."""
+        self._name = name
+        self._find = find
+
+    @classmethod
+    def built_in(cls) -> Self:
+        async def find(api: str) -> Any:
+            bridge = await _bridge()
+            if obstacle := bridge.obstacleTo(api):
+                raise UnavailableError(_OBSTACLES[obstacle])
+            return bridge.builtIn(api)
+
+        return cls("Chrome's built-in model", find)
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        if not all(hasattr(model, name) for name in ("availability", "create", "js_id")):
+            raise TypeError(
+                "backend must be a JavaScript object with availability() and create(), or a "
+                f"pagelm.testing.ScriptedModel, not {type(model).__name__}."
+            )
+
+        async def find(api: str) -> Any:
+            _require_language_model(api)
+            return model
+
+        return cls("This page's model", find)
+
+    @classmethod
+    def open_model(cls, source: Any) -> Self:
+        if not (source is True or (isinstance(source, str) and source) or hasattr(source, "slice")):
+            raise TypeError(f"fallback must be True, a GGUF URL or a File, not {source!r:.80}.")
+        model = None
+
+        async def find(api: str) -> Any:
+            nonlocal model
+            _require_language_model(api)
+            if model is None:
+                bridge = await _bridge()
+                module = await import_script("open-model")
+                if not bridge.isSource(source):
+                    raise UnavailableError(f"The fallback {source!r:.80} is not a URL or a File.")
+                model = module.openModel(source)
+            return model
+
+        return cls("The open model", find)
+
+    async def describe(self) -> Description:
+        model = await self._find(LANGUAGE_MODEL)
+        described = await result_of((await _bridge()).describe(model), "start") or {}
+        return Description(described.get("name") or self._name, described.get("size"))
+
+    async def availability(self, spec: SessionSpec) -> Availability:
+        word: Availability = await self._ask("availability", spec)
+        return word if word in get_args(Availability) else "unavailable"
+
+    async def explain_unavailable(self, spec: SessionSpec) -> str:
+        # Only create() says why, and it cannot download what is unavailable.
+        try:
+            (await answered(self._open(spec, ()))).destroy()
+        except UnavailableError as error:
+            return str(error)
+        except PagelmError as error:
+            return f"The model is unavailable. {error}"
+        return f"The model is unavailable on this device. Try again later, {_FALLBACK_ADVICE}"
+
+    async def reads_tools(self, spec: SessionSpec) -> bool:
+        return bool(await self._ask("readsTools", spec))
+
+    async def create(self, spec: SessionSpec, history: Sequence[Message]) -> Session:
+        # After any click, create() would start a download that nobody has asked for.
+        if await self.availability(spec) in ("downloadable", "downloading"):
+            raise UnavailableError(
+                "The model that this request needs is not loaded. Call `await model.load()` from "
+                "a click."
+            )
+        return await self._open(spec, history)
+
+    async def download(self, spec: SessionSpec, on_progress: OnProgress) -> None:
+        api, bridge = await self._find(spec.api), await _bridge()
+        # The session is left unclaimed, so it is destroyed.
+        with Operation(bridge.create(api, wire.options(spec), "[]"), "start") as operation:
+            await operation.finish(on_progress)
+
+    async def decode(self, source: object, media_type: str) -> Media:
+        bridge = await _bridge()
+        from pyodide.ffi import to_js
+
+        if isinstance(source, bytes):
+            source = to_js(source)
+        elif not hasattr(source, "js_id") or not bridge.isAttachable(source):
+            kind = getattr(getattr(source, "constructor", None), "name", type(source).__name__)
+            raise InputError(f"it must be bytes, a path, a Blob, a File or a canvas, not {kind}.")
+        elif hasattr(source, "size"):
+            check_attachment_size(int(source.size))
+        decoded = await bridge.decode(source, media_type)
+        if decoded.kind not in _MEDIA:
+            raise InputError(
+                f"it could not be decoded as an image or as audio ({decoded.reason}). Save it as "
+                "PNG, JPEG, WebP, WAV or MP3."
+            )
+        check_attachment_size(int(decoded.bytes.length))
+        return _MEDIA[decoded.kind](decoded.bytes.to_bytes(), decoded.type)
+
+    async def _ask(self, question: str, spec: SessionSpec) -> Any:
+        api, bridge = await self._find(spec.api), await _bridge()
+        return await result_of(getattr(bridge, question)(api, wire.options(spec)), "start")
+
+    async def _open(self, spec: SessionSpec, history: Sequence[Message]) -> Session:
+        api, bridge = await self._find(spec.api), await _bridge()
+        creating = bridge.create(api, wire.options(spec), *wire.initial_prompts(spec, history))
+        handle = await session_from(creating, "start")
+        return BrowserSession(handle, spec, partial(self.create, spec, history))
+
+
+async def _bridge() -> Any:
+    global _bridge_module
+    if _bridge_module is None:
+        if not _IN_BROWSER:
+            raise UnavailableError(_NO_BROWSER)
+        _bridge_module = await import_script("bridge")
+    return _bridge_module
+
+
+def _require_language_model(api: str) -> None:
+    if api != LANGUAGE_MODEL:
+        raise UnavailableError(f"Only the browser itself has a {api}.")

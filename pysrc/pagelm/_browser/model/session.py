@@ -1,0 +1,82 @@
+"""A session of the Prompt API, or of a task API."""
+
+import json
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from typing import Any
+
+from pagelm._core.history.messages import Message, ToolCall, ToolResult
+from pagelm._core.prompting.draft import Chunk
+from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.prompting.tasks import TASKS
+from pagelm._runtime.backend import Session, estimate_tokens
+
+from . import wire
+from .operation import Operation, result_of, session_from
+
+
+class BrowserSession:
+    """`recreate` stands in for `clone()` where a polyfill lacks it."""
+
+    def __init__(
+        self, handle: Any, spec: SessionSpec, recreate: Callable[[], Awaitable[Session]]
+    ) -> None:
+        self._handle = handle
+        self._spec = spec
+        self._recreate = recreate
+        self._task = next((task for task in TASKS.values() if task.api == spec.api), None)
+        self._awaited_ids: list[str] = []
+
+    @property
+    def usage(self) -> int:
+        return int(self._handle.usage)
+
+    @property
+    def window(self) -> int | None:
+        return int(self._handle.window) or None
+
+    @property
+    def overflowed(self) -> bool:
+        return bool(self._handle.overflowed)
+
+    async def generate(
+        self, messages: Sequence[Message], constraint: Any
+    ) -> AsyncGenerator[list[Chunk], None]:
+        if self._task:
+            path = json.dumps(self._task.result_path)
+            handle = self._handle.perform(self._task.method, path, *self._input(messages))
+        else:
+            schema = None if constraint is None else json.dumps(constraint)
+            handle = self._handle.generate(schema, *self._input(messages))
+        self._awaited_ids = []
+        with Operation(handle, "request") as operation:
+            while not operation.done:
+                if items := await operation.next_items():
+                    yield [self._chunk(item) for item in items if item is not None]
+
+    async def measure(self, messages: Sequence[Message]) -> int:
+        tokens = await result_of(self._handle.measure(*self._input(messages)), "request")
+        if tokens is None:
+            return estimate_tokens(sum(len(message.text) for message in messages))
+        return int(tokens)
+
+    async def clone(self) -> Session:
+        if not self._handle.canClone:
+            return await self._recreate()
+        handle = await session_from(self._handle.clone(), "request")
+        return BrowserSession(handle, self._spec, self._recreate)
+
+    def destroy(self) -> None:
+        self._handle.destroy()
+
+    def _input(self, messages: Sequence[Message]) -> tuple[str, Any]:
+        # The log may have renamed the browser's calls, but it keeps their results in order.
+        results = [
+            part.call_id for m in messages for part in m.parts if isinstance(part, ToolResult)
+        ]
+        return wire.prompts(messages, dict(zip(results, self._awaited_ids, strict=False)))
+
+    def _chunk(self, item: str | dict[str, Any]) -> Chunk:
+        if isinstance(item, str):
+            return item
+        self._awaited_ids.append(item["id"])
+        return ToolCall(item["id"], item["name"], item["arguments"])

@@ -1,0 +1,1 @@
+"""Keeps conversations in IndexedDB, and the tabs that share them in step."""

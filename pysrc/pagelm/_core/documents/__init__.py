@@ -1,0 +1,1 @@
+"""The texts that are extracted from: decoding, splitting, joining results, finding evidence."""

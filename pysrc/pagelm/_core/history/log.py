@@ -1,0 +1,191 @@
+"""A conversation's state, folded from its records. Every legal transition is in this file."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any
+
+from .messages import Audio, Image, Message, Part, Text, ToolCall, ToolResult
+from .records import Answered, Approved, Asked, Finished, Prompted, Record, Rewound, Started
+
+
+class NextAction(Enum):
+    """What the end of the log calls for."""
+
+    GENERATE = auto()
+    RUN_TOOLS = auto()
+    AWAIT_APPROVAL = auto()
+    NOTHING = auto()
+
+
+@dataclass
+class CallState:
+    call: ToolCall
+    pending: bool = False
+    approved: bool = False
+    started: bool = False
+    result: ToolResult | None = None
+
+
+class Log:
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self.length = 0
+        self.messages: list[Message] = []
+        self.turn_starts: list[int] = []
+        # Ids stay taken after a rewind, so that a stale approval can never reach a new call.
+        self.call_ids: set[str] = set()
+        self._sources: list[Record] = []  # the record that began each message
+        self._step: dict[str, CallState] = {}
+        for record in records:
+            self.apply(record)
+
+    @property
+    def open_calls(self) -> list[CallState]:
+        return [state for state in self._step.values() if state.result is None]
+
+    @property
+    def pending(self) -> tuple[ToolCall, ...]:
+        return tuple(state.call for state in self.open_calls if state.pending)
+
+    @property
+    def turn_start(self) -> int:
+        return self.turn_starts[-1] if self.turn_starts else 0
+
+    @property
+    def turn(self) -> list[Message]:
+        return self.messages[self.turn_start :]
+
+    @property
+    def turn_schema(self) -> Any:
+        source = self._sources[self.turn_start] if self._sources else None
+        return source.schema if isinstance(source, Prompted) else None
+
+    @property
+    def turn_steps(self) -> list[Message]:
+        return [message for message in self.turn if message.role == "assistant"]
+
+    @property
+    def ended_at_limit(self) -> bool:
+        source = self._sources[-1] if self._sources else None
+        return isinstance(source, Answered) and source.at_limit
+
+    def repeats_last_step(self, call: ToolCall) -> bool:
+        """Whether the step before `call`'s own, in this turn, made the same call."""
+        earlier = [step for step in self.turn_steps if call not in step.calls]
+        last_calls = earlier[-1].calls if earlier else ()
+        return any((c.name, c.arguments) == (call.name, call.arguments) for c in last_calls)
+
+    def next_action(self) -> NextAction:
+        if open_calls := self.open_calls:
+            waiting = all(state.pending for state in open_calls)
+            return NextAction.AWAIT_APPROVAL if waiting else NextAction.RUN_TOOLS
+        if self.messages and self.messages[-1].role != "assistant":
+            return NextAction.GENERATE
+        return NextAction.NOTHING
+
+    def with_unique_ids(self, parts: Iterable[Part]) -> list[Part]:
+        """`parts`, with a new id for each call whose id is missing or taken."""
+        unique: list[Part] = []
+        fresh: set[str] = set()
+        for part in parts:
+            if isinstance(part, ToolCall):
+                numbered = (f"call_{n}" for n in itertools.count(len(self.call_ids) + 1))
+                wishes = itertools.chain([part.id], numbered)
+                free = next(i for i in wishes if i and i not in self.call_ids and i not in fresh)
+                fresh.add(free)
+                part = replace(part, id=free)
+            unique.append(part)
+        return unique
+
+    def check(self, record: Record) -> None:
+        """Raise ValueError unless `record` may come next."""
+        match record:
+            case Prompted(message) | Answered(message):
+                self._check_message(message)
+            case Asked(call_ids):
+                for call_id in call_ids:
+                    self._open(call_id)
+            case Approved(call_id) if not self._open(call_id).pending:
+                raise ValueError(f"call {call_id!r} is not waiting for approval")
+            case Started(call_id) if self._open(call_id).pending:
+                raise ValueError(f"call {call_id!r} starts before it is approved")
+            case Finished(result):
+                self._open(result.call_id)
+            case Rewound(keep) if not 0 <= keep <= len(self.messages):
+                raise ValueError(f"cannot keep {keep} of {len(self.messages)} messages")
+            case Rewound(keep) if keep and (
+                self.messages[keep - 1].calls or (self.open_calls and keep == len(self.messages))
+            ):
+                raise ValueError(f"keeping {keep} messages would part a tool call from its result")
+
+    def apply(self, record: Record) -> None:
+        self.check(record)
+        self.length += 1
+        match record:
+            case Prompted(message):
+                self.turn_starts.append(len(self.messages))
+                self._add(message, record)
+                self._step = {}
+            case Answered(message):
+                self._add(message, record)
+                self._step = {call.id: CallState(call) for call in message.calls}
+                self.call_ids.update(self._step)
+            case Asked(call_ids):
+                for call_id in call_ids:
+                    self._step[call_id].pending, self._step[call_id].approved = True, False
+            case Approved(call_id):
+                self._step[call_id].pending, self._step[call_id].approved = False, True
+            case Started(call_id):
+                self._step[call_id].started = True
+            case Finished(result):
+                self._step[result.call_id].result = result
+                if self.messages[-1].role == "tool":
+                    del self.messages[-1], self._sources[-1]
+                # Results are logged as they finish, and shown in the order of their calls.
+                results = [state.result for state in self._step.values() if state.result]
+                self._add(Message("tool", results), record)
+            case Rewound(keep):
+                del self.messages[keep:], self._sources[keep:]
+                while self.turn_starts and self.turn_starts[-1] >= keep:
+                    self.turn_starts.pop()
+                self._step = {}
+
+    def _add(self, message: Message, source: Record) -> None:
+        self.messages.append(message)
+        self._sources.append(source)
+
+    def _open(self, call_id: str) -> CallState:
+        state = self._step.get(call_id)
+        if state is None or state.result is not None:
+            raise ValueError(f"no call {call_id!r} is waiting for its result")
+        return state
+
+    def _check_message(self, message: Message) -> None:
+        if open_calls := self.open_calls:
+            raise ValueError(f"call {open_calls[0].call.id!r} has no result")
+        allowed = (Text, ToolCall) if message.role == "assistant" else (Text, Image, Audio)
+        for part in message.parts:
+            if not isinstance(part, allowed):
+                raise ValueError(f"the {message.role} cannot say a {type(part).__name__}")
+        ids = [call.id for call in message.calls]
+        if len(set(ids)) < len(ids) or not self.call_ids.isdisjoint(ids):
+            raise ValueError(f"call ids must be unique, and {ids} are not")
+
+
+def records_for(messages: Iterable[Message]) -> Iterator[Record]:
+    """The records whose history is `messages`."""
+    for message in messages:
+        if not isinstance(message, Message):
+            raise ValueError(f"expected pagelm.Message objects, not {type(message).__name__}")
+        results = [part for part in message.parts if isinstance(part, ToolResult)]
+        if results and len(results) == len(message.parts):
+            yield from map(Finished, results)
+        elif message.role == "user":
+            yield Prompted(message)
+        elif message.role == "assistant":
+            yield Answered(message)
+        elif message.role == "tool":
+            raise ValueError("a tool message holds ToolResult parts only")
+        else:
+            raise ValueError(f"{message.role!r} is not a role; a system prompt goes in system=")

@@ -1,0 +1,53 @@
+"""What shapes a session, and the digests that the cache is keyed by."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pagelm._core.history.messages import Message, Modality
+from pagelm._core.history.records import encode_parts
+from pagelm._core.results import LANGUAGE_MODEL
+
+
+@dataclass(frozen=True)
+class SessionSpec:
+    """Everything that a session is created with, but its history."""
+
+    system: str = ""
+    examples: tuple[tuple[str, str], ...] = ()
+    # What the two above were written from. It stands for them in the fingerprint, because prose
+    # about a schema changes with the order of the schema's keys.
+    written_from: Any = None
+    # Each is {name, description, inputSchema}. They are declared to the browser if `native_tools`.
+    tools: tuple[Mapping[str, Any], ...] = ()
+    native_tools: bool = False
+    modalities: frozenset[Modality] = frozenset()
+    languages: tuple[str, ...] = ("en",)
+    # Further create() options, by their JavaScript names: sampling, or a task API's own.
+    options: Mapping[str, Any] = field(default_factory=dict)
+    api: str = LANGUAGE_MODEL
+
+    @property
+    def stateless(self) -> bool:
+        """A task API's session remembers nothing between requests."""
+        return self.api != LANGUAGE_MODEL
+
+    def fingerprint(self, backend: str) -> str:
+        unordered = {
+            "tools": sorted(self.tools, key=lambda tool: tool["name"]),
+            "modalities": sorted(self.modalities),
+            "languages": sorted(self.languages),
+        }
+        prose = {} if self.written_from is None else {"system": None, "examples": None}
+        return digest({**vars(self), **unordered, **prose, "backend": backend})
+
+
+def digest(value: Any) -> str:
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode("ascii")).hexdigest()
+
+
+def history_digest(messages: Iterable[Message]) -> str:
+    return digest([(message.role, encode_parts(message)) for message in messages])

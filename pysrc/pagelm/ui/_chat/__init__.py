@@ -1,0 +1,1 @@
+"""The `<pagelm-chat>` component."""

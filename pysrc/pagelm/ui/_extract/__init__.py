@@ -1,0 +1,1 @@
+"""The `<pagelm-extract>` component."""

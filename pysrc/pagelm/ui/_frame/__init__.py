@@ -1,0 +1,1 @@
+"""What surrounds both components: the element's options, events and attachments."""

@@ -1,0 +1,62 @@
+"""A view that does one long thing at a time, which the visitor can stop."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from pagelm.ui._base.html import Html, working
+from pagelm.ui._base.view import View
+
+from .loader import Loader
+
+
+class JobView(View):
+    """While the job runs, the button `stop_id` takes the place of the button `start_id`."""
+
+    start_id: str
+    stop_id = "stop"
+    loader: Loader
+    job: "asyncio.Task[None] | None" = None
+
+    def begin(self, work: Coroutine[Any, Any, None]) -> None:
+        def end(job: "asyncio.Task[None]") -> None:
+            if job is self.job and not self.closed:
+                self.job = None
+                self.show_running(False)
+                self.job_ended()
+
+        self.on_stop()
+        self.job = self.spawn(work)
+        self.job.add_done_callback(end)
+        self.show_running(True)
+
+    def job_ended(self) -> None:
+        raise NotImplementedError
+
+    def on_stop(self, _: object = None) -> None:
+        if self.job:
+            self.job.cancel()
+
+    async def settle(self) -> None:
+        """Stop the job, and wait until it has let go of what it held."""
+        if job := self.job:
+            job.cancel()
+            await asyncio.wait([job])
+
+    def show_running(self, running: bool) -> None:
+        start, stop = self[self.start_id], self[self.stop_id]
+        shown, gone = (stop, start) if running else (start, stop)
+        focused = gone.matches(":focus")
+        shown.hidden, gone.hidden = False, True
+        if focused:
+            shown.focus()
+
+    def progress_note(self, doing: str) -> Html:
+        """What the job is `doing`, unless it is still waiting for a model."""
+        if self.loader.state in ("ready", "echo"):
+            model = self.loader.model
+            cold = model.capabilities.backend == "fallback" and not model.stats().timings
+            return working(f"{doing} The first answer takes longest." if cold else doing)
+        if self.loader.state in ("starting", "downloading"):
+            return working("Waiting for the model…")
+        return working("Load a model above to go on", tone="warn")

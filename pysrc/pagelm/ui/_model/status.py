@@ -1,0 +1,157 @@
+"""Which model answers, what its state means, and the next step."""
+
+from typing import Any, cast
+
+from pagelm import Capabilities
+from pagelm.ui._base.dom import chosen_files
+from pagelm.ui._base.explain import without_code_advice
+from pagelm.ui._base.html import Html, button, file_size, join, notice, tag
+from pagelm.ui._base.view import Action, View
+
+from .loader import Loader, ModelChoice, model_name
+
+_TONES = {"ready": "good", "echo": "warn", "downloadable": "warn", "unavailable": "error"}
+_ECHO = (
+    "This browser has the Prompt API but no model behind it, so every answer only repeats the "
+    "prompt. Desktop Chrome has a real one."
+)
+
+
+class StatusView(View):
+    notice_id = "model-notice"
+
+    def __init__(self, root: Any, loader: Loader) -> None:
+        super().__init__(root)
+        self._loader = loader
+        self._choosing = False
+        root.innerHTML = tag(
+            "div.model",
+            tag("div.about", id="model-about", role="status"),
+            tag("div.row", id="model-steps"),
+            tag("input", id="model-file", type="file", accept=".gguf", hidden=True,
+                data_change="model_file"),
+        ) + tag("div", id=self.notice_id)  # fmt: skip
+        self.on_close.callback(loader.subscribe(self._draw))
+        self._draw()
+
+    def on_load_model(self, _: Action) -> None:
+        self._loader.load()
+
+    def on_check_model(self, _: Action) -> None:
+        self._loader.check()
+
+    def on_cancel_load(self, _: Action) -> None:
+        self._loader.cancel()
+
+    def on_choose_model(self, action: Action) -> None:
+        self._choosing = False
+        self._loader.choose(cast(ModelChoice, action.key))
+
+    def on_change_model(self, _: Action) -> None:
+        self._choosing = not self._choosing
+        self._draw()
+
+    def on_pick_model_file(self, _: Action) -> None:
+        self["model-file"].click()
+
+    def on_model_file(self, action: Action) -> None:
+        self._choosing = False
+        for file in chosen_files(action.control):
+            self._loader.choose_file(file)
+
+    def _draw(self) -> None:
+        loader = self._loader
+        self.root.dataset.state = loader.state
+        dot = tag(f"span.dot.{_TONES.get(loader.state, 'busy')}")
+        error = without_code_advice(loader.error or "")
+        self.show("model-about", join(dot, self._about()))
+        self.show("model-steps", join(self._steps()))
+        self.show(self.notice_id, notice(error, tone="error") if error else "")
+
+    def _about(self) -> Html:
+        loader = self._loader
+        capabilities = loader.model.capabilities
+        name = model_name(capabilities)
+        match loader.state:
+            case "starting":
+                return tag("span", "Looking for a model on this device…")
+            case "ready":
+                where = "in this page" if capabilities.backend == "fallback" else "in your browser"
+                return tag("span", tag("strong", name), " ", tag("span.hint", f"Ready, {where}"))
+            case "downloading":
+                return _downloading(capabilities, loader.progress or 0)
+            case "downloadable":
+                return _explained(*self._downloadable(capabilities))
+            case "echo":
+                return _explained("Echo placeholder, not a real model", _ECHO)
+            case "unavailable":
+                reason = without_code_advice(loader.reason)
+                if "fallback" in loader.alternatives:
+                    reason += " The open model works without it, and runs in this page."
+                    return _explained("The built-in model is unavailable", reason)
+                return _explained("No model is available", reason)
+
+    def _downloadable(self, capabilities: Capabilities) -> tuple[str, str]:
+        if capabilities.backend == "fallback":
+            meaning = "It is kept in this browser and runs in this page."
+            return f"{model_name(capabilities)} needs a one-time download", meaning
+        if capabilities.availability == "downloading":
+            return "The browser is downloading its model", "Load it to follow the progress."
+        meaning = (
+            "The browser downloads its built-in model once (a few GB) and runs it on this device."
+        )
+        if "fallback" in self._loader.alternatives:
+            meaning += " The open model is smaller, and runs in this page."
+        return "Load a model to begin", meaning
+
+    def _steps(self) -> list[Html]:
+        loader = self._loader
+        state = loader.state
+        if state == "starting":
+            return []
+        if state == "downloading":
+            return [button("Cancel", "cancel_load")]
+        steps = []
+        if state == "downloadable":
+            capabilities = loader.model.capabilities
+            steps.append(
+                button(_offer(capabilities.backend, capabilities), "load_model", "primary")
+            )
+        if state != "ready" or self._choosing:
+            for backend in loader.alternatives:
+                style = "" if steps or state == "ready" else "primary"
+                label = _offer(backend, loader.known.get(backend))
+                steps.append(button(label, "choose_model", style, backend))
+            if loader.fallback:
+                steps.append(button("Use a GGUF file…", "pick_model_file"))
+        if state == "unavailable":
+            steps.append(button("Check again", "check_model", "quiet"))
+        if state == "ready" and loader.fallback:
+            expanded = str(self._choosing).lower()
+            steps.append(button("Change model", "change_model", "quiet", aria_expanded=expanded))
+        return steps
+
+
+def _explained(title: str, meaning: str) -> Html:
+    return join(tag("strong", title), tag("span.hint", meaning))
+
+
+def _downloading(capabilities: Capabilities, fraction: float) -> Html:
+    size = capabilities.download_size
+    amount = f"{fraction:.0%}" + (f" of {file_size(size)}" if size else "")
+    moving = 0 < fraction < 0.99  # the last step is the model's start, which reports no progress
+    detail = (
+        amount if moving else "Starting the model…" if fraction else "Waiting for the download…"
+    )
+    return join(
+        tag("strong", f"Loading {model_name(capabilities)}"),
+        tag("progress", value=round(fraction, 2), aria_label="Download"),
+        tag("span.hint", detail, aria_hidden="true" if moving else None),
+    )
+
+
+def _offer(backend: str | None, known: Capabilities | None) -> str:
+    noun = "open model" if backend == "fallback" else "built-in model"
+    if known is None or known.availability == "available":
+        return f"Use {noun}"
+    return f"Load {noun}" + (f" ({file_size(known.download_size)})" if known.download_size else "")

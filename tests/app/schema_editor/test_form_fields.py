@@ -1,0 +1,92 @@
+import ast
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pagelm import Schema, locate
+from pagelm._app.schema_editor.examples import EXAMPLES
+from pagelm._app.schema_editor.form_fields import (
+    KINDS,
+    FormField,
+    form_problem,
+    from_schema,
+    to_python,
+    to_schema,
+)
+
+NAMES = ["a", "total", "date", "datetime", "class", "first name", "größe", "ﬁn", "__x", 'q"']
+forms = st.lists(
+    st.builds(
+        FormField,
+        st.sampled_from(NAMES),
+        st.sampled_from(list(KINDS)),
+        st.sampled_from(["x", "a, b", 'say "hi" \\ é']),
+        st.booleans(),
+    ),
+    min_size=1,
+    max_size=4,
+    unique_by=lambda field: field.name,
+)
+SAMPLES = ["x", "b", "2026-03-03", 1, 1.5, True, None, ["x"], [1]]
+
+
+def schema_in(code):
+    """What the code passes to extract()."""
+    names = {}
+    exec(code.partition("\nmodel = ")[0], names)
+    call = ast.parse(code).body[-1].value.value
+    return Schema(names[call.args[1].id])
+
+
+@given(forms)
+def test_the_form_survives_a_trip_through_json_schema(fields):
+    assert to_schema(from_schema(to_schema(fields))) == to_schema(fields)
+
+
+@given(forms)
+def test_the_python_accepts_what_the_form_accepts(fields):
+    schema = to_schema(fields)
+    written, formed = schema_in(to_python(schema)), Schema(schema)
+    for sample in SAMPLES:
+        value = {field.name: sample for field in fields}
+        assert {p.path for p in written.problems(value)} == {p.path for p in formed.problems(value)}
+
+
+def test_plain_names_give_a_dataclass():
+    code = to_python(to_schema([FormField("due", "date", "When to pay", optional=True)]))
+    assert '    due: Annotated[datetime.date | None, "When to pay"]\n' in code
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        True,
+        {"type": "array"},
+        {"type": "object", "properties": {"a": True}},
+        {**to_schema([FormField("a")]), "required": []},
+        {**to_schema([FormField("a")]), "properties": {"a": {"type": "string", "minLength": 2}}},
+        {**to_schema([FormField("a")]), "properties": {"a": {"type": "string", "enum": ["x, y"]}}},
+        {**to_schema([FormField("a")]), "properties": {"a": {"type": "integer", "enum": [1]}}},
+    ],
+)
+def test_the_form_never_drops_part_of_a_schema(schema):
+    assert from_schema(schema) is None
+    assert schema_in(to_python(schema)).json_schema == schema
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ([FormField(" ")], "at least one"),
+        ([FormField("a"), FormField("a ")], "Two fields are named 'a'"),
+        ([FormField("a", "choice", " , ")], "choices for 'a'"),
+    ],
+)
+def test_a_form_that_is_not_a_schema_says_why(fields, cause):
+    assert cause in form_problem(fields)
+
+
+def test_the_invoice_example_holds_its_values():
+    invoice = next(example for example in EXAMPLES if example.title == "Invoice")
+    assert all(locate({"due_date": "2026-04-02", "total": 4224}, invoice.text).values())

@@ -1,0 +1,151 @@
+import enum
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+import pytest
+from hypothesis import given, seed
+from hypothesis import strategies as st
+
+from pagelm._core.documents.evidence import locate
+from pagelm._core.errors import InputError
+
+
+def quotes(output, text, **options):
+    spans = locate(output, text, **options)
+    return {path: span and text[span.start : span.end] for path, span in spans.items()}
+
+
+@pytest.mark.parametrize(
+    ("value", "text", "quote"),
+    [
+        ("ann lee", "😀 Dear ANN\n  Lee,", "ANN\n  Lee"),
+        ("STRASSE 5", "Maße: Straße 5", "Straße 5"),
+        ("José", "İ Jose\u0301!", "Jose\u0301"),
+        ("O'Neil-Ray", "O’Neil–Ray", "O’Neil–Ray"),
+        ("office", "the o\ufb03\xadce", "o\ufb03\xadce"),
+        ("東京", "私は東京に住む", "東京"),
+        ("Ann", "Anna and Ann's", "Ann"),
+        ("C++", "C++17", "C++"),
+        ("DE89370400440532013000", "DE89 3704 0044 0532 0130 00", "DE89 3704 0044 0532 0130 00"),
+        ("+15551234567", "Call +1 (555) 123-4567.", "+1 (555) 123-4567"),
+        ("1250.50", "€1.250,50", "1.250,50"),
+        (12, "In 2012, 12.", "12"),
+        (12, "12kg", "12"),
+        (12, "USD12.00", "12.00"),
+        (12, "１２個", "１２"),
+        (12, "a dozen eggs", "a dozen"),
+        (2, "Tea x2", "2"),
+        (3, "the 3rd", "3"),
+        (2, "1,2,3", "2"),
+        (350, "Tea,2,350", "350"),
+        ("2024-03-05", "scan_20240305.pdf", "20240305"),
+        (20, "pages 10-20", "20"),
+        (0.5, "take .5 mg", ".5"),
+        (1234.5, "$1,234.50", "1,234.50"),
+        (1234.5, "1 234,5 kr", "1 234,5"),
+        (1234.5, "CHF 1'234.50", "1'234.50"),
+        (123456, "₹1,23,456", "1,23,456"),
+        (1500, "1.5e3", "1.5e3"),
+        (1_200_000, "$1.2 million", "1.2 million"),
+        (5000, "5k", "5k"),
+        (0.15, "15% off", "15%"),
+        (15, "15% off", "15"),
+        (-5, "at −5 °C", "−5"),
+        (-5, "refund -$5.00", "-$5.00"),
+        (-5, "($5)", "5"),
+        (21, "Twenty-one days", "Twenty-one"),
+        (2305, "two thousand three hundred and five", "two thousand three hundred and five"),
+        (2024, "on 05.03.2024", "2024"),
+        ("2024-03-05", "on March 5th, 2024.", "March 5th, 2024"),
+        ("2024-03-05", "the 5th of Mar. 2024", "5th of Mar. 2024"),
+        ("2024-03-05", "am 5. März 2024", "5. März 2024"),
+        ("2024-03-05", "05-MAR-24", "05-MAR-24"),
+        ("2024-03-05", "3/5/24", "3/5/24"),
+        ("2024-03-05", "05.03.2024", "05.03.2024"),
+        ("2024-03-05", "2024年3月5日", "2024年3月5日"),
+        ("2024-03-05", "2024-03-05T10:00", "2024-03-05"),
+        ("2024-03-05", "Sent 2024-01-02. Come on 5 March.", "5 March"),
+        ("5 March 2024", "2024/03/05", "2024/03/05"),
+        (date(2024, 3, 5), "5 de marzo de 2024", "5 de marzo de 2024"),
+        ("14:30", "at 2:30 p.m. sharp", "2:30 p.m."),
+        ("2024-03-05T15:00:00Z", "5 March 2024 at 3pm", "5 March 2024 at 3pm"),
+        ("2024-03-05T00:00:00Z", "5 March 2024", "5 March 2024"),
+    ],
+)
+def test_a_value_is_found_however_it_is_spelled(value, text, quote):
+    assert quotes(value, text) == {"": quote}
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        *((12, text) for text in ("2012", "120", "12.5", "0.12", "1,012", "A12", "1.12.3", "1 2")),
+        *(("12", text) for text in ("2012", "12.5", "3.12", "12,000", "1 2")),
+        (5, "at -5 °C"),
+        (-5, "5 and 3-5"),
+        (1, "someone won"),
+        (20, "twenty-one"),
+        (3, "2024-03-05 at 3:15"),
+        (125, "0.125"),
+        ("Ann", "Anna planned"),
+        ("Jose", "Jose\u0301"),
+        ("s", "ß"),
+        ("", "text"),
+        (" ", "a b"),
+        ("2024-03-05", "5 March 2023, or in 2024"),
+        ("2024-03-05", "15 March 2024"),
+        ("2024-03-20", "March 2024"),
+        ("2024-03-05", "5 March"),
+        ("2024-03-05T16:00:00Z", "5 March 2024 at 3pm"),
+    ],
+)
+def test_a_value_that_is_not_there_is_none(value, text):
+    assert locate(value, text) == {"": None}
+
+
+class Mood(enum.StrEnum):
+    GLAD = "glad"
+
+
+@dataclass
+class Note:
+    who: str
+    mood: Mood
+    level: Literal[1, 2] | None
+    urgent: bool
+
+
+def test_judgements_are_left_out():
+    note = Note("Ann", Mood.GLAD, 2, True)
+    assert locate({"a/b": [note], "mood": Mood.GLAD, "no": None}, "Ann") == {"/a~1b/0/who": (0, 3)}
+    plain = {"who": "Bo", "mood": "glad", "level": 2, "urgent": True}
+    assert list(locate(plain, "Ann")) == ["/who", "/mood", "/level"]
+    assert locate(plain, "Ann", schema=Note) == {"/who": None}
+
+
+def test_a_repeated_value_is_taken_from_its_own_record():
+    rows = [{"name": name, "count": 2} for name in ("Tea", "Coffee", "Tea")]
+    spans = locate(rows, "Tea 2\nCoffee 2\nTea 2")
+    assert [span.start for span in spans.values()] == [0, 4, 6, 13, 15, 19]
+
+
+def test_bad_arguments_are_named():
+    with pytest.raises(InputError, match="not bytes"):
+        locate("a", b"a")
+    with pytest.raises(InputError, match="object is not JSON"):
+        locate(object(), "a")
+
+
+@seed(1)
+@given(st.text(), st.text().filter(lambda text: any(map(str.isalpha, text))), st.text())
+def test_any_quotation_is_found(before, value, after):
+    assert locate(value, f"{before} ({value}) {after}")[""] is not None
+
+
+@seed(1)
+@given(st.integers(-(10**12), 10**12), st.sampled_from(["{:.2f}", "{:,.2f}"]), st.booleans())
+def test_any_amount_is_found_and_its_neighbour_is_not(cents, style, continental):
+    spelled = style.format(cents / 100).translate(str.maketrans(",.", ".,") if continental else {})
+    found = quotes([cents / 100, (cents + 1) / 100], f"Total: {spelled}.")
+    assert found == {"/0": spelled, "/1": None}
