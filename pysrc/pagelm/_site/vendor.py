@@ -30,6 +30,8 @@ CONSTRAINTS = Path(__file__).with_name("constraints.txt")
 # for this platform.
 PAGE_PACKAGES = (
     "attrs",
+    "backrefs",
+    "docstring-parser",
     "fqdn",
     "jiter",
     "jsonschema",
