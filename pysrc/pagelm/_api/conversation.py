@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pagelm._core.errors import BusyError, InputError, StorageError
+from pagelm._core.errors import BusyError, ForVisitors, InputError, StorageError
 from pagelm._core.events import ApprovalNeeded
 from pagelm._core.history.log import Log, NextAction, records_for
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
@@ -239,7 +239,8 @@ class Conversation:
     def _exclusive(self) -> Iterator[None]:
         if self._in_turn:
             raise BusyError(
-                "This conversation is in the middle of a turn. Wait for it, or cancel it."
+                "This conversation is in the middle of a turn.",
+                advice=ForVisitors("Wait for it, or cancel it."),
             )
         self._in_turn = True
         try:
@@ -255,7 +256,9 @@ class Conversation:
 
         await self.refresh()
         if call_id not in self._journal.log.call_ids:
-            raise InputError(f"This conversation has no call {call_id!r}. See `chat.pending`.")
+            raise InputError(
+                f"This conversation has no call {call_id!r}.", advice="See `chat.pending`."
+            )
         if call := waiting():
             async with self._journal.held():
                 await self._journal.append(decision(call), when=lambda: waiting() == call)

@@ -247,8 +247,8 @@ class Model:
         for defined in request.tools.values():
             if defined.requires_approval:
                 raise SchemaError(
-                    f"Tool {defined.name!r} requires approval, and a one-shot call cannot pause. "
-                    "Use it in `await model.conversation(tools=...)`."
+                    f"Tool {defined.name!r} requires approval, and a one-shot call cannot pause.",
+                    advice="Use it in `await model.conversation(tools=...)`.",
                 )
         return partial(ask, self._engine, request, Prompt(text, attachments))
 

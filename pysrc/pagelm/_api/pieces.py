@@ -79,8 +79,9 @@ class Reader:
         budget = int((window - session.usage) * self.share)
         if budget < _FEWEST_TOKENS:
             raise ContextOverflowError(
-                f"The instructions take {session.usage} of the model's {window} tokens, which "
-                "leaves no room for the text. Shorten the system prompt or the schema.",
+                f"The instructions take {session.usage} of the model's {window} tokens, "
+                "which leaves no room for the text.",
+                advice="Shorten the system prompt or the schema.",
                 requested=session.usage + _FEWEST_TOKENS,
                 window=window,
             )

@@ -30,7 +30,9 @@ class Prompt:
             except InputError as error:
                 name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
                 label = repr(name[:100]) if name else number
-                raise InputError(f"Attachment {label} cannot be used: {error}") from error
+                raise InputError(
+                    f"Attachment {label} cannot be used: {error.cause}", advice=error.advice
+                ) from error
         return Message("user", parts)
 
 

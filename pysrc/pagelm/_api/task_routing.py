@@ -42,12 +42,14 @@ class Tasks:
         if name not in TASKS:
             raise InputError(f"task must be one of {', '.join(map(repr, TASKS))}, not {name!r}.")
         if name == "translate" and not (options["source"] and options["to"]):
-            raise InputError("Translator has a model for each pair: pass both source= and to=.")
+            raise InputError(
+                "Translator has a model for each pair.", advice="Pass both source= and to=."
+            )
         task = TASKS[name]
         if await self._availability(task, options) in ("unavailable", None):
             raise UnavailableError(
-                f"This browser has no {task.api} for these languages. {name}() uses the language "
-                "model instead; call load() without a task."
+                f"This browser has no {task.api} for these languages.",
+                advice=f"{name}() uses the language model instead; call load() without a task.",
             )
         await self._engine.load_spec(self._spec(task, options), on_progress)
 
@@ -88,8 +90,8 @@ class Tasks:
             if len(summaries) > len(text) * _LEAST_SHRINKAGE:
                 raise OutputError(
                     f"The model's summaries ({len(summaries)} characters) are hardly shorter than "
-                    f"their text ({len(text)}), so they cannot be made into one. They are in "
-                    '`raw`. Try length="short", or another model.',
+                    f"their text ({len(text)}), so they cannot be made into one.",
+                    advice='They are in `raw`. Try length="short", or another model.',
                     raw=summaries,
                 )
             text, done = summaries, done + share

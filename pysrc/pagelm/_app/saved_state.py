@@ -7,6 +7,7 @@ from typing import Any
 
 from pagelm import StorageError
 from pagelm._browser.storage.indexeddb import IndexedDatabase
+from pagelm._core.errors import ForVisitors
 from pagelm.ui._base.dom import window
 
 VERSION = 1
@@ -31,7 +32,10 @@ def unstamped(text: str, what: str) -> dict[str, Any]:
     except (ValueError, AttributeError, KeyError, TypeError):
         raise StorageError(f"What is stored of {what} is damaged.") from None
     if version != VERSION:
-        raise StorageError(f"A newer pagelm stored {what}. Reload the page to get that version.")
+        raise StorageError(
+            f"A newer pagelm stored {what}.",
+            advice=ForVisitors("Reload the page to get that version."),
+        )
     return dict(fields)
 
 

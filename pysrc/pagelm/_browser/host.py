@@ -5,7 +5,7 @@ from importlib import metadata, resources
 from typing import Any, Literal
 from urllib.parse import quote, urljoin
 
-from pagelm._core.errors import UnavailableError
+from pagelm._core.errors import ForVisitors, UnavailableError
 
 
 def _site() -> Any:
@@ -42,13 +42,18 @@ async def import_script(name: Literal["bridge", "elements", "open-model"]) -> An
         url = f"{root}{name}.js"
     else:
         raise UnavailableError(
-            "The open model needs the files of a pagelm site. Start Python with boot() from "
-            "pagelm.js, or install the wheel from a site that `pagelm build` wrote."
+            "The open model needs the files of a pagelm site.",
+            advice="Start Python with boot() from pagelm.js, or install the wheel from "
+            "a site that `pagelm build` wrote.",
         )
     try:
         return await (site.importScript if site else run_js("(url) => import(url)"))(url)
     except JsException as error:
         raise UnavailableError(
-            f"pagelm's {name}.js could not be loaded. Check the connection, that the whole site "
-            "was published, and the page's Content-Security-Policy; then reload the page."
+            f"pagelm's {name}.js could not be loaded.",
+            advice=ForVisitors(
+                "Check the connection, and reload the page.",
+                programmer="Check the connection, that the whole site was published, and the "
+                "page's Content-Security-Policy; then reload the page.",
+            ),
         ) from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,25 @@ class Problem:
         return f"{self.path}: {self.message}" if self.path else self.message
 
 
+class ForVisitors(str):
+    """A cause or advice that a page may show to a visitor, who cannot change any code.
+
+    As a string it is the `programmer`'s wording, if that differs.
+    """
+
+    visitor: str
+
+    def __new__(cls, visitor: str, *, programmer: str | None = None) -> Self:
+        text = super().__new__(cls, visitor if programmer is None else programmer)
+        text.visitor = visitor
+        return text
+
+
+def about_conversation(id: str, what: str) -> ForVisitors:
+    """A cause that names a conversation, whose id would mean nothing to a visitor."""
+    return ForVisitors(f"This conversation {what}", programmer=f"Conversation {id!r} {what}")
+
+
 class PagelmError(Exception):
     """The base of every pagelm error. Its message is its cause, then its advice.
 
@@ -28,7 +48,7 @@ class PagelmError(Exception):
 
     def __init__(self, *args: object, advice: str = "") -> None:
         super().__init__(*args)
-        self.cause = str(self)
+        self.cause = args[0] if len(args) == 1 and isinstance(args[0], str) else str(self)
         self.advice = advice
         if advice:
             self.args = (f"{self.cause} {advice}",)

@@ -15,7 +15,10 @@ LANGUAGE_MODEL = "LanguageModel"
 
 @dataclass(frozen=True)
 class Capabilities:
-    """What has been proved about a model. `None` means not known yet."""
+    """What has been proved about a model. `None` means not known yet.
+
+    `reason` says why the model is not available. `cause` and `advice` are its two halves.
+    """
 
     availability: Availability | None = None
     reason: str | None = None
@@ -29,6 +32,8 @@ class Capabilities:
     name: str | None = None
     download_size: int | None = None
     evidence: Mapping[str, str] = field(default_factory=dict, hash=False)
+    cause: str | None = field(default=None, compare=False, repr=False)
+    advice: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -39,16 +39,16 @@ class Tool(Generic[P, R]):
         self.name: str = getattr(original, "__name__", "") if name is None else name
         if not isinstance(self.name, str) or not _NAME.fullmatch(self.name):
             raise SchemaError(
-                f"{self.name!r} cannot name a tool. Pass name= with at most 64 letters, digits, "
-                "underscores, dots and hyphens."
+                f"{self.name!r} cannot name a tool.",
+                advice="Pass name= with at most 64 letters, digits, underscores, dots and hyphens.",
             )
         self.description = (
             (inspect.getdoc(original) or "") if description is None else description
         ).strip()
         if not self.description:
             raise SchemaError(
-                f"Tool {self.name!r} has no description, so the model cannot tell when to use it. "
-                "Give the function a docstring, or pass description=."
+                f"Tool {self.name!r} has no description, so the model cannot tell when to use it.",
+                advice="Give the function a docstring, or pass description=.",
             )
         if not isinstance(timeout, int | float) or not timeout > 0:
             raise SchemaError(f"The timeout of tool {self.name!r} must be a positive number.")
@@ -128,11 +128,13 @@ def toolbox(functions: Iterable[Callable[..., Any]] | None) -> dict[str, AnyTool
     """The tools by name."""
     tools: dict[str, AnyTool] = {}
     if callable(functions):
-        raise SchemaError("tools must be a list of functions. Put this one in brackets.")
+        raise SchemaError("tools must be a list of functions.", advice="Put this one in brackets.")
     for function in functions or ():
         defined = function if isinstance(function, Tool) else Tool(function)
         if defined.name in tools:
-            raise SchemaError(f"Two tools are named {defined.name!r}. Rename one with name=.")
+            raise SchemaError(
+                f"Two tools are named {defined.name!r}.", advice="Rename one with name=."
+            )
         tools[defined.name] = defined
     return tools
 

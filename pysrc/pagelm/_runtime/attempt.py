@@ -86,8 +86,9 @@ class Attempt:
                 finally:
                     self._count(before, new_tokens, session.usage)
         except TimeoutError:
-            message = f"The model sent nothing for {timeout:g} seconds (the `timeout` option)."
-            raise BackendError(message, transient=True) from None
+            message = f"The model sent nothing for {timeout:g} seconds."
+            advice = "If it needs longer, raise the `timeout` option."
+            raise BackendError(message, advice=advice, transient=True) from None
         now = time.monotonic()
         first_chunk = (self.answer.first_chunk_at or now) - began
         self._state.engine.timings.append(Timing(first_chunk, now - began, self.cached))

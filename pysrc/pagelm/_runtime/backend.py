@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from pagelm._core.errors import BackendError
+from pagelm._core.errors import BackendError, UnavailableError
 from pagelm._core.history.messages import Media, Message
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
@@ -76,7 +76,8 @@ class Backend(ABC):
     async def availability(self, spec: SessionSpec) -> Availability: ...
 
     @abstractmethod
-    async def explain_unavailable(self, spec: SessionSpec) -> str: ...
+    async def explain_unavailable(self, spec: SessionSpec) -> str | UnavailableError:
+        """The cause alone, or an error that also has advice."""
 
     @abstractmethod
     async def reads_tools(self, spec: SessionSpec) -> bool: ...

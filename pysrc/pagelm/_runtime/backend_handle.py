@@ -1,4 +1,4 @@
-"""Finds out what one backend really does, without downloading anything."""
+"""One back end, and the probe that finds out what it really does without any download."""
 
 import itertools
 from collections.abc import Awaitable, Callable
@@ -6,11 +6,17 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from pagelm._core.errors import BackendError, OutputError, PagelmError, UnavailableError
+from pagelm._core.errors import (
+    BackendError,
+    ForVisitors,
+    OutputError,
+    PagelmError,
+    UnavailableError,
+)
 from pagelm._core.history.messages import Modality, said
 from pagelm._core.prompting.decoder import ECHO_HEADER
 from pagelm._core.prompting.fingerprint import SessionSpec
-from pagelm._core.results import BackendName, Capabilities
+from pagelm._core.results import Availability, BackendName, Capabilities
 from pagelm._core.schema import read_json
 
 from .backend import Backend, ConstraintRefusedError, Session
@@ -36,8 +42,8 @@ _TRIAL_LENGTH = 120
 _SAMPLE_TOOL = {"name": "probe", "description": "A probe.", "inputSchema": {"type": "object"}}
 _MODALITIES: tuple[Modality, ...] = ("image", "audio")
 _WAITING = {
-    "downloadable": "The model is not loaded yet. Call `await model.load()` from a click.",
-    "downloading": "The model is still downloading. Wait for it with `await model.load()`.",
+    "downloadable": ("The model is not loaded yet.", "Call `await model.load()` from a click."),
+    "downloading": ("The model is still downloading.", "Wait for it with `await model.load()`."),
 }
 _serial = itertools.count(1)
 
@@ -78,12 +84,12 @@ class BackendHandle:
     def require_available(self) -> None:
         known = self.capabilities
         if known.availability is None:
-            raise BackendError(str(known.reason), transient=True)
+            raise BackendError(known.cause or "", advice=known.advice, transient=True)
         if known.availability != "available":
-            raise UnavailableError(known.reason)
+            raise UnavailableError(known.cause, advice=known.advice)
 
     def learn(self, evidence: str, **facts: Any) -> None:
-        reasons = dict.fromkeys(facts.keys() - {"reason"}, evidence)
+        reasons = dict.fromkeys(facts, evidence)
         merged = {**self.capabilities.evidence, **reasons}
         self.capabilities = replace(self.capabilities, backend=self.name, evidence=merged, **facts)
 
@@ -94,23 +100,37 @@ class BackendHandle:
     async def _ask_availability(self) -> None:
         try:
             availability = await answered(self.backend.availability(self._base))
-            reason = _WAITING.get(availability)
-            if availability == "unavailable":
-                reason = await self.backend.explain_unavailable(self._base)
+            obstacle = await self._obstacle(availability)
             described = await answered(self.backend.describe())
         except PagelmError as error:
             unknown = isinstance(error, BackendError) and error.transient
-            self.learn(
-                str(error), availability=None if unknown else "unavailable", reason=str(error)
-            )
+            self._learn_availability(str(error), None if unknown else "unavailable", error)
             return
         self.capabilities = replace(
             self.capabilities, name=described.name, download_size=described.download_size
         )
         if availability != "unavailable":
             await self._ask_features()
-        self.learn(
-            f'availability() said "{availability}".', availability=availability, reason=reason
+        self._learn_availability(f'availability() said "{availability}".', availability, obstacle)
+
+    async def _obstacle(self, availability: Availability) -> PagelmError | None:
+        if availability == "available":
+            return None
+        if availability == "unavailable":
+            why = await self.backend.explain_unavailable(self._base)
+            return UnavailableError(why) if isinstance(why, str) else why
+        cause, advice = _WAITING[availability]
+        return UnavailableError(cause, advice=advice)
+
+    def _learn_availability(
+        self, evidence: str, availability: Availability | None, obstacle: PagelmError | None
+    ) -> None:
+        self.learn(evidence, availability=availability)
+        self.capabilities = replace(
+            self.capabilities,
+            reason=str(obstacle) if obstacle else None,
+            cause=obstacle.cause if obstacle else None,
+            advice=obstacle.advice if obstacle else "",
         )
 
     async def _ask_features(self) -> None:
@@ -183,8 +203,8 @@ async def answered(question: Awaitable[T], seconds: float | None = None) -> T:
         async with deadline(seconds):
             return await question
     except TimeoutError:
-        message = f"The browser did not answer within {seconds:g} seconds. Try again."
-        raise BackendError(message, transient=True) from None
+        message = f"The browser did not answer within {seconds:g} seconds."
+        raise BackendError(message, advice=ForVisitors("Try again."), transient=True) from None
 
 
 async def _first_words(session: Session, constraint: Any, on_life: Callable[[], None]) -> str:

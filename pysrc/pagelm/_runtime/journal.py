@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from pagelm._core.errors import StorageError
+from pagelm._core.errors import StorageError, about_conversation
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import ToolResult
 from pagelm._core.history.records import Record
@@ -67,7 +67,8 @@ class StoredJournal(Journal):
         async with self.held(), self._io:
             if self.log.length:
                 raise StorageError(
-                    f"Conversation {self._id!r} already has a history. Give the branch another id."
+                    about_conversation(self._id, "already has a history."),
+                    advice="Give the branch another id.",
                 )
             if records:
                 await self._stored.append(*records)

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from pagelm._core.errors import BackendError
+from pagelm._core.errors import BackendError, ForVisitors
 from pagelm._core.history.messages import Message
 from pagelm._core.prompting.fingerprint import history_digest
 from pagelm._core.results import SessionInfo
@@ -80,7 +80,10 @@ class SessionCache:
 
         def raise_if_disposed() -> None:
             if self._clearings != clearings:
-                raise BackendError("The model was disposed during this request. Make it again.")
+                raise BackendError(
+                    "The model was disposed during this request.",
+                    advice=ForVisitors("Make it again."),
+                )
 
         return raise_if_disposed
 

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from pagelm._core.errors import BackendError, ContextOverflowError, OutputError
+from pagelm._core.errors import BackendError, ContextOverflowError, ForVisitors, OutputError
 from pagelm._core.events import Retrying, StepFinished, ToolCalled
 from pagelm._core.history.messages import Message, ToolCall, said
 from pagelm._core.history.records import Answered
@@ -108,8 +108,8 @@ class Step:
         self._repairs += not (was_free and self._retry.answering)
         if self._repairs > self._settings.max_repairs:
             raise OutputError(
-                f"{error} Gave up after {self._settings.max_repairs} repairs. Simplify the "
-                "request, or raise max_repairs; the model's text is in `raw`.",
+                f"{error.cause} Gave up after {self._settings.max_repairs} repairs.",
+                advice="Simplify the request, or raise max_repairs; the model's text is in `raw`.",
                 raw=error.raw,
                 problems=error.problems,
             ) from None
@@ -123,7 +123,7 @@ class Step:
             self._retry.repair += [rejected, said("user", told)]
         else:
             self._retry.repair.append(said("user", told))
-        self._withdraw(str(error))
+        self._withdraw(error.cause)
 
     def _make_room(self, attempt: Attempt, error: ContextOverflowError) -> None:
         later_turns = [start for start in self._state.log.turn_starts if start > attempt.start]
@@ -135,7 +135,7 @@ class Step:
         else:
             raise error
         if attempt.answer.shown:
-            self._withdraw(str(error))
+            self._withdraw(error.cause)
 
     def _recover(self, attempt: Attempt, error: BackendError, constraint: Any) -> float:
         """Prepare the next attempt and return how long to wait for it, or raise."""
@@ -155,17 +155,23 @@ class Step:
                 self._state.engine.cache.forget_warm(attempt.meter.fingerprint)
             return self._back_off(error)
         if attempt.answer.shown:
-            self._withdraw(str(error))
+            self._withdraw(error.cause)
         return 0
 
     def _back_off(self, error: BackendError) -> float:
         if self._retries == self._settings.max_retries:
-            way_out = "Try again" if self._state.plan.request.one_shot else "Call resume() to go on"
-            message = f"{error} Gave up after {self._retries} retries. {way_out}."
-            raise BackendError(message, transient=True) from error
+            way_out = (
+                "Try again." if self._state.plan.request.one_shot else "Call resume() to go on."
+            )
+            ways = filter(None, dict.fromkeys([error.advice, way_out]))
+            raise BackendError(
+                f"{error.cause} Gave up after {self._retries} retries.",
+                advice=ForVisitors("Try again.", programmer=" ".join(ways)),
+                transient=True,
+            ) from error
         self._retries += 1
         delay = self._settings.backoff(self._retries)
-        self._withdraw(str(error), delay)
+        self._withdraw(error.cause, delay)
         return delay
 
     def _withdraw(self, reason: str, delay: float = 0) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from pagelm._core.errors import ContextOverflowError, StorageError, UnavailableError
+from pagelm._core.errors import ContextOverflowError, ForVisitors, StorageError, UnavailableError
 from pagelm._core.history.log import NextAction
 from pagelm._core.history.messages import Media, Message, Modality, modality
 from pagelm._core.history.records import Prompted, Rewound
@@ -117,8 +117,12 @@ class Turn:
         for kind in _modalities(turn):
             if not getattr(known, kind):
                 raise UnavailableError(
-                    f"{known.name or 'This model'} does not take {kind} input. Leave out the "
-                    f"attachment, or use a model whose capabilities.{kind} is true."
+                    f"{known.name or 'This model'} does not take {kind} input.",
+                    advice=ForVisitors(
+                        "Leave out the attachment.",
+                        programmer="Leave out the attachment, or use a model whose "
+                        f"capabilities.{kind} is true.",
+                    ),
                 )
         seen = _modalities([*self._journal.log.messages, *turn])
         readable = frozenset(kind for kind in seen if getattr(known, kind))

@@ -107,7 +107,9 @@ class ScriptedModel(Backend):
 
     async def create(self, spec: SessionSpec, history: Sequence[Message]) -> Session:
         if await self.availability(spec) != "available":
-            raise UnavailableError("The scripted model is not loaded. Call `await model.load()`.")
+            raise UnavailableError(
+                "The scripted model is not loaded.", advice="Call `await model.load()`."
+            )
         if self._create_faults:
             raise _error(self._create_faults.popleft(), "start")
         return _ScriptedSession(self, spec, history)

@@ -35,7 +35,9 @@ class _Component:
         for the options that were left out.
         """
         if not hasattr(window, "document"):
-            raise UnavailableError("Components need the page. Run this script outside the worker.")
+            raise UnavailableError(
+                "Components need the page.", advice="Run this script outside the worker."
+            )
         parent = window.document.querySelector(target) if isinstance(target, str) else target
         if not hasattr(parent, "appendChild"):
             raise InputError(f"No element matches {target!r}, so there is nowhere to mount.")

@@ -1,38 +1,53 @@
+import copy
+import pickle
+
 import pytest
 
 import pagelm
+from pagelm._browser.model.failures import Failure, translate
+from pagelm._runtime.store.peers import busy
 from pagelm.testing import Fail, ScriptedModel, Stall
-from pagelm.ui._base.explain import explain, without_code_advice
+from pagelm.ui._base.explain import explain
 
 PNG = pagelm.Image(b"\x89PNG\r\n\x1a\n", "image/png")
 
 
 @pytest.mark.parametrize(
-    ("script", "options", "ending"),
+    ("script", "options", "ending", "code"),
     [
-        ({"default": Fail()}, {}, ". Gave up after 0 retries."),
-        ({"default": Stall()}, {}, " seconds. Gave up after 0 retries."),
-        ({"default": "no"}, {"schema": int}, " repairs. Simplify the request."),
-        ({}, {"attachments": [PNG]}, " image input. Leave out the attachment."),
-        ({"availability": "downloadable"}, {}, "The model is not loaded yet."),
+        ({"default": Fail()}, {}, ". Gave up after 0 retries. Try again.", "resume()"),
+        ({"default": Stall()}, {}, " seconds. Gave up after 0 retries. Try again.", "`timeout`"),
+        ({"default": "no"}, {"schema": int}, " Try again, or simplify the request.", "max_repairs"),
+        ({"default": "7"}, {"schema": {"maximum": 5}}, " is within the limit.", "max_repairs"),
+        ({"default": "7"}, {"schema": {"enum": [1]}}, " choices fits the text.", "max_repairs"),
+        ({}, {"attachments": [PNG]}, " image input. Leave out the attachment.", "capabilities"),
+        ({"availability": "downloadable"}, {}, "The model is not loaded yet.", "model.load()"),
     ],
 )
-async def test_a_visitor_is_not_told_to_write_code(script, options, ending):
+async def test_only_the_programmer_is_told_to_write_code(script, options, ending, code):
     model = pagelm.get_model(backend=ScriptedModel(**script), max_retries=0, timeout=0.05)
     with pytest.raises(pagelm.PagelmError) as caught:
         await (await model.conversation()).prompt("Go", **options)
     assert explain(caught.value).endswith(ending)
+    assert code in caught.value.advice
+    assert code not in explain(caught.value)
 
 
-@pytest.mark.parametrize(
-    "advice",
-    [
-        ". Pass fallback=True to run an open model in the page",
-        ", or pass fallback=True to run an open model in the page",
-        ". Change get_model(languages=...), or pass fallback=True to run an open model",
-    ],
-)
-def test_only_the_advice_about_code_is_left_out(advice):
-    assert without_code_advice(f"No. Use this, or that{advice}. (Why.)") == (
-        "No. Use this, or that. (Why.)"
+def test_the_browsers_own_words_are_kept_whatever_they_look_like():
+    error = translate(Failure("NotAllowedError", "No. A policy, or fallback=True."), "start")
+    assert explain(error) == (
+        "A policy turns the built-in model off. (NotAllowedError: No. A policy, or fallback=True.)"
     )
+
+
+def test_a_visitor_is_not_shown_a_conversations_id():
+    error = busy("it's mine")
+    for each in (error, copy.deepcopy(error), pickle.loads(pickle.dumps(error))):
+        assert str(each).startswith('Conversation "it\'s mine" is in the middle')
+        assert explain(each).startswith("This conversation is in the middle")
+        assert explain(each).endswith("Try again when that turn has ended.")
+
+
+def test_advice_about_an_input_is_for_whoever_gave_it():
+    error = pagelm.InputError("It is too big.", advice="Split it up.")
+    assert explain(error) == "It is too big. Split it up."

@@ -14,6 +14,7 @@ from pagelm import StorageError
 from pagelm._app.batch.tables import Table
 from pagelm._app.saved_state import BATCHES, RESULTS, ROWS, database, stamped, unstamped
 from pagelm._browser.storage.indexeddb import Delete, Put, Range
+from pagelm._core.errors import ForVisitors
 
 CHUNK = 100
 _CHUNKS_AT_ONCE = 10
@@ -84,7 +85,9 @@ class Batch:
         """The chunk's rows, by their index in the batch."""
         text = await database().get(ROWS, (_KEY, chunk))
         if text is None:
-            raise StorageError("This batch is no longer stored. Reload the page.")
+            raise StorageError(
+                "This batch is no longer stored.", advice=ForVisitors("Reload the page.")
+            )
         return {
             index: row
             if isinstance(row, dict)

@@ -9,6 +9,7 @@ from pagelm import BusyError, InputError, SchemaError
 from pagelm._app.saved_state import NAME
 from pagelm._app.schema_editor.view import SchemaEditor
 from pagelm._browser.storage.tabs import Tabs
+from pagelm._core.errors import ForVisitors
 from pagelm._runtime.store.peers import Notice
 from pagelm.ui._base.dom import chosen_files
 from pagelm.ui._base.html import button, join, working
@@ -150,7 +151,9 @@ class BatchView(JobView):
             try:
                 await stack.enter_async_context(self._tabs.lock(_LOCK, self))
             except BusyError:
-                raise BusyError("Another tab is working on the batch. Pause it there.") from None
+                raise BusyError(
+                    "Another tab is working on the batch.", advice=ForVisitors("Pause it there.")
+                ) from None
             stack.callback(self._draw)
             await self._reload()
             yield
@@ -164,7 +167,9 @@ class BatchView(JobView):
             yield self._batch
 
     async def _import(self, files: list[Any]) -> None:
-        refusal = InputError("There is a batch already. Export what you need, then remove it.")
+        refusal = InputError(
+            "There is a batch already.", advice="Export what you need, then remove it."
+        )
         if self._batch:
             raise refusal
         async with self._alone():

@@ -111,7 +111,9 @@ class WriteView(JobView):
     async def _load(self) -> None:
         pair = self._options() if self._task == "translate" else {}
         if not all(pair.values()):
-            raise InputError("The browser has a model for each pair of languages. Choose both.")
+            raise InputError(
+                "The browser has a model for each pair of languages.", advice="Choose both."
+            )
         progress = self._reporter("Downloading…")
         await self.loader.model.load(task=self._task, on_progress=progress, **pair)
         self.show("write-offer")
@@ -125,7 +127,7 @@ class WriteView(JobView):
         text = self["write-text"].value
         if not text.strip():
             self["write-text"].focus()
-            raise InputError("There is no text yet. Type or paste some first.")
+            raise InputError("There is no text yet.", advice="Type or paste some first.")
         options = self._options()
         progress = self._reporter("Working…")
         if self._task == "summarize":

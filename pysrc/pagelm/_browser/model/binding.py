@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Self, get_args
 
 from pagelm._browser.host import import_script
-from pagelm._core.errors import InputError, PagelmError, UnavailableError
+from pagelm._core.errors import ForVisitors, InputError, PagelmError, UnavailableError
 from pagelm._core.history.messages import Audio, Image, Media, Message, check_attachment_size
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.results import LANGUAGE_MODEL, Availability
@@ -14,24 +14,27 @@ from pagelm._runtime.backend import Backend, Description, OnProgress, Session
 from pagelm._runtime.backend_handle import answered
 
 from . import wire
-from .failures import FRAME_ADVICE
+from .failures import FRAME_FORBIDS
 from .operation import Operation, result_of, session_from
 from .session import BrowserSession
 
-_FALLBACK_ADVICE = "or pass fallback=True to run an open model in the page."
+_OR_FALL_BACK = "or pass fallback=True to run an open model in the page."
+# Each is a cause and its advice.
 _OBSTACLES = {
-    "worker": "LanguageModel does not exist in a worker. Run Python on the page's main thread.",
-    "insecure": (
-        "LanguageModel needs a secure origin, and this one is insecure. Serve the page over HTTPS "
-        "or from localhost."
+    "worker": (
+        "LanguageModel does not exist in a worker.",
+        "Run Python on the page's main thread.",
     ),
-    "frame": FRAME_ADVICE,
-    "missing": f"This browser has no LanguageModel API. Use desktop Chrome, {_FALLBACK_ADVICE}",
+    "insecure": (
+        "LanguageModel needs a secure origin, and this one is insecure.",
+        "Serve the page over HTTPS or from localhost.",
+    ),
+    "frame": FRAME_FORBIDS,
+    "missing": (
+        "This browser has no LanguageModel API.",
+        ForVisitors("Use desktop Chrome.", programmer=f"Use desktop Chrome, {_OR_FALL_BACK}"),
+    ),
 }
-_NO_BROWSER = (
-    "There is no LanguageModel API outside a browser. Run this in a page (`pagelm serve`), or in "
-    "tests pass backend=pagelm.testing.ScriptedModel(...)."
-)
 _MEDIA: dict[str, type[Image] | type[Audio]] = {"image": Image, "audio": Audio}
 
 _IN_BROWSER = sys.platform == "emscripten"
@@ -49,7 +52,8 @@ class Binding(Backend):
         async def find(api: str) -> Any:
             bridge = await _bridge()
             if obstacle := bridge.obstacleTo(api):
-                raise UnavailableError(_OBSTACLES[obstacle])
+                cause, advice = _OBSTACLES[obstacle]
+                raise UnavailableError(cause, advice=advice)
             return bridge.builtIn(api)
 
         return cls("Chrome's built-in model", find)
@@ -96,15 +100,18 @@ class Binding(Backend):
         word: Availability = await self._ask("availability", spec)
         return word if word in get_args(Availability) else "unavailable"
 
-    async def explain_unavailable(self, spec: SessionSpec) -> str:
+    async def explain_unavailable(self, spec: SessionSpec) -> UnavailableError:
         # Only create() says why, and it cannot download what is unavailable.
         try:
             (await answered(self._open(spec, ()))).destroy()
         except UnavailableError as error:
-            return str(error)
+            return error
         except PagelmError as error:
-            return f"The model is unavailable. {error}"
-        return f"The model is unavailable on this device. Try again later, {_FALLBACK_ADVICE}"
+            return UnavailableError(f"The model is unavailable. {error.cause}", advice=error.advice)
+        return UnavailableError(
+            "The model is unavailable on this device.",
+            advice=ForVisitors("Try again later.", programmer=f"Try again later, {_OR_FALL_BACK}"),
+        )
 
     async def reads_tools(self, spec: SessionSpec) -> bool:
         return bool(await self._ask("readsTools", spec))
@@ -113,8 +120,8 @@ class Binding(Backend):
         # After any click, create() would start a download that nobody has asked for.
         if await self.availability(spec) in ("downloadable", "downloading"):
             raise UnavailableError(
-                "The model that this request needs is not loaded. Call `await model.load()` from "
-                "a click."
+                "The model that this request needs is not loaded.",
+                advice="Call `await model.load()` from a click.",
             )
         return await self._open(spec, history)
 
@@ -138,8 +145,8 @@ class Binding(Backend):
         decoded = await bridge.decode(source, media_type)
         if decoded.kind not in _MEDIA:
             raise InputError(
-                f"it could not be decoded as an image or as audio ({decoded.reason}). Save it as "
-                "PNG, JPEG, WebP, WAV or MP3."
+                f"it could not be decoded as an image or as audio ({decoded.reason}).",
+                advice="Save it as PNG, JPEG, WebP, WAV or MP3.",
             )
         check_attachment_size(int(decoded.bytes.length))
         return _MEDIA[decoded.kind](decoded.bytes.to_bytes(), decoded.type)
@@ -159,7 +166,11 @@ async def _bridge() -> Any:
     global _bridge_module
     if _bridge_module is None:
         if not _IN_BROWSER:
-            raise UnavailableError(_NO_BROWSER)
+            raise UnavailableError(
+                "There is no LanguageModel API outside a browser.",
+                advice="Run this in a page (`pagelm serve`), or in tests pass "
+                "backend=pagelm.testing.ScriptedModel(...).",
+            )
         _bridge_module = await import_script("bridge")
     return _bridge_module
 

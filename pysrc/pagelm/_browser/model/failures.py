@@ -8,6 +8,7 @@ from typing import Literal
 from pagelm._core.errors import (
     BackendError,
     ContextOverflowError,
+    ForVisitors,
     InputError,
     PagelmError,
     UnavailableError,
@@ -36,8 +37,8 @@ class Failure:
 _Meaning = Callable[[Failure], PagelmError]
 
 
-def _unavailable(cause: str) -> _Meaning:
-    return lambda failure: UnavailableError(f"{cause} {failure}")
+def _unavailable(cause: str, advice: str) -> _Meaning:
+    return lambda failure: UnavailableError(f"{cause} {failure}", advice=advice)
 
 
 def _transient(failure: Failure) -> PagelmError:
@@ -45,16 +46,20 @@ def _transient(failure: Failure) -> PagelmError:
 
 
 def _permanent(failure: Failure) -> PagelmError:
-    return BackendError(f"The model refused the request {failure}. Change it and try again.")
+    return BackendError(
+        f"The model refused the request {failure}.", advice=ForVisitors("Change it and try again.")
+    )
 
 
 def _refused(failure: Failure) -> PagelmError:
-    return RefusedError(f"The model would not answer {failure}. Reword the prompt.")
+    return RefusedError(
+        f"The model would not answer {failure}.", advice=ForVisitors("Reword the prompt.")
+    )
 
 
 def _lost(failure: Failure) -> PagelmError:
-    message = f"The browser destroyed the model's session {failure}. Try again."
-    return SessionLostError(message, transient=True)
+    message = f"The browser destroyed the model's session {failure}."
+    return SessionLostError(message, advice=ForVisitors("Try again."), transient=True)
 
 
 def _constraint(failure: Failure) -> PagelmError:
@@ -62,21 +67,22 @@ def _constraint(failure: Failure) -> PagelmError:
 
 
 def _network(failure: Failure) -> PagelmError:
-    message = f"The download failed: {failure.message} Check the connection and load it again."
-    return BackendError(message, transient=True)
+    advice = ForVisitors("Check the connection and load it again.")
+    return BackendError(f"The download failed: {failure.message}", advice=advice, transient=True)
 
 
-FRAME_ADVICE = (
-    "This frame has no permission to use the built-in model. The page that embeds it must set "
-    'allow="language-model" on the iframe.'
+# Each is a cause and its advice.
+FRAME_FORBIDS = (
+    "This frame has no permission to use the built-in model.",
+    'The page that embeds it must set allow="language-model" on the iframe.',
 )
 _INELIGIBLE = (
-    "This device is not eligible for the built-in model, or this browser has none. "
-    "Pass fallback=True to run an open model in the page."
+    "This device is not eligible for the built-in model, or this browser has none.",
+    "Pass fallback=True to run an open model in the page.",
 )
 _LANGUAGE = (
-    "The model does not support this language. Change get_model(languages=...), or pass "
-    "fallback=True to run an open model in the page."
+    "The model does not support this language.",
+    "Change get_model(languages=...), or pass fallback=True to run an open model in the page.",
 )
 
 # Name, a pattern for the message, the stage if it matters, and the meaning. The first match wins.
@@ -94,30 +100,36 @@ _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
     ("NotSupportedError", "request is invalid|constraint|json schema", "request", _constraint),
     ("SyntaxError", "", "request", _constraint),
     ("NotSupportedError", "", "request", _refused),
-    ("NotSupportedError", r"\blanguages?\b(?! ?model)", "start", _unavailable(_LANGUAGE)),
-    ("NotSupportedError", "eligible|unable to create", "start", _unavailable(_INELIGIBLE)),
+    ("NotSupportedError", r"\blanguages?\b(?! ?model)", "start", _unavailable(*_LANGUAGE)),
+    ("NotSupportedError", "eligible|unable to create", "start", _unavailable(*_INELIGIBLE)),
     ("NotSupportedError", "", "start", lambda failure: UnavailableError(failure.message)),
     (
         "NotAllowedError",
         "gesture|activation",
         None,
-        _unavailable("The download needs a user gesture. Call `await model.load()` from a click."),
+        _unavailable(
+            "The download needs a user gesture.", "Call `await model.load()` from a click."
+        ),
     ),
-    ("NotAllowedError", "permissions? policy", None, _unavailable(FRAME_ADVICE)),
+    ("NotAllowedError", "permissions? policy", None, _unavailable(*FRAME_FORBIDS)),
     (
         "NotAllowedError",
         "space",
         None,
-        _unavailable("There is too little disk space for the built-in model. Free some."),
+        _unavailable(
+            "There is too little disk space for the built-in model.", ForVisitors("Free some.")
+        ),
     ),
     (
         "NotAllowedError",
         "policy",
         None,
-        _unavailable("A policy turns the built-in model off. Pass fallback=True for an open one."),
+        _unavailable(
+            "A policy turns the built-in model off.", "Pass fallback=True for an open one."
+        ),
     ),
-    ("NotAllowedError", "", None, _unavailable(_INELIGIBLE)),
-    ("RangeError", "language", "start", _unavailable(_LANGUAGE)),
+    ("NotAllowedError", "", None, _unavailable(*_INELIGIBLE)),
+    ("RangeError", "language", "start", _unavailable(*_LANGUAGE)),
     ("NotReadableError", "", None, _refused),
 ]
 

@@ -105,7 +105,9 @@ class IndexedDatabase(Database):
         import js
 
         if not getattr(js, "indexedDB", None):
-            raise StorageError("This browser has no IndexedDB here. Use pagelm.MemoryStore().")
+            raise StorageError(
+                "This browser has no IndexedDB here.", advice="Use pagelm.MemoryStore()."
+            )
         request = js.indexedDB.open(self._name, _VERSION)
         opened = asyncio.get_running_loop().create_future()
 

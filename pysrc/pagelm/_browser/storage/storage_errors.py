@@ -4,20 +4,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pagelm._core.errors import StorageError
+from pagelm._core.errors import ForVisitors, StorageError
 from pagelm._runtime.store.database import KeyTakenError
+from pagelm._runtime.store.rows import GET_NEWER_VERSION
 
-_CLOSED = "was closed or interrupted by the browser. Try again, or reload the page"
-_CAUSES = {
-    "QuotaExceededError": "is full. Delete some conversations, or free some disk space",
-    "VersionError": "has a newer format version than this pagelm reads. Reload the page, or "
-    "update pagelm",
-    "SecurityError": "is blocked by the browser. Allow this site to store data",
-    "NotFoundError": "lacks pagelm's tables, so other code made it. Choose another name",
+# Each is a cause and its advice.
+_CLOSED = (
+    "was closed or interrupted by the browser",
+    ForVisitors("Try again, or reload the page."),
+)
+_MEANINGS = {
+    "QuotaExceededError": (
+        "is full",
+        ForVisitors("Delete some conversations, or free some disk space."),
+    ),
+    "VersionError": ("has a newer format version than this pagelm reads", GET_NEWER_VERSION),
+    "SecurityError": ("is blocked by the browser", ForVisitors("Allow this site to store data.")),
+    "NotFoundError": ("lacks pagelm's tables, so other code made it", "Choose another name."),
     "InvalidStateError": _CLOSED,
     "AbortError": _CLOSED,
 }
-_OTHER_CAUSE = "failed. Check that this site may store data, and reload the page"
+_OTHER = ("failed", ForVisitors("Check that this site may store data, and reload the page."))
 
 
 def storage_error(database: str, error: Any) -> StorageError:
@@ -26,14 +33,14 @@ def storage_error(database: str, error: Any) -> StorageError:
         return KeyTakenError()
     # Pyodide wraps a DOMException that has no stack in a plain Error, which only mentions its name.
     detail = f"{error.name}: {error.message}"
-    cause = next((cause for name, cause in _CAUSES.items() if name in detail), _OTHER_CAUSE)
-    return StorageError(f"{_subject(database)} {cause}. ({detail})")
+    cause, advice = next((each for name, each in _MEANINGS.items() if name in detail), _OTHER)
+    return StorageError(f"{_subject(database)} {cause}. ({detail})", advice=advice)
 
 
 def blocked(database: str) -> StorageError:
     return StorageError(
-        f"{_subject(database)} is blocked by another tab. "
-        "Close this site's other tabs and try again."
+        f"{_subject(database)} is blocked by another tab.",
+        advice=ForVisitors("Close this site's other tabs and try again."),
     )
 
 
@@ -42,7 +49,9 @@ def translated(database: str) -> Iterator[None]:
     try:
         from pyodide.ffi import JsException
     except ImportError:
-        raise StorageError("IndexedDB needs a browser. Use pagelm.MemoryStore().") from None
+        raise StorageError(
+            "IndexedDB needs a browser.", advice="Use pagelm.MemoryStore()."
+        ) from None
     try:
         yield
     except JsException as error:

@@ -133,6 +133,6 @@ class Tabs(Peers):
         if locks := getattr(js.navigator, "locks", None):
             return locks
         raise StorageError(
-            "This page has no Web Locks, which keep two tabs from running the same tool call. "
-            "Serve it over HTTPS or from localhost, or use pagelm.MemoryStore()."
+            "This page has no Web Locks, which keep two tabs from running the same tool call.",
+            advice="Serve it over HTTPS or from localhost, or use pagelm.MemoryStore().",
         )

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..._core.errors import StorageError
+from pagelm._core.errors import ForVisitors, StorageError
+
 from ..._core.results import ConversationInfo
 from .database import Add, Database, Delete, KeyTakenError, Range, Update
 from .peers import Notice, Peers
@@ -60,8 +61,11 @@ class Store:
             await self._database.write([Add(HEADERS, id, imported.header.text()), *rows])
         except KeyTakenError:
             raise StorageError(
-                f"The file was not imported: conversation {id!r} already exists. "
-                "Delete that one first, or import this one under another id."
+                f"The file was not imported: conversation {id!r} already exists.",
+                advice=ForVisitors(
+                    "Delete that one first.",
+                    programmer="Delete that one first, or import this one under another id.",
+                ),
             ) from None
         self._peers.announce(Notice(id, "changed"))
         return id
@@ -92,4 +96,6 @@ def _checked(id: str) -> str:
 
 
 def _not_found(id: str) -> StorageError:
-    return StorageError(f"There is no conversation {id!r}. One is stored from its first prompt on.")
+    return StorageError(
+        f"There is no conversation {id!r}.", advice="One is stored from its first prompt on."
+    )

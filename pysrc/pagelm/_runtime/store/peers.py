@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcon
 from dataclasses import dataclass
 from typing import Literal
 
-from ..._core.errors import BusyError
+from pagelm._core.errors import BusyError, ForVisitors, about_conversation
 
 logger = logging.getLogger("pagelm")
 
@@ -70,6 +70,6 @@ class Peers:
 
 def busy(id: str) -> BusyError:
     return BusyError(
-        f"Conversation {id!r} is in the middle of a turn, here or in another tab. "
-        "Try again when that turn has ended."
+        about_conversation(id, "is in the middle of a turn, here or in another tab."),
+        advice=ForVisitors("Try again when that turn has ended."),
     )

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 
+from pagelm._core.errors import ForVisitors, StorageError, about_conversation
 from pagelm._core.history.records import Prompted, Record, decode_record, encode_record
 
-from ..._core.errors import StorageError
 from ..._core.results import ConversationInfo
 from .database import Row
 from .json_text import dump, load
@@ -19,6 +19,7 @@ RECORDS = "records"
 
 _TITLE_LENGTH = 80
 _YEAR_9999 = 253_370_764_800
+GET_NEWER_VERSION = ForVisitors("Reload the page.", programmer="Reload the page, or update pagelm.")
 
 
 class NewerVersionError(ValueError):
@@ -105,11 +106,13 @@ def reading(id: str, part: str) -> Iterator[None]:
     try:
         yield
     except NewerVersionError as error:
-        raise StorageError(f"Conversation {id!r} cannot be opened: {error}.") from None
+        raise StorageError(
+            about_conversation(id, f"cannot be opened: {error}."), advice=GET_NEWER_VERSION
+        ) from None
     except ValueError as error:
         raise StorageError(
-            f"Conversation {id!r} is damaged at {part}: {error}. Nothing was changed. "
-            "Delete it, and import a copy if you have one."
+            about_conversation(id, f"is damaged at {part}: {error}. Nothing was changed."),
+            advice=ForVisitors("Delete it, and import a copy if you have one."),
         ) from None
 
 
@@ -119,6 +122,5 @@ def check_version(data: object) -> None:
         raise ValueError("it has no format version")
     if version > VERSION:
         raise NewerVersionError(
-            f"it has the newer format version {version}, and this pagelm reads version {VERSION}. "
-            "Reload the page, or update pagelm"
+            f"it has the newer format version {version}, and this pagelm reads version {VERSION}"
         )

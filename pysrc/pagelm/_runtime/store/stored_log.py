@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from functools import reduce
 
+from pagelm._core.errors import ForVisitors, StorageError, about_conversation
 from pagelm._core.history.records import Record, Started
 
-from ..._core.errors import StorageError
 from .database import Add, Database, KeyTakenError, Range, Update
 from .peers import Notice, Peers
 from .rows import (
@@ -48,7 +48,9 @@ class StoredLog:
         try:
             texts = [record_text(record) for record in records]
         except ValueError as error:
-            raise StorageError(f"Conversation {self.id!r} cannot store this: {error}.") from None
+            raise StorageError(
+                about_conversation(self.id, f"cannot store this: {error}.")
+            ) from None
 
         token = None
 
@@ -109,6 +111,10 @@ class StoredLog:
 
     def _moved_on(self) -> StorageError:
         return StorageError(
-            f"Conversation {self.id!r} was changed or deleted elsewhere, or the site's data was "
-            "cleared. Nothing was overwritten. Open it again."
+            about_conversation(
+                self.id,
+                "was changed or deleted elsewhere, or the site's data was cleared. "
+                "Nothing was overwritten.",
+            ),
+            advice=ForVisitors("Open it again."),
         )

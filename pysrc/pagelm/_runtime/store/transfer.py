@@ -9,7 +9,14 @@ from pagelm._core.history.records import Asked, Finished, Record, decode_record,
 
 from ..._core.errors import StorageError
 from .json_text import MAX_DEPTH, dump, load
-from .rows import VERSION, ConversationHeader, check_version, reading
+from .rows import (
+    GET_NEWER_VERSION,
+    VERSION,
+    ConversationHeader,
+    NewerVersionError,
+    check_version,
+    reading,
+)
 
 FORMAT = "pagelm-conversation"
 MAX_IMPORT_BYTES = 50_000_000
@@ -47,7 +54,8 @@ def read_file(content: str | bytes) -> Imported:
         # The document and its list of records are two more levels.
         return _read_document(load(_decoded(content), max_depth=MAX_DEPTH + 2))
     except ValueError as error:
-        raise StorageError(f"The file was not imported: {error}.") from None
+        advice = GET_NEWER_VERSION if isinstance(error, NewerVersionError) else ""
+        raise StorageError(f"The file was not imported: {error}.", advice=advice) from None
 
 
 def _decoded(content: str | bytes) -> str:

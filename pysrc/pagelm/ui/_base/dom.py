@@ -69,12 +69,14 @@ async def read_bytes(file: Any) -> bytes:
 
 async def read_text(file: Any) -> str:
     if file.size > _MAX_TEXT_BYTES:
-        raise InputError(f"{file.name} is over the limit of 5 MB for a text. Split it up.")
+        raise InputError(
+            f"{file.name} is over the limit of 5 MB for a text.", advice="Split it up."
+        )
     try:
         return (await read_bytes(file)).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(
-            f"{file.name} is not UTF-8 text. Save it as plain text in UTF-8."
+            f"{file.name} is not UTF-8 text.", advice="Save it as plain text in UTF-8."
         ) from None
 
 

@@ -1,32 +1,44 @@
-"""Errors in a visitor's words. The library words them for a programmer."""
+"""Errors in a visitor's words. A visitor cannot pass an option or call a function."""
 
-import re
+from pagelm import ContextOverflowError, InputError, OutputError, PagelmError, SchemaError
+from pagelm._core.errors import ForVisitors
 
-from pagelm import ContextOverflowError, PagelmError
-
-_CODE = (
-    r"fallback=True|model\.load\(\)|resume\(\)|extract_all\(\)|get_model\(|max_repairs"
-    r"|capabilities\.\w|pagelm\.MemoryStore"
-)
-# From the start of the clause that names code to the end of its sentence.
-_CODE_ADVICE = re.compile(
-    rf"(?:, or|\.) (?:(?!, or |\. ).)*?(?:{_CODE}).*?(?=\. |\.$)| \(the `\w+` option\)"
-)
+# What to try, by the schema keyword that the model's answer broke.
+_ADVICE_BY_KEYWORDS = {
+    ("required", "type", "minLength", "minItems"): "Check that the text states this value.",
+    ("enum", "const"): "Check that one of the choices fits the text.",
+    ("format", "pattern"): "Check that the text gives this value in full.",
+    ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "maxLength", "maxItems"): (
+        "Check that the value in the text is within the limit."
+    ),
+}
 
 
 def explain(error: BaseException) -> str:
+    if not isinstance(error, PagelmError):
+        return f"{type(error).__name__}: {error}"
+    return f"{_cause(error)} {_advice(error)}".rstrip()
+
+
+def _cause(error: PagelmError) -> str:
     if isinstance(error, ContextOverflowError) and error.requested and error.window:
         return (
             f"The text is too long: it needs {error.requested:,} tokens, and this model has room "
-            f"for {error.window:,}. Shorten it."
+            f"for {error.window:,}."
         )
-    if isinstance(error, PagelmError):
-        return re.sub(
-            r"^Conversation '[^']*'", "This conversation", without_code_advice(str(error))
-        )
-    return f"{type(error).__name__}: {error}"
+    return error.cause.visitor if isinstance(error.cause, ForVisitors) else error.cause
 
 
-def without_code_advice(message: str) -> str:
-    """A visitor cannot pass an option or call a function, and has a button for it."""
-    return _CODE_ADVICE.sub("", message)
+def _advice(error: PagelmError) -> str:
+    if isinstance(error.advice, ForVisitors):
+        return error.advice.visitor
+    match error:
+        case InputError() | SchemaError():  # Their advice is for whoever gave the input.
+            return error.advice
+        case ContextOverflowError():
+            return "Shorten it."
+        case OutputError():
+            broken = error.problems[0].keyword if error.problems else None
+            fitting = (advice for some, advice in _ADVICE_BY_KEYWORDS.items() if broken in some)
+            return next(fitting, "Try again, or simplify the request.")
+    return ""

@@ -108,7 +108,9 @@ class ExtractView(ElementView):
     def _schema(self) -> Schema:
         source = self.option("schema")
         if source is None:
-            raise SchemaError("There is no schema. Set the schema attribute to a JSON Schema.")
+            raise SchemaError(
+                "There is no schema.", advice="Set the schema attribute to a JSON Schema."
+            )
         if isinstance(source, SchemaError):  # The app's editor passes on why it has no schema.
             raise source
         return schema_from_text(source) if isinstance(source, str) else Schema(source)
@@ -129,7 +131,7 @@ class ExtractView(ElementView):
         self._doing = "Reading…"
         if not self.text.strip() and not self.attachments.files:
             self["input"].focus()
-            raise InputError("There is no text yet. Type or paste some first.")
+            raise InputError("There is no text yet.", advice="Type or paste some first.")
         await self.loader.usable()
         text, started = self.text, time.monotonic()
         reply = await (self._find_all if self._multiple else self._find_one)(text, schema)
@@ -175,7 +177,9 @@ class ExtractView(ElementView):
             self._redraw()
 
         if self.attachments.files:
-            raise InputError("Finding every record works on text only. Remove the attachments.")
+            raise InputError(
+                "Finding every record works on text only.", advice="Remove the attachments."
+            )
         model, system = self.loader.model, self.option("system") or None
         found = await model.extract_all(text, schema, system=system, on_progress=advance)
         return Reply(json.dumps(to_json(found)), found, backend=model.capabilities.backend)

@@ -4,6 +4,7 @@ from typing import Any
 
 from pagelm import InputError
 from pagelm.ui._base.dom import TEXT_FILES, append_text, chosen_files, read_text
+from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import button, join, shorten, tag
 from pagelm.ui._base.view import Action, View
 from pagelm.ui._model.loader import Loader
@@ -37,7 +38,7 @@ class AttachmentsView(View):
             try:
                 await self._add_one(file)
             except InputError as error:
-                refusals.append(str(error))
+                refusals.append(explain(error))
         if refusals:
             raise InputError(" ".join(refusals))
 

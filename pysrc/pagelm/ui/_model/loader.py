@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from pagelm import Capabilities, Model, PagelmError, UnavailableError, get_model
+from pagelm.ui._base.explain import explain
 
 LoaderState = Literal["starting", "downloadable", "downloading", "ready", "echo", "unavailable"]
 ModelChoice = Literal["built-in", "fallback"]
@@ -122,14 +123,16 @@ class Loader:
                 await self._probe()
                 self._notify()
             if self.state == "unavailable" and not self.alternatives:
-                raise UnavailableError(self.reason)
+                raise self.obstacle
             if self.state not in _ANSWERING:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._changed.wait(), _SECONDS_BETWEEN_LOOKS)
 
     @property
-    def reason(self) -> str:
-        return self.model.capabilities.reason or self.error or "The model did not answer."
+    def obstacle(self) -> UnavailableError:
+        known = self.model.capabilities
+        cause = known.cause or self.error or "The model did not answer."
+        return UnavailableError(cause, advice=known.advice)
 
     def _source(self, backend: ModelChoice) -> Any:
         return self.fallback if backend == "fallback" else None
@@ -164,7 +167,7 @@ class Loader:
         try:
             await self.model.load(on_progress=self._set_progress)
         except PagelmError as error:
-            self.error = str(error)
+            self.error = explain(error)
         await self._probe()
 
     def _set_progress(self, fraction: float) -> None:
@@ -184,7 +187,7 @@ class Loader:
         error = None if job.cancelled() else job.exception()
         if job is self._job:
             self._job = self.progress = None
-            self.error = str(error) if error else self.error
+            self.error = explain(error) if error else self.error
             self._notify()
 
     def _notify(self) -> None:

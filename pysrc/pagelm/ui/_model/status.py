@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from pagelm import Capabilities
 from pagelm.ui._base.dom import chosen_files
-from pagelm.ui._base.explain import without_code_advice
+from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html, button, file_size, join, notice, tag
 from pagelm.ui._base.view import Action, View
 
@@ -63,7 +63,7 @@ class StatusView(View):
         loader = self._loader
         self.root.dataset.state = loader.state
         dot = tag(f"span.dot.{_TONES.get(loader.state, 'busy')}")
-        error = without_code_advice(loader.error or "")
+        error = loader.error
         self.show("model-about", join(dot, self._about()))
         self.show("model-steps", join(self._steps()))
         self.show(self.notice_id, notice(error, tone="error") if error else "")
@@ -85,7 +85,7 @@ class StatusView(View):
             case "echo":
                 return _explained("Echo placeholder, not a real model", _ECHO)
             case "unavailable":
-                reason = without_code_advice(loader.reason)
+                reason = explain(loader.obstacle)
                 if "fallback" in loader.alternatives:
                     reason += " The open model works without it, and runs in this page."
                     return _explained("The built-in model is unavailable", reason)

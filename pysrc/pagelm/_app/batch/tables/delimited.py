@@ -21,7 +21,7 @@ _TITLE_WITH_COMMA = re.compile(r"[^,\n]++, .++\n\n++(?:[^\W\d][\w ]*+[,\n])++(?<
 _ABOVE_ONE_COLUMN = re.compile(r'(?:"?# .*\n)+|\S++ .+\n(?:.+\n){0,3}(?=(?:(?:"")?\n)++\w+\n)')
 
 # The names and the cells; or None for a row that is passed over, which takes time all the same.
-BatchRow = tuple[Sequence[str], Sequence[object]] | None
+ParsedRow = tuple[Sequence[str], Sequence[object]] | None
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class _Layout:
     regularity: float = 1
 
 
-def delimited_rows(file: TextIO, delimiters: str, notes: list[str]) -> Iterator[BatchRow]:
+def delimited_rows(file: TextIO, delimiters: str, notes: list[str]) -> Iterator[ParsedRow]:
     """The rows under the header. Raises ValueError with the line and the cause."""
     sample = file.read(_SAMPLE_CHARACTERS)
     file.seek(0)

@@ -12,7 +12,7 @@ import jiter
 
 from pagelm._core.errors import InputError
 
-from .delimited import MAX_COLUMNS, BatchRow, delimited_rows
+from .delimited import MAX_COLUMNS, ParsedRow, delimited_rows
 from .table import Table
 
 MAX_BYTES = 50 * 1024 * 1024
@@ -30,7 +30,8 @@ def check_size(size: int) -> None:
     """Refuse files of `size` bytes in all, before they are loaded."""
     if size > MAX_BYTES:
         raise InputError(
-            f"The input is {math.ceil(size / 2**20):,} MB and the limit is 50 MB. Split it up."
+            f"The input is {math.ceil(size / 2**20):,} MB and the limit is 50 MB.",
+            advice="Split it up.",
         )
 
 
@@ -49,7 +50,9 @@ def read_files(files: Sequence[tuple[str, bytes]], table: Table) -> Iterator[flo
             if row is not None:
                 table.add(*row)
             if len(table) > MAX_ROWS:
-                raise InputError(f"{name} goes past the limit of {MAX_ROWS:,} rows. Split it up.")
+                raise InputError(
+                    f"{name} goes past the limit of {MAX_ROWS:,} rows.", advice="Split it up."
+                )
             if table.width > MAX_COLUMNS:
                 raise InputError(f"{name} goes past the limit of {MAX_COLUMNS:,} columns.")
             rows += 1
@@ -60,12 +63,12 @@ def read_files(files: Sequence[tuple[str, bytes]], table: Table) -> Iterator[flo
     if not table:
         names = files[0][0] if len(files) == 1 else "these files"
         raise InputError(
-            f"There are no rows in {names}. A table needs a header and a row under it."
+            f"There are no rows in {names}.", advice="A table needs a header and a row under it."
         )
     yield 1.0
 
 
-def _rows(name: str, buffer: io.BytesIO, table: Table) -> Iterator[BatchRow]:
+def _rows(name: str, buffer: io.BytesIO, table: Table) -> Iterator[ParsedRow]:
     suffix = PurePosixPath(name).suffix.lower()
     notes: list[str] = []
     try:
@@ -90,7 +93,7 @@ def _rows(name: str, buffer: io.BytesIO, table: Table) -> Iterator[BatchRow]:
     table.notes += (f"{name}: {note}" for note in notes)
 
 
-def _json_rows(file: TextIO) -> Iterator[BatchRow]:
+def _json_rows(file: TextIO) -> Iterator[ParsedRow]:
     for number, line in enumerate(file, 1):
         if not line.strip():
             yield None
