@@ -30,6 +30,7 @@ CONSTRAINTS = Path(__file__).with_name("constraints.txt")
 # for this platform.
 PAGE_PACKAGES = (
     "attrs",
+    "charset-normalizer",
     "backrefs",
     "docstring-parser",
     "fqdn",
