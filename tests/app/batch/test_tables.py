@@ -105,8 +105,7 @@ def test_what_is_left_out_is_reported():
     [
         ("a.csv", "", "no rows in a.csv"),
         ("a.csv", "id,text\n", "no rows"),
-        ("a.csv", "id,text\n1,café\n".encode("cp1252"), "a.csv is not UTF-8 .*caf"),
-        ("a.csv", CLEAN.encode("utf-16"), "UTF-16"),
+        ("a.csv", b"id,text\n1,\0\n", "a.csv is not text"),
         ("a.xlsx", b"PK", "only CSV"),
         ("a.csv", CLEAN + "4,Late, again\n", "line 6 has 3 cells and the header has 2"),
         ("a.csv", "id,text\n1,Late, again\n2,Lost, too\n", "line 2 has 3 cells"),
@@ -122,6 +121,13 @@ def test_what_is_left_out_is_reported():
 def test_a_file_that_cannot_be_read_names_the_cause(name, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content, name)
+
+
+@pytest.mark.parametrize(("encoding", "named"), [("cp1252", "cp1252"), ("utf-16", "utf_16")])
+def test_another_encoding_is_read_with_a_note(encoding, named):
+    table = read("id,text\n1,café\n".encode(encoding), "a.csv")
+    assert table.text(0, "text") == "café"
+    assert table.notes == [f"a.csv: It is not UTF-8, and was read as {named}."]
 
 
 def test_the_limits():

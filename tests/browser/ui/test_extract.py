@@ -120,7 +120,7 @@ def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
     picker.set_input_files({"name": "a.wav", "mimeType": "audio/wav", "buffer": b"RIFF"})
     expect(page.get_by_role("alert")).to_contain_text("a.wav cannot be attached")
     picker.set_input_files({"name": "card.png", "mimeType": "image/png", "buffer": PIXEL})
-    upload(picker, note_txt="\ufeffÀ bientôt".encode())
+    upload(picker, note_txt="À bientôt".encode("cp1252"))
     expect(page.get_by_label("Text", exact=True)).to_have_value("À bientôt")
     press(page, "Extract")
     assert heard(page, 2)[1]["output"] == ADA

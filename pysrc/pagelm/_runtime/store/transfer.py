@@ -1,8 +1,8 @@
 """A conversation as one JSON file (docs/storage-format.md)."""
 
-import json
 from dataclasses import dataclass, replace
 
+from pagelm._core.documents.decoding import decode_json
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import ToolResult
 from pagelm._core.history.records import Asked, Finished, Record, decode_record, encode_record
@@ -64,7 +64,7 @@ def _decoded(content: str | bytes) -> str:
     if isinstance(content, str) or len(content) > MAX_IMPORT_BYTES:
         raise ValueError("it is larger than the limit of 50 MB")
     try:
-        return content.decode(json.detect_encoding(content), "surrogatepass")
+        return decode_json(content)
     except UnicodeDecodeError as error:
         raise ValueError(f"it is not JSON in UTF-8 or UTF-16 ({error})") from None
 

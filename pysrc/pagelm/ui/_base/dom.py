@@ -1,11 +1,13 @@
 """The few things that views ask of the browser."""
 
 import asyncio
+import io
 import json
 from collections.abc import AsyncIterable
 from typing import Any
 
 from pagelm import InputError
+from pagelm._core.documents.decoding import open_text
 
 TEXT_FILES = "text/*,.md,.eml"
 _MAX_TEXT_BYTES = 5_000_000
@@ -72,12 +74,7 @@ async def read_text(file: Any) -> str:
         raise InputError(
             f"{file.name} is over the limit of 5 MB for a text.", advice="Split it up."
         )
-    try:
-        return (await read_bytes(file)).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{file.name} is not UTF-8 text.", advice="Save it as plain text in UTF-8."
-        ) from None
+    return open_text(file.name, io.BytesIO(await read_bytes(file))).read()
 
 
 def append_text(box: Any, text: str) -> None:

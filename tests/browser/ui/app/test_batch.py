@@ -81,8 +81,8 @@ def test_rows_span_chunks_and_pages_and_keep_their_own_keys(app):
 
 
 def test_a_bad_file_says_why_and_a_batch_is_not_replaced_unasked(app):
-    page = prepare(app("batch", default={"name": "Ada"}), old_csv="a\nCafé".encode("latin-1"))
-    expect(page.get_by_role("alert")).to_contain_text("old.csv is not UTF-8")
+    page = prepare(app("batch", default={"name": "Ada"}), old_csv=b"a\n\0")
+    expect(page.get_by_role("alert")).to_contain_text("old.csv is not text")
     dropped = page.evaluate_handle("""() => {
         const transfer = new DataTransfer();
         for (const name of ["a.txt", "b.txt"]) transfer.items.add(new File(["Ada wrote"], name));

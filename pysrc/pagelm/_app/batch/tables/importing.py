@@ -10,6 +10,7 @@ from typing import TextIO
 
 import jiter
 
+from pagelm._core.documents.decoding import UTF_8, open_text
 from pagelm._core.errors import InputError
 
 from .delimited import MAX_COLUMNS, ParsedRow, delimited_rows
@@ -22,7 +23,6 @@ _STEP_BYTES = 128 * 1024
 _DELIMITERS = {".csv": ",;\t|", ".tsv": "\t,;", ".tab": "\t"}
 _JSON_LINES = (".jsonl", ".ndjson")
 _ONE_A_LINE = "JSON Lines has one whole object on each line"
-_SAVE_AS = 'Save it as UTF-8 ("CSV UTF-8" in Excel)'
 _DOCUMENTS = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".doc", ".pdf", ".zip")
 
 
@@ -70,13 +70,14 @@ def read_files(files: Sequence[tuple[str, bytes]], table: Table) -> Iterator[flo
 
 def _rows(name: str, buffer: io.BytesIO, table: Table) -> Iterator[ParsedRow]:
     suffix = PurePosixPath(name).suffix.lower()
-    notes: list[str] = []
+    if suffix in _DOCUMENTS:
+        raise InputError(
+            f"{name} cannot be read: only CSV, TSV, JSON Lines and text are read.",
+            advice="Save it as one of these.",
+        )
+    file = open_text(name, buffer)
+    notes = [] if file.encoding == UTF_8 else [f"It is not UTF-8, and was read as {file.encoding}."]
     try:
-        if suffix in _DOCUMENTS:
-            raise ValueError("only CSV, TSV, JSON Lines and text are read. Save it as one of these")
-        if b"\0" in buffer.getvalue():
-            raise ValueError(f"it holds NUL bytes, as binary and UTF-16 files do. {_SAVE_AS}")
-        file = io.TextIOWrapper(buffer, encoding="utf-8-sig")
         if suffix in _DELIMITERS:
             yield from delimited_rows(file, _DELIMITERS[suffix], notes)
         elif suffix in _JSON_LINES:
@@ -85,9 +86,6 @@ def _rows(name: str, buffer: io.BytesIO, table: Table) -> Iterator[ParsedRow]:
             yield ("file", "text"), (name, text)
         else:
             notes.append("It is empty, and was left out.")
-    except UnicodeDecodeError as error:
-        near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
-        raise InputError(f"{name} is not UTF-8 (near {near!r}). {_SAVE_AS}.") from None
     except ValueError as error:
         raise InputError(f"{name} cannot be read: {error}.") from None
     table.notes += (f"{name}: {note}" for note in notes)
