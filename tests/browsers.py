@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pagelm._site.cache import cache_dir
-from pagelm._site.models import resolve
+from pagelm._site.models import DEFAULT_EMBEDDING_MODEL, resolve, resolve_embedding
 from pagelm._site.server import SiteServer
 from pagelm._site.site import assemble
 
@@ -109,7 +109,9 @@ def running(server):
 
 
 def site_server():
-    """The real server, with a blank page added and the small model."""
-    server = SiteServer(0, resolve(TEST_MODEL, cache_dir() / "models"), report)
+    """The real server, with a blank page added, the small model and the embedding model."""
+    models = cache_dir() / "models"
+    embedding = resolve_embedding(DEFAULT_EMBEDDING_MODEL, models)
+    server = SiteServer(0, resolve(TEST_MODEL, models), report, embedding=embedding)
     server.site = assemble(report) | {BLANK: BLANK_PAGE}
     return server

@@ -19,6 +19,7 @@ class Served:
     cut_at: int | None = None
     hold: threading.Event | None = None
     tells_length: bool = True
+    headers: dict[str, str] = field(default_factory=dict)
 
 
 class FileHost(ThreadingHTTPServer):
@@ -34,7 +35,8 @@ class _Handler(BaseHTTPRequestHandler):
         name = unquote(self.path[1:].partition("?")[0])
         served = self.server.files.get(name, Served(b"No such file.", status=404))
         self.send_response(served.status)
-        self.send_header("Content-Type", "text/plain")
+        for header, value in ({"Content-Type": "text/plain"} | served.headers).items():
+            self.send_header(header, value)
         self.send_header("Access-Control-Allow-Origin", "*")
         self.send_header("ETag", f'"{hashlib.sha1(served.body[:10_000]).hexdigest()}"')
         self.send_header("X-Repo-Commit", REVISION)  # Hugging Face's client asks for it.

@@ -1,6 +1,7 @@
 import pytest
 
 from browsers import report
+from pagelm._site.models.bundle import write_bundle
 from pagelm._site.site import assemble
 
 
@@ -15,3 +16,15 @@ def model_file(tmp_path):
     file = tmp_path / "my model.gguf"
     file.write_bytes(b"GGUF" + bytes(range(256)))
     return file
+
+
+@pytest.fixture
+def bundle_file(tmp_path):
+    write_bundle(tmp_path / "large.pagelm", {}, [("model.onnx", bytes(2000))])
+    return tmp_path / "large.pagelm"
+
+
+@pytest.fixture
+def embedding_file(tmp_path):
+    write_bundle(tmp_path / "small.pagelm", {"kind": "embedding"}, [])
+    return tmp_path / "small.pagelm"

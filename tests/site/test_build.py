@@ -2,8 +2,11 @@ import json
 
 import pytest
 
+from pagelm._core.errors import UnavailableError
 from pagelm._site.build import RECORD
 from pagelm._site.cli import main
+from pagelm._site.models.bundle import write_bundle
+from pagelm._site.models.embedding import EmbeddingSource
 
 
 def build(*arguments):
@@ -12,6 +15,57 @@ def build(*arguments):
 
 def model_of(folder):
     return json.loads((folder / "model.json").read_bytes())
+
+
+def fetched_ahead(folder):
+    """The engines' files that the service worker asks for before any is used."""
+    line = (folder / "service-worker.js").read_text().partition(";\n")[0]
+    names = json.loads(line.removeprefix("const BUILD = "))
+    ahead = set(names["files"]) - set(names["keptOnUse"])
+    return {name for name in ahead if name.startswith(("onnx/", "wllama/"))}
+
+
+@pytest.fixture(autouse=True)
+def usual_embedding_model(monkeypatch, tmp_path_factory):
+    file = tmp_path_factory.mktemp("embedding") / "small.pagelm"
+    write_bundle(file, {"kind": "embedding"}, [])
+    monkeypatch.setattr("pagelm._site.cli.DEFAULT_EMBEDDING_MODEL", str(file))
+
+
+def test_a_build_holds_its_models_and_fetches_only_their_engines(tmp_path, model_file, bundle_file):
+    folder = tmp_path / "site"
+    build(folder)
+    assert (model_of(folder)["embedding"], fetched_ahead(folder)) == (None, set())
+
+    build(folder, "--embedding-model")
+    assert (model_of(folder)["url"], model_of(folder)["embedding"]["name"]) == (None, "small")
+    for_embeddings = fetched_ahead(folder)
+    assert {"onnx/ort-wasm-simd-threaded.wasm", "onnx/tokenizers.min.mjs"} < for_embeddings
+
+    build(folder, "--model", bundle_file)
+    assert fetched_ahead(folder) - for_embeddings == {"onnx/jinja.js", "onnx/xgrammar.js"}
+
+    build(folder, "--model", bundle_file, "--extra-model", model_file)
+    info = model_of(folder)
+    assert "wllama/wllama.wasm" in fetched_ahead(folder)
+    for entry in (info, *info["choices"], info["embedding"]):
+        assert (folder / entry["url"]).stat().st_size == entry["size"]
+    assert [choice["name"] for choice in info["choices"]] == ["my model"]
+
+
+def test_only_an_embedding_model_that_was_asked_for_can_fail_a_build(
+    tmp_path, model_file, monkeypatch, capsys
+):
+    def offline(*_):
+        raise UnavailableError("The hub cannot be reached.")
+
+    monkeypatch.setattr("pagelm._site.cli.DEFAULT_EMBEDDING_MODEL", "acme/small")
+    monkeypatch.setattr(EmbeddingSource, "prepare", offline)
+    build(tmp_path / "site", "--model", model_file)
+    assert model_of(tmp_path / "site")["embedding"] is None
+    assert "without an embedding model. The hub cannot" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="The hub cannot be reached"):
+        build(tmp_path / "site", "--model", model_file, "--embedding-model")
 
 
 def test_a_rebuild_replaces_its_own_files_and_keeps_the_owners(tmp_path, model_file):

@@ -117,7 +117,7 @@ def prepare(spec, cache):
 
 
 def weights_in(cache):
-    return [*cache.rglob("*.gguf"), *cache.rglob("*.safetensors")]
+    return [*cache.rglob("*.gguf"), *cache.rglob("*.pagelm"), *cache.rglob("*.safetensors")]
 
 
 def test_a_checkpoint_is_converted(host, cache):
@@ -155,6 +155,34 @@ def test_a_second_start_needs_no_network(host, cache):
     host.files.clear()
     assert prepare("acme/tiny", cache) == path
     assert resolve("acme/tiny", cache).describe().size == path.stat().st_size
+
+
+def test_a_conversion_by_an_earlier_version_serves_only_until_the_hub_answers(host, cache):
+    folder = cache / "tiny-8a499c1524cc"
+    folder.mkdir(parents=True)
+    old = folder / "tiny-Q8_0-0123456789ab.gguf"
+    old.write_bytes(b"GGUF")
+    plan = {"file_name": old.name, "size": 4, "revision": REVISION, "files": [*checkpoint()]}
+    (folder / "plan.json").write_text(json.dumps(plan))
+
+    host.files["api/models/acme/tiny"] = Served(b"Down", status=400)
+    assert prepare("acme/tiny", cache) == old
+    publish(host, checkpoint())
+    new = prepare("acme/tiny", cache)
+    assert (new.parent, new.suffix) == (folder, ".pagelm")
+
+
+def test_a_bundle_works_as_a_file_and_at_a_url_unless_it_is_cut(host, cache, bundle_file):
+    whole = bundle_file.read_bytes()
+    host.files["large.pagelm"] = Served(whole)
+    for spec in (str(bundle_file), host.url + "large.pagelm"):
+        info = resolve(spec, cache).describe()
+        assert (info.name, info.size, info.file_name[-7:]) == ("large", len(whole), ".pagelm")
+        assert prepare(spec, cache).read_bytes() == whole
+    for length in (100, 1024, 2000, 3584):
+        bundle_file.write_bytes(whole[:length])
+        with pytest.raises(InputError, match="damaged or incomplete"):
+            resolve(str(bundle_file), cache)
 
 
 def test_a_repository_with_gguf_files_is_not_converted(host, cache, model):

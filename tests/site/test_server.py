@@ -1,6 +1,7 @@
 import gzip
 import json
 import re
+import threading
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
@@ -8,7 +9,7 @@ import pytest
 
 from browsers import running
 from pagelm._core.errors import UnavailableError
-from pagelm._site.models import ModelInfo, ModelSource, resolve
+from pagelm._site.models import ModelInfo, ModelSource, resolve, resolve_embedding
 from pagelm._site.server import SiteServer
 from pagelm._site.wheel import WEB
 
@@ -17,8 +18,8 @@ from pagelm._site.wheel import WEB
 def serve(site):
     """Gives a function that sends one request, with its path exactly as written."""
 
-    def serve(model=None):
-        server = stack.enter_context(running(SiteServer(0, model, print)))
+    def serve(model=None, **others):
+        server = stack.enter_context(running(SiteServer(0, model, print, **others)))
         server.site = site
 
         def ask(path, method="GET", **headers):
@@ -134,4 +135,26 @@ def test_weights_are_fetched_only_when_asked_for_and_a_failure_reaches_the_page(
 
 def test_without_a_network_the_site_says_why_it_has_no_model(serve):
     info = json.loads(serve(Unreachable(describable=False))("/model.json").body)
-    assert info == {"url": None, "reason": "The hub cannot be reached."}
+    assert (info["url"], info["reason"]) == (None, "The hub cannot be reached.")
+
+
+def test_a_model_that_fails_or_hangs_does_not_hold_up_the_others(
+    serve, model_file, bundle_file, embedding_file, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("pagelm._site.catalogue._FIRST_GRACE_SECONDS", 0)
+    hanging, answer = resolve(str(model_file), tmp_path), threading.Event()
+    hanging.describe = lambda real=hanging.describe: answer.wait() and real()
+    unasked = Unreachable(describable=True)
+    choices = [Unreachable(describable=False), unasked, resolve(str(bundle_file), tmp_path)]
+    ask = serve(
+        hanging, choices=choices, embedding=resolve_embedding(str(embedding_file), tmp_path)
+    )
+
+    embedding = json.loads(ask("/model.json?for=embedding").body)["embedding"]
+    assert ask("/" + embedding["url"]).body == embedding_file.read_bytes()
+    far, large = json.loads(ask("/model.json?for=choices").body)["choices"]
+    assert far == {"name": "far", "url": "models/far.gguf", "size": 5}
+    assert ask("/" + large["url"]).body == bundle_file.read_bytes()
+    assert unasked.prepared == 0
+    answer.set()
+    assert json.loads(ask("/model.json").body)["name"] == "my model"

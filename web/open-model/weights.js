@@ -1,10 +1,12 @@
 // Where a model's bytes come from: a file, the browser's cache or the network.
 
+import { isBundle, MAGIC as BUNDLE_MAGIC } from "./bundle.js";
 import { deleteCached, readCached, writeCached } from "./cache.js";
 import { downloadFailed, unusable } from "./errors.js";
+import { get, refused } from "./requests.js";
+import { modelAt, siteEmbeddingModel, siteModel } from "./site-models.js";
 
-const MANIFEST = new URL("../model.json", import.meta.url).href;
-const MAGIC = "GGUF";
+const GGUF_MAGIC = "GGUF";
 const SILENCE_MS = 60_000;
 const LOOK_UP_MS = 3_000;
 
@@ -35,21 +37,28 @@ export class RemoteWeights {
   blob;
   name;
   #find;
+  #lack;
   #found;
   #download;
 
   static at(url) {
     const name = stem(new URL(url).pathname.split("/").pop()) || url;
-    return new RemoteWeights(async () => ({ name, url, slot: url }));
+    return new RemoteWeights(async () => (await modelAt(url)) ?? { name, url, slot: url });
   }
 
   static ofSite() {
-    return new RemoteWeights(readManifest);
+    return new RemoteWeights(siteModel, "has no open model. Serve or build it with --model");
   }
 
-  /** `find` gives `{name, url, size, slot}`, or null if there is no model. */
-  constructor(find) {
+  static ofSiteEmbedding() {
+    const lack = "has no embedding model. Build it with --embedding-model";
+    return new RemoteWeights(siteEmbeddingModel, lack);
+  }
+
+  /** `find` gives `{name, url, size, slot}`, or null if there is no model: then `lack` says why. */
+  constructor(find, lack) {
     this.#find = find;
+    this.#lack = lack;
   }
 
   async describe() {
@@ -71,7 +80,7 @@ export class RemoteWeights {
   /** Sets `blob`. Concurrent callers share one download, which stops when the last one leaves. */
   async fetch(onProgress, signal) {
     const model = await this.#model();
-    if (!model) throw unusable("This site", "has no open model. Serve or build it with --model");
+    if (!model) throw unusable("This site", this.#lack);
     this.name = model.name;
     this.blob ??= await readCached(model);
     if (this.blob) return;
@@ -138,9 +147,9 @@ class Download {
     for await (const chunk of chunks(response, url)) {
       // A blob, unlike an array, lets the browser move the bytes to disk.
       parts.push(new Blob([chunk]));
-      const hadMagic = received >= MAGIC.length;
+      const hadMagic = received >= BUNDLE_MAGIC.length;
       received += chunk.length;
-      if (!hadMagic && received >= MAGIC.length) await checkMagic(new Blob(parts), name);
+      if (!hadMagic && received >= BUNDLE_MAGIC.length) await checkMagic(new Blob(parts), name);
       // The last per cent is for starting the model.
       const reached = total ? Math.min(99, Math.floor((100 * received) / total)) : 0;
       if (reached > percent) for (const listener of this.#listeners) listener(reached / 100);
@@ -165,32 +174,6 @@ async function* chunks(response, url) {
   }
 }
 
-async function readManifest() {
-  const response = await get(MANIFEST, { cache: "no-cache" });
-  if (response.status === 404) return null;
-  if (!response.ok) throw await refused(MANIFEST, response);
-  // Some hosts answer for a missing file with their front page.
-  const manifest = await response.json().catch(() => null);
-  if (manifest?.reason) throw unusable("This site's model", `is not ready. ${manifest.reason}`);
-  if (!manifest?.url) return null;
-  const url = new URL(manifest.url, MANIFEST).href;
-  // With one slot for the site, its next model takes this one's place in the cache.
-  return { name: manifest.name, size: manifest.size, url, slot: MANIFEST };
-}
-
-function get(url, options) {
-  return fetch(url, options).catch(() => {
-    const cause = "the server cannot be reached, or CORS or Content-Security-Policy forbids it";
-    throw downloadFailed(url, cause);
-  });
-}
-
-async function refused(url, response) {
-  const explains = response.headers.get("Content-Type")?.startsWith("text/plain");
-  const detail = explains ? (await response.text().catch(() => "")).trim().slice(0, 500) : "";
-  return downloadFailed(url, `HTTP ${response.status}. ${detail}`.trim());
-}
-
 async function remoteSize(url) {
   const options = { method: "HEAD", signal: AbortSignal.timeout(LOOK_UP_MS) };
   const response = await fetch(url, options).catch(() => null);
@@ -198,10 +181,12 @@ async function remoteSize(url) {
 }
 
 async function checkMagic(blob, name) {
-  if ((await blob.slice(0, MAGIC.length).text()) === MAGIC) return blob;
-  throw unusable(name, "is not a GGUF model. Name a .gguf file itself, not a page about it");
+  const isGguf = (await blob.slice(0, GGUF_MAGIC.length).text()) === GGUF_MAGIC;
+  if (isGguf || (await isBundle(blob))) return blob;
+  const advice = "Name the file itself, not a page about it";
+  throw unusable(name, `is not a GGUF model or a .pagelm file. ${advice}`);
 }
 
 function stem(fileName) {
-  return fileName.replace(/\.gguf$/i, "");
+  return fileName.replace(/\.(gguf|pagelm)$/i, "");
 }

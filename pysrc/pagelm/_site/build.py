@@ -3,6 +3,7 @@
 import json
 import shutil
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from pagelm._site.cache import Progress, SiteError, key_of
 from pagelm._site.models import ModelSource
+from pagelm._site.models.formats import GGUF, suffix_of
 from pagelm._site.site import (
     IMMUTABLE,
     MODEL_INFO,
@@ -24,13 +26,25 @@ from pagelm._site.site import (
 # Lists what a build wrote, which is all that the next one may replace or remove.
 RECORD = "pagelm-build.json"
 
+# Patterns of the files that run each kind of model.
+_GGUF_ENGINE = ("wllama/*",)
+_BUNDLE_ENGINE = ("onnx/*",)
+_EMBEDDING_ENGINE = ("onnx/ort*", "onnx/tokenizers*")
+
 
 class _Record(NamedTuple):
     files: set[str]
     pages: set[str]  # Their digests, which tell a page that the owner has changed.
 
 
-def build(folder: Path, model: ModelSource | None, on_progress: Progress) -> None:
+def build(
+    folder: Path,
+    model: ModelSource | None,
+    on_progress: Progress,
+    *,
+    choices: Sequence[ModelSource] = (),
+    embedding: ModelSource | None = None,
+) -> None:
     earlier = _earlier_build(folder)
     site = assemble(on_progress, offline=True)
     for name in sorted(filter(_is_page, site.keys() | earlier.files)):
@@ -40,27 +54,43 @@ def build(folder: Path, model: ModelSource | None, on_progress: Progress) -> Non
             site.pop(name, None)
             earlier.files.discard(name)
     weights: Site = {}
-    if model:
-        file = model.prepare(on_progress)
-        weights[MODELS + model.describe().file_name] = file
-    site[MODEL_INFO] = model_json(model.describe() if model else None)
-    site[SERVICE_WORKER] = _service_worker(site, has_model=bool(model))
+    engines: list[str] = []
+    for source in filter(None, (model, *choices, embedding)):
+        file = source.prepare(on_progress)
+        weights[MODELS + source.describe().file_name] = file
+        if source is embedding:
+            engines += _EMBEDDING_ENGINE
+        else:
+            engines += _GGUF_ENGINE if suffix_of(file, source.name) == GGUF else _BUNDLE_ENGINE
+    site[MODEL_INFO] = model_json(
+        model.describe() if model else None,
+        [choice.describe() for choice in choices],
+        embedding.describe() if embedding else None,
+    )
+    site[SERVICE_WORKER] = _service_worker(site, engines)
     _write(site | weights, folder, earlier)
 
 
-def _service_worker(site: Site, *, has_model: bool) -> bytes:
+def _service_worker(site: Site, engines: Sequence[str]) -> bytes:
     """A browser installs the worker again when its text changes, so the text names the build."""
     files = {name: content_of(file) for name, file in sorted(site.items())}
     source = files.pop(SERVICE_WORKER)
     # The page keeps the snapshot itself.
     names = [name for name in files if not name.startswith(f"{IMMUTABLE}snapshot-")]
-    seldom_used = (f"{IMMUTABLE}pydantic-*", "*.whl", *(() if has_model else ["wllama/*"]))
+    seldom_used = (f"{IMMUTABLE}pydantic-*", "*.whl", *_GGUF_ENGINE, *_BUNDLE_ENGINE)
     this_build = {
         "id": key_of({name: zlib.crc32(content) for name, content in files.items()}),
         "files": names,
-        "keptOnUse": [name for name in names if any(fnmatch(name, each) for each in seldom_used)],
+        # An engine that a model needs is fetched whole: it loads some of its files only later.
+        "keptOnUse": [
+            name for name in names if _matches(name, seldom_used) and not _matches(name, engines)
+        ],
     }
     return f"const BUILD = {json.dumps(this_build)};\n".encode() + source
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(name, pattern) for pattern in patterns)
 
 
 def _is_page(name: str) -> bool:

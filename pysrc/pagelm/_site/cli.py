@@ -8,39 +8,82 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from pagelm._core.errors import PagelmError
+from pagelm._core.errors import InputError, PagelmError
 from pagelm._site.build import build
 from pagelm._site.cache import cache_dir
-from pagelm._site.models import DEFAULT_MODEL, ModelSource, resolve
+from pagelm._site.models import (
+    DEFAULT_EMBEDDING_MODEL,
+    DEFAULT_MODEL,
+    LARGER_MODEL,
+    ModelSource,
+    resolve,
+    resolve_embedding,
+)
 from pagelm._site.server import SiteServer
 from pagelm._site.site import assemble
 
 _MODEL = "REPO|FILE|URL"
+_EMBEDDING_MODEL = "REPO|FILE"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     try:
-        model = None if options.model is None else resolve(options.model, cache_dir() / "models")
         if options.command == "serve":
-            _serve(options.port, model, open_browser=not options.no_open)
+            _serve(options)
         else:
-            build(options.folder, model, _report)
-            print(f"The site is in {options.folder}")
+            _build(options)
     except (PagelmError, OSError) as error:
         sys.exit(f"pagelm: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-def _serve(port: int, model: ModelSource | None, *, open_browser: bool) -> None:
-    with SiteServer(port, model, _report) as server:
+def _serve(options: argparse.Namespace) -> None:
+    larger = [LARGER_MODEL] if options.model == DEFAULT_MODEL else []
+    model = _language_model(options.model)
+    choices = [_language_model(spec) for spec in (*larger, *options.extra_model)]
+    embedding = _embedding_model(options.embedding_model)
+    with SiteServer(options.port, model, _report, choices=choices, embedding=embedding) as server:
         server.site = assemble(_report)
         print(f"pagelm is ready at {server.url}", flush=True)
-        if open_browser:
+        if not options.no_open:
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
         server.serve_forever()
+
+
+def _build(options: argparse.Namespace) -> None:
+    if options.extra_model and options.model is None:
+        raise InputError("--extra-model offers a model beside another. Give --model too.")
+    model = None if options.model is None else _language_model(options.model)
+    choices = [_language_model(spec) for spec in options.extra_model]
+    embedding = None
+    if options.embedding_model is not None:
+        embedding = _embedding_model(options.embedding_model)
+    elif model:
+        embedding = _usual_embedding_model()
+    build(options.folder, model, _report, choices=choices, embedding=embedding)
+    print(f"The site is in {options.folder}")
+
+
+def _language_model(spec: str) -> ModelSource:
+    return resolve(spec, cache_dir() / "models")
+
+
+def _embedding_model(spec: str) -> ModelSource:
+    return resolve_embedding(spec, cache_dir() / "models")
+
+
+def _usual_embedding_model() -> ModelSource | None:
+    """Nobody asked for it by name, so a build from a local file still works without the hub."""
+    source = _embedding_model(DEFAULT_EMBEDDING_MODEL)
+    try:
+        source.prepare(_report)
+    except PagelmError as error:
+        _report(f"Building without an embedding model. {error}")
+        return None
+    return source
 
 
 def _report(message: str) -> None:
@@ -71,6 +114,12 @@ def _parser() -> argparse.ArgumentParser:
         metavar=_MODEL,
         help=f"the open model, fetched when a visitor first asks for it (default {DEFAULT_MODEL})",
     )
+    serve.add_argument(
+        "--embedding-model",
+        default=DEFAULT_EMBEDDING_MODEL,
+        metavar=_EMBEDDING_MODEL,
+        help=f"the model for classify() and embed() (default {DEFAULT_EMBEDDING_MODEL})",
+    )
 
     static = commands.add_parser("build", help="write a site that any file server can host")
     static.add_argument("folder", type=Path, metavar="DIR", help="new, empty or an earlier build")
@@ -79,6 +128,21 @@ def _parser() -> argparse.ArgumentParser:
         nargs="?",
         const=DEFAULT_MODEL,
         metavar=_MODEL,
-        help=f"include an open model ({DEFAULT_MODEL} if none is named)",
+        help=f"include an open model ({DEFAULT_MODEL} if none is named) and the embedding model",
     )
+    static.add_argument(
+        "--embedding-model",
+        nargs="?",
+        const=DEFAULT_EMBEDDING_MODEL,
+        metavar=_EMBEDDING_MODEL,
+        help=f"include an embedding model ({DEFAULT_EMBEDDING_MODEL} if none is named)",
+    )
+    for command in (serve, static):
+        command.add_argument(
+            "--extra-model",
+            action="append",
+            default=[],
+            metavar=_MODEL,
+            help="another open model that visitors may choose; can be repeated",
+        )
     return parser

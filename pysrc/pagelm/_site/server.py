@@ -3,18 +3,19 @@
 import errno
 import gzip
 import hashlib
-import json
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from pagelm._core.errors import PagelmError
 from pagelm._site.cache import Progress, SiteError
+from pagelm._site.catalogue import Catalogue
 from pagelm._site.models import ModelSource
 from pagelm._site.site import IMMUTABLE, MODEL_INFO, MODELS, Site, content_of, model_json
 
@@ -55,7 +56,15 @@ class SiteServer(ThreadingHTTPServer):
     request_queue_size = 64
     allow_reuse_address = sys.platform != "win32"  # There it would share a port that is in use.
 
-    def __init__(self, port: int, model: ModelSource | None, on_progress: Progress) -> None:
+    def __init__(
+        self,
+        port: int,
+        model: ModelSource | None,
+        on_progress: Progress,
+        *,
+        choices: Sequence[ModelSource] = (),
+        embedding: ModelSource | None = None,
+    ) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
@@ -63,8 +72,28 @@ class SiteServer(ThreadingHTTPServer):
             raise SiteError(f"Port {port} {problem}. Choose another with --port.") from error
         self.site: Site = {}
         self.model = model
+        self.choices = choices
+        self.embedding = embedding
         self.on_progress = on_progress
+        self._catalogue = Catalogue(on_progress)
         self.url = f"http://127.0.0.1:{self.server_port}/"
+
+    def describe_models(self, role: str) -> bytes:
+        """The content of model.json, once the models of `role` have been looked up."""
+        roles: dict[str, Sequence[ModelSource | None]] = {
+            "model": [self.model],
+            "embedding": [self.embedding],
+            "choices": self.choices,
+        }
+        found = self._catalogue.describe(self._sources(), roles.get(role, ()))
+        model, embedding = (found[each] if each else None for each in (self.model, self.embedding))
+        return model_json(model, map(found.get, self.choices), embedding)
+
+    def find_model(self, file_name: str) -> ModelSource | None:
+        return self._catalogue.find(self._sources(), file_name)
+
+    def _sources(self) -> list[ModelSource]:
+        return [each for each in (self.model, *self.choices, self.embedding) if each]
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # The visitor left; that is no fault.
@@ -123,7 +152,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer_about_model(self, name: str) -> None:
         """The model may be private and costs a download, so only local pages may ask for it."""
-        origin, model = self.headers.get("Origin"), self.server.model
+        origin = self.headers.get("Origin")
         headers = {"Cache-Control": "no-store"}  # The page keeps its own copy.
         if origin and re.fullmatch(f"https?://{_LOOPBACK}", origin):
             headers["Access-Control-Allow-Origin"] = origin
@@ -132,12 +161,13 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if name == MODEL_INFO:
             headers["Content-Type"] = _TYPES[".json"]
-            self._send(HTTPStatus.OK, headers, self._describe(model))
+            role = parse_qs(self.path.partition("?")[2]).get("for", ["model"])[0]
+            self._send(HTTPStatus.OK, headers, self.server.describe_models(role))
+            return
+        if not (model := self.server.find_model(name.removeprefix(MODELS))):
+            self._refuse(HTTPStatus.NOT_FOUND, "The site has no such model.", headers)
             return
         try:
-            if not model or name != MODELS + model.describe().file_name:
-                self._refuse(HTTPStatus.NOT_FOUND, "The site has no such model.", headers)
-                return
             file = model.prepare(self.server.on_progress)
         except PagelmError as error:
             self.server.on_progress(str(error))
@@ -147,13 +177,6 @@ class _Handler(BaseHTTPRequestHandler):
             self._start(HTTPStatus.OK, headers | {"Content-Type": _BINARY}, file.stat().st_size)
             if self.command == "GET":
                 shutil.copyfileobj(weights, self.wfile)
-
-    def _describe(self, model: ModelSource | None) -> bytes:
-        try:
-            return model_json(model.describe() if model else None)
-        except PagelmError as error:
-            self.server.on_progress(str(error))
-            return json.dumps({"url": None, "reason": str(error)}).encode()
 
     def _refuse(self, status: HTTPStatus, why: str, headers: dict[str, str] | None = None) -> None:
         self._send(status, {**(headers or {}), "Content-Type": _TEXT}, why.encode())

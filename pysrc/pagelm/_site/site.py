@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ SERVICE_WORKER = "service-worker.js"
 
 
 def assemble(on_progress: Progress, *, offline: bool = False) -> Site:
-    """Everything but the model. Only what is not cached yet needs the network."""
+    """Everything but the models. Only what is not cached yet needs the network."""
     package = package_files()
     vendor = vendor_files(on_progress)
     dependencies = dependency_image(vendor, on_progress)
@@ -33,7 +34,7 @@ def assemble(on_progress: Progress, *, offline: bool = False) -> Site:
     site: Site = {**files_under(WEB)}
     if not offline:
         site.pop(SERVICE_WORKER, None)
-    folders = {"pyodide": pyodide, "pyscript": "pyscript/", "wllama": "wllama/"}
+    folders = {"pyodide": pyodide, "pyscript": "pyscript/", "wllama": "wllama/", "onnx": "onnx/"}
     for folder, url in folders.items():
         files = files_under(vendor / folder, url)
         site |= {name: file for name, file in files.items() if file.suffix != ".gz"}
@@ -54,11 +55,26 @@ def content_of(file: bytes | Path) -> bytes:
     return file.read_bytes() if isinstance(file, Path) else file
 
 
-def model_json(model: ModelInfo | None) -> bytes:
-    if model is None:
-        return json.dumps({"name": None, "url": None, "size": None}).encode()
-    info = {"name": model.name, "url": MODELS + model.file_name, "size": model.size}
-    return json.dumps(info).encode()
+def model_json(
+    model: ModelInfo | str | None,
+    choices: Iterable[ModelInfo | str | None],
+    embedding: ModelInfo | str | None,
+) -> bytes:
+    """A string in a model's place says why it cannot be had. Such a choice is left out."""
+    others = dict.fromkeys(
+        each for each in choices if isinstance(each, ModelInfo) and each != model
+    )
+    more = {
+        "choices": [_model_entry(each) for each in others],
+        "embedding": _model_entry(embedding) if embedding else None,
+    }
+    return json.dumps(_model_entry(model) | more).encode()
+
+
+def _model_entry(model: ModelInfo | str | None) -> dict[str, Any]:
+    if isinstance(model, ModelInfo):
+        return {"name": model.name, "url": MODELS + model.file_name, "size": model.size}
+    return {"url": None, "reason": model} if model else {"name": None, "url": None, "size": None}
 
 
 def _manifest_entry(file: Path, content: bytes) -> dict[str, Any]:

@@ -20,6 +20,10 @@ NPM = {
     "pyodide": "314.0.8",
     "@pyscript/core": "0.7.31",
     "@wllama/wllama": "3.13.0",
+    "onnxruntime-web": "1.31.1",
+    "@huggingface/tokenizers": "0.2.0",
+    "@huggingface/jinja": "0.5.13",
+    "@mlc-ai/web-xgrammar": "0.1.27",
     "ws": "8.23.4",  # Pyodide imports it under Node.js.
 }
 PYTHON_VERSION = "3.14"
@@ -53,6 +57,17 @@ _NPM_FILES = {
     "pyodide": ("pyodide/pyodide.mjs", "pyodide/pyodide.asm.*", "pyodide/python_stdlib.zip"),
     "pyscript": ("@pyscript/core/dist/*.js", "@pyscript/core/dist/*.css"),
     "wllama": ("@wllama/wllama/esm/index.js", "@wllama/wllama/esm/wasm/wllama.wasm"),
+    "onnx": (
+        "onnxruntime-web/dist/ort.wasm.min.mjs",
+        "onnxruntime-web/dist/ort-wasm-simd-threaded.mjs",
+        "onnxruntime-web/dist/ort-wasm-simd-threaded.wasm",
+        "@huggingface/tokenizers/dist/tokenizers.min.mjs",
+    ),
+}
+# File of the site -> one under node_modules whose own name says nothing.
+_RENAMED_NPM_FILES = {
+    "onnx/jinja.js": "@huggingface/jinja/dist/index.js",
+    "onnx/xgrammar.js": "@mlc-ai/web-xgrammar/lib/index.js",
 }
 
 
@@ -70,7 +85,7 @@ def npm_install(packages: Mapping[str, str], on_progress: Progress) -> Path:
 
 
 def vendor_files(on_progress: Progress) -> Path:
-    """A folder of `pyodide/` (a small distribution, with wheels), `pyscript/` and `wllama/`."""
+    """A folder of `pyodide/` (a small distribution, with wheels), `pyscript/` and the engines."""
 
     def fill(folder: Path) -> None:
         modules = npm_install(NPM, on_progress)
@@ -79,6 +94,8 @@ def vendor_files(on_progress: Progress) -> Path:
             for pattern in patterns:
                 for file in modules.glob(pattern):
                     shutil.copyfile(file, folder / name / file.name)
+        for name, original in _RENAMED_NPM_FILES.items():
+            shutil.copyfile(modules / original, folder / name)
         on_progress("Fetching the page's Python packages with pip")
         _download_wheels(folder / "pyodide")
         lock = json.loads((modules / "pyodide/pyodide-lock.json").read_bytes())

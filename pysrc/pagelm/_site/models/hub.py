@@ -1,27 +1,24 @@
 """A Hugging Face repository that holds GGUF files or a checkpoint to convert."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pagelm._core.errors import InputError, UnavailableError
-from pagelm._site.models.source import (
-    CachedSource,
-    Plan,
-    Progress,
-    check_download,
-    downloading,
-    versioned_name,
-)
-
-if TYPE_CHECKING:
-    from huggingface_hub import HfApi
+from pagelm._core.errors import InputError
+from pagelm._site.models import bundle
+from pagelm._site.models.formats import GGUF, check_download
+from pagelm._site.models.repository import Repository
+from pagelm._site.models.source import CachedSource, Plan, Progress, versioned_name
 
 # Best first. Q4_K_M is the usual balance of size and quality.
 _PREFERRED_VARIANTS = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
-_SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_SETTINGS_FILES = (
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+    "generation_config.json",
+)
 _WEIGHTS_FILE = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
 _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
 
@@ -29,87 +26,55 @@ _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}\.gguf$", re.IGN
 class HubSource(CachedSource):
     def __init__(self, repository: str, variant: str | None, cache_dir: Path) -> None:
         super().__init__(repository.partition("/")[2], f"{repository}:{variant}", cache_dir)
-        self._repository = repository
+        self._repository = Repository(repository)
         self._variant = variant
 
     def _look_up(self, scratch: Path) -> Plan:
-        with self._hub_errors():
-            info = _hub().model_info(self._repository, timeout=30)
-        revision = info.sha or "main"
-        files = [sibling.rfilename for sibling in info.siblings or ()]
-        if chosen := choose_gguf(self._repository, files, self._variant):
-            file_name = versioned_name(Path(chosen).stem, self._repository, revision, chosen)
-            return Plan(file_name, self._size(chosen, revision), revision, (chosen,))
+        repository = self._repository
+        revision, files = repository.latest()
+        if chosen := choose_gguf(repository.name, files, self._variant):
+            stem = versioned_name(Path(chosen).stem, repository.name, revision, chosen)
+            return Plan(stem + GGUF, repository.size(chosen, revision), revision, (chosen,))
 
         weights = [name for name in files if _WEIGHTS_FILE.fullmatch(name)]
         if not weights:
             raise InputError(
-                f"{self._repository} holds neither a one-file GGUF model nor a safetensors "
+                f"{repository.name} holds neither a one-file GGUF model nor a safetensors "
                 "checkpoint. Name a repository that does."
             )
-        from pagelm._site.models.convert import FORMAT_VERSION, Checkpoint
+        from pagelm._site.models.convert import Checkpoint
 
         settings = [name for name in _SETTINGS_FILES if name in files]
-        for name in settings:
-            self._download(name, revision, scratch)
-        size = Checkpoint(scratch, self._repository).converted_size()
-        file_name = versioned_name(f"{self.name}-Q8_0", self._repository, revision, FORMAT_VERSION)
-        return Plan(file_name, size, revision, (*settings, *weights))
+        repository.download(settings, revision, scratch)
+        size = Checkpoint(scratch, repository.name).converted_size()
+        return Plan(self._converted_name(revision), size, revision, (*settings, *weights))
+
+    def _is_current(self, plan: Plan) -> bool:
+        return not _converts(plan) or plan.file_name == self._converted_name(plan.revision)
 
     def _fetch(self, plan: Plan, scratch: Path, on_progress: Progress) -> Path:
-        for name in plan.files:
-            if name not in _SETTINGS_FILES:
-                size = self._size(name, plan.revision)
-                on_progress(downloading(f"{self._repository}/{name}", size))
-            path = self._download(name, plan.revision, scratch)
-        if path.suffix == ".gguf":
-            check_download(path, f"{self._repository}/{path.name}")
+        self._repository.download(plan.files, plan.revision, scratch, on_progress)
+        if not _converts(plan):
+            path = scratch / plan.files[0]
+            check_download(path, f"{self._repository.name}/{path.name}")
             return path
 
         from pagelm._site.models.convert import Checkpoint
 
-        on_progress(f"Converting {self.name} to GGUF")
+        on_progress(f"Converting {self.name}")
         converted = scratch / plan.file_name
-        Checkpoint(scratch, self._repository).convert(converted)
+        Checkpoint(scratch, self._repository.name).convert(converted)
         return converted
 
-    def _size(self, name: str, revision: str) -> int | None:
-        with self._hub_errors():
-            from huggingface_hub import hf_hub_url
+    def _converted_name(self, revision: str) -> str:
+        from pagelm._site.models.convert import FORMAT_VERSION
 
-            url = hf_hub_url(self._repository, name, revision=revision)
-            return _hub().get_hf_file_metadata(url=url).size
-
-    def _download(self, name: str, revision: str, folder: Path) -> Path:
-        with self._hub_errors():
-            path = _hub().hf_hub_download(
-                self._repository, name, revision=revision, local_dir=folder
-            )
-        return Path(path)
-
-    @contextmanager
-    def _hub_errors(self) -> Iterator[None]:
-        try:
-            yield
-        # The hub's client lets its transports' errors through, and they share no base class.
-        except Exception as error:
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            if status in (401, 403, 404):
-                raise InputError(
-                    f"Hugging Face has no repository {self._repository} that you may read (HTTP "
-                    f"{status}). Check the name; for a gated or private one, set HF_TOKEN."
-                ) from error
-            cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-            raise UnavailableError(
-                f"Could not download {self._repository} from Hugging Face: {cause}. Check the "
-                "connection and try again, or give --model a GGUF file."
-            ) from error
+        version = (self._repository.name, revision, FORMAT_VERSION)
+        return versioned_name(self.name, *version) + bundle.SUFFIX
 
 
-def _hub() -> "HfApi":
-    from huggingface_hub import HfApi  # Slow to import, and a cached model does not need it.
-
-    return HfApi()
+def _converts(plan: Plan) -> bool:
+    return any(map(_WEIGHTS_FILE.fullmatch, plan.files))
 
 
 def choose_gguf(repository: str, files: Sequence[str], variant: str | None) -> str | None:

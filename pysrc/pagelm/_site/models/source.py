@@ -11,8 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pagelm._core.errors import InputError, UnavailableError
-
-MAGIC = b"GGUF"
+from pagelm._site.models.formats import is_embedding_model, suffix_of, wrong_kind
 
 Progress = Callable[[str], None]
 
@@ -36,22 +35,23 @@ class ModelSource(ABC):
 
     @abstractmethod
     def prepare(self, on_progress: Progress) -> Path:
-        """The GGUF file, downloaded and converted if this is the first time."""
+        """The model's file, downloaded and converted if this is the first time."""
 
 
 class FileSource(ModelSource):
-    """A GGUF file on this machine, served from where it is."""
+    """A model's file on this machine, served from where it is."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, embedding: bool = False) -> None:
         self.name = path.stem
         self._path = path.absolute()
+        self._embedding = embedding
         self._check()
 
     def describe(self) -> ModelInfo:
         self._check()
         status = self._path.stat()
-        file_name = versioned_name(self.name, self._path, status.st_size, status.st_mtime_ns)
-        return ModelInfo(self.name, file_name, status.st_size)
+        stem = versioned_name(self.name, self._path, status.st_size, status.st_mtime_ns)
+        return ModelInfo(self.name, stem + suffix_of(self._path, self.name), status.st_size)
 
     def prepare(self, on_progress: Progress) -> Path:
         self._check()
@@ -59,12 +59,11 @@ class FileSource(ModelSource):
 
     def _check(self) -> None:
         try:
-            with self._path.open("rb") as file:
-                start = file.read(len(MAGIC))
+            embedding = is_embedding_model(self._path, str(self._path))
         except OSError as error:
             raise InputError(f"Cannot read the model {self._path}: {error.strerror}.") from error
-        if start != MAGIC:
-            raise not_a_model(str(self._path))
+        if embedding != self._embedding:
+            raise wrong_kind(str(self._path), embedding=embedding)
 
 
 @dataclass(frozen=True)
@@ -82,8 +81,9 @@ class CachedSource(ModelSource):
 
     def __init__(self, name: str, spec: str, cache_dir: Path) -> None:
         self.name = name
-        self._folder = cache_dir / versioned_name(name, spec).removesuffix(".gguf")
+        self._folder = cache_dir / versioned_name(name, spec)
         self._plan_file = self._folder / "plan.json"
+        self._outdated_plan: Plan | None = None
 
     @abstractmethod
     def _look_up(self, scratch: Path) -> Plan:
@@ -91,7 +91,11 @@ class CachedSource(ModelSource):
 
     @abstractmethod
     def _fetch(self, plan: Plan, scratch: Path, on_progress: Progress) -> Path:
-        """Make the GGUF file somewhere in `scratch`."""
+        """Make the model's file somewhere in `scratch`."""
+
+    def _is_current(self, plan: Plan) -> bool:
+        """False if this version of pagelm would make another file than the plan names."""
+        return True
 
     def describe(self) -> ModelInfo:
         plan = self._plan()
@@ -113,10 +117,23 @@ class CachedSource(ModelSource):
         return path
 
     def _plan(self) -> Plan:
-        if plan := self._stored_plan():
-            return plan
+        if self._outdated_plan:
+            return self._outdated_plan
+        stored = self._stored_plan()
+        if stored and self._is_current(stored):
+            return stored
+        try:
+            return self._new_plan()
+        except UnavailableError:
+            if not (stored and (self._folder / stored.file_name).exists()):
+                raise
+            self._outdated_plan = stored  # Without a network, an older file is better than none.
+            return stored
+
+    def _new_plan(self) -> Plan:
         with self._workspace("look-up") as scratch:
-            if not (plan := self._stored_plan()):
+            plan = self._stored_plan()  # Whoever held the lock may have made it.
+            if not (plan and self._is_current(plan)):
                 plan = self._look_up(scratch)
                 draft = scratch / self._plan_file.name
                 draft.write_text(json.dumps(asdict(plan)), encoding="utf-8")
@@ -153,31 +170,9 @@ class CachedSource(ModelSource):
 
 
 def versioned_name(name: str, *version: object) -> str:
-    """A file name that is safe in a URL and differs for each `version`."""
+    """A file's stem that is safe in a URL and differs for each `version`."""
     stem = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip(".-")[:80] or "model"
-    return f"{stem}-{hashlib.sha256(repr(version).encode()).hexdigest()[:12]}.gguf"
-
-
-def not_a_model(origin: str) -> InputError:
-    return InputError(
-        f"{origin} is not a GGUF model. Name a .gguf file itself (not a web page about it), "
-        "or a Hugging Face repository."
-    )
-
-
-def check_download(path: Path, origin: str) -> None:
-    """Refuse anything but a GGUF file that holds all the tensors it lists."""
-    from gguf import GGUFReader
-
-    with path.open("rb") as file:
-        if file.read(len(MAGIC)) != MAGIC:
-            raise not_a_model(origin)
-    try:
-        complete = bool(GGUFReader(path).tensors)
-    except (ValueError, IndexError, KeyError, OverflowError):
-        complete = False
-    if not complete:
-        raise InputError(f"{origin} is a damaged or incomplete GGUF file. Use another copy.")
+    return f"{stem}-{hashlib.sha256(repr(version).encode()).hexdigest()[:12]}"
 
 
 def downloading(what: str, size: int | None) -> str:

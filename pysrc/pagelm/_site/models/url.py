@@ -1,4 +1,4 @@
-"""A GGUF file at a URL."""
+"""A model's file at a URL."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,16 +8,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
 from pagelm._core.errors import InputError, UnavailableError
-from pagelm._site.models.source import (
-    MAGIC,
-    CachedSource,
-    Plan,
-    Progress,
-    check_download,
-    downloading,
-    not_a_model,
-    versioned_name,
-)
+from pagelm._site.models.formats import MAGIC_LENGTH, SUFFIXES, check_download, suffix_for
+from pagelm._site.models.source import CachedSource, Plan, Progress, downloading, versioned_name
 
 _SILENCE_SECONDS = 60
 
@@ -35,7 +27,8 @@ class UrlSource(CachedSource):
                 "The model's URL may not hold a user name or a password. Download the file, "
                 "and give --model its path."
             )
-        name = PurePosixPath(unquote(parts.path)).name.removesuffix(".gguf") or parts.hostname
+        path = PurePosixPath(unquote(parts.path))
+        name = (path.stem if path.suffix in SUFFIXES else path.name) or parts.hostname
         super().__init__(name, url, cache_dir)
         self.remote_url = url
         # An address bar shows spaces and accents as they are, and people copy from there.
@@ -44,15 +37,14 @@ class UrlSource(CachedSource):
         self._shown_url = parts._replace(query="", fragment="").geturl()
 
     def _look_up(self, scratch: Path) -> Plan:
-        with self._get({"Range": f"bytes=0-{len(MAGIC) - 1}"}) as response:
+        with self._get({"Range": f"bytes=0-{MAGIC_LENGTH - 1}"}) as response:
             size, headers = response.length, response.headers
-            if response.read(len(MAGIC)) != MAGIC:
-                raise not_a_model(self._shown_url)
+            suffix = suffix_for(response.read(MAGIC_LENGTH), self._shown_url)
         if "Content-Range" in headers:
             total = headers["Content-Range"].rpartition("/")[2]
             size = int(total) if total.isdecimal() else None
         version = headers["ETag"] or headers["Last-Modified"]
-        return Plan(versioned_name(self.name, self.remote_url, size, version), size)
+        return Plan(versioned_name(self.name, self.remote_url, size, version) + suffix, size)
 
     def _fetch(self, plan: Plan, scratch: Path, on_progress: Progress) -> Path:
         on_progress(downloading(self._shown_url, plan.size))

@@ -1,0 +1,91 @@
+"""The real MiniLM in the page, under the app's policy and from another origin."""
+
+import math
+import re
+
+import pytest
+
+from browsers import BLANK_PAGE, running
+from file_host import FileHost, Served
+from pagelm._site.wheel import WEB
+
+APP_POLICY = re.search(rb"<meta http-equiv=.*>", (WEB / "index.html").read_bytes())[0]
+CREATE = """async (site) => {
+  globalThis.model = (await import(`${site}embedding-model.js`)).embeddingModel();
+  const [before, fractions] = [await model.availability(), []];
+  const monitor = (events) =>
+    events.addEventListener("downloadprogress", ({ loaded }) => fractions.push(loaded));
+  const description = await model.describe();
+  globalThis.session = await model.create({ monitor });
+  return { ...description, before, fractions, after: await model.availability() };
+}"""
+
+
+@pytest.fixture(scope="module")
+def page(browser_with, server):
+    server.site["strict.html"] = BLANK_PAGE + APP_POLICY
+    with browser_with(()).new_context() as context:
+        page = context.new_page()
+        page.goto(server.url + "strict.html")
+        page.loading = page.evaluate(CREATE, server.url)
+        yield page
+
+
+def embed(page, *texts):
+    return page.evaluate("(texts) => session.embed(texts)", list(texts))
+
+
+def cosine(left, right):
+    return math.fsum(a * b for a, b in zip(left, right, strict=True))
+
+
+def test_the_download_is_described_first_and_reports_progress(page):
+    loading = page.loading
+    assert (loading["before"], loading["after"]) == ("downloadable", "available")
+    assert loading["name"] == "all-MiniLM-L6-v2"
+    assert loading["size"] == pytest.approx(23.7e6, rel=0.01)
+    assert loading["fractions"] == sorted(loading["fractions"])
+    assert (loading["fractions"][0], loading["fractions"][-1]) == (0, 1)
+
+
+def test_vectors_follow_meaning_and_not_their_neighbours(page):
+    text = "I was charged twice"
+    charge, refund, crash, empty = embed(page, text, "Refund my payment", "The app crashes", "")
+    assert cosine(charge, refund) > cosine(charge, crash) + 0.1
+    assert [cosine(each, each) for each in (charge, empty)] == pytest.approx([1, 1])
+    assert embed(page, "Quite another text. " * 20, text)[1] == charge
+
+
+def test_the_end_of_a_long_text_counts_as_much_as_its_start(page):
+    cooking, sport = "Fry the onions in butter. " * 80, "The striker scored a late goal. " * 80
+    both, first, second = embed(page, cooking + sport, cooking, sport)
+    assert cosine(first, second) < 0.3
+    assert min(cosine(both, first), cosine(both, second)) > 0.6
+
+
+def test_bad_input_an_abort_and_a_destroyed_session_reject(page):
+    names = page.evaluate("""async () => {
+      const name = (promise) => promise.then(() => "fine", (error) => error.name);
+      const [other, many] = [await model.create(), Array(100_000).fill("Some words")];
+      const aborted = await name(other.embed(many, { signal: AbortSignal.timeout(50) }));
+      const running = name(other.embed(many));
+      other.destroy();
+      const later = [other.embed(["a"]), session.embed("a"), session.embed(["a"])];
+      return [aborted, await running, ...(await Promise.all(later.map(name)))];
+    }""")
+    assert names == ["TimeoutError", *["InvalidStateError"] * 2, "TypeError", "fine"]
+
+
+def test_an_isolated_page_of_another_origin_gets_the_same_vector(page, new_context, site_url):
+    isolation = {
+        "Content-Type": "text/html",
+        "Cross-Origin-Opener-Policy": "same-origin",
+        "Cross-Origin-Embedder-Policy": "require-corp",
+    }
+    with running(FileHost()) as host:
+        host.files["mine.html"] = Served(BLANK_PAGE, headers=isolation)
+        other = new_context().new_page()
+        other.goto(host.url + "mine.html")
+    assert other.evaluate("crossOriginIsolated")
+    other.evaluate(CREATE, site_url)
+    assert embed(other, "Hello") == embed(page, "Hello")
