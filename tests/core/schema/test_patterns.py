@@ -21,6 +21,12 @@ from pagelm._core.schema.regex import PatternError, compile_pattern, portable_pa
         (r"^(a)?b\1$", "b", "ab"),
         (r"^\p{Lu}\p{L}+$", "Émile", "émile"),
         (r"^[^\P{Nd}5]$", "٤", "5"),
+        (r"^\p{Script=Greek}+$", "Αθήνα", "Athens"),
+        (r"^[\p{sc=Cyrl}\p{sc=Han}]\P{Script=Latin}$", "Я東", "Яa"),
+        (r"^\p{Script_Extensions=Katakana}+$", "コーヒー", "こ"),
+        (r"^\p{Emoji_Presentation}$", "😀", "1"),
+        (r"^\p{Alphabetic}+$", "राम", "र1"),
+        (r"^\p{General_Category=Dash_Punctuation}\p{Math}$", "-^", "\\^"),
         (r"^[^]$", "\n", ""),
         (r"^a|[]", "a", "b"),
         (r"^[\w-.]+$", "a-b.c", "a,b"),
@@ -41,7 +47,7 @@ def test_patterns_mean_what_they_do_in_javascript(pattern, matching, other):
     "pattern",
     [
         *["(", ")", "[a", "*a", "a**", "a{3,1}", "[z-a]", "\\", r"\q", r"(a)\2", r"\k<x>", "(?<a"],
-        *[r"\p{Script=Greek}", "(a{1000}){1000}", "(" * 50 + ")" * 50],
+        *[r"\p{Script=Elvish}", r"\p{Tall}", "(a{1000}){1000}", "(" * 50 + ")" * 50],
     ],
 )
 def test_bad_patterns_are_refused(pattern):
@@ -49,13 +55,26 @@ def test_bad_patterns_are_refused(pattern):
         compile_pattern(pattern)
 
 
-@pytest.mark.parametrize("pattern", [r"^(a+)+$", r"^(\w+-?)+$", r"^(a|aa)*$", r"^(?=(a*)*$)"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *[r"^(a+)+$", r"^(\w+-?)+$", r"^(a|aa)*$", r"^(?=(a*)*$)", r"^(a+)+\1$", r"a{5000}b"],
+        *[r"^(\w+\s*){1,1000}$", r"^(\w*\s*){1000}$", r"^((a{1,20}){1,20}-?){50,100}$"],
+    ],
+)
 def test_a_near_miss_does_not_backtrack(pattern):
     assert not compile_pattern(pattern)("a" * 20_000 + "!")
 
 
+@pytest.mark.parametrize(("words", "fits"), [(99, True), (100, True), (101, False), (400, False)])
+def test_words_are_counted_exactly(words, fits):
+    assert compile_pattern(r"^(\S+\s*){1,100}$")("wordy " * words) == fits
+
+
 def _larger(parts):
-    quantifiers = st.sampled_from(["*", "+", "?", "{2}", "{1,2}", "{2,}", "*?"])
+    quantifiers = st.sampled_from(
+        ["*", "+", "?", "{2}", "{1,2}", "{2,}", "*?", "{0,3}", "{3,5}", "{0}"]
+    )
     return st.one_of(
         st.builds("{}{}".format, parts, parts),
         st.builds("({}|{})".format, parts, parts),
@@ -68,7 +87,7 @@ atoms = st.sampled_from(
     ["a", "b", "-", r"\^", ".", "[^a]", r"[\]a-]", r"\w", "^", "$", r"\b", "(?<!a)"]
 )
 patterns = st.recursive(atoms, _larger, max_leaves=6)
-texts = st.lists(st.text(alphabet="ab-^]", max_size=5), min_size=10, max_size=10)
+texts = st.lists(st.text(alphabet="ab-^]", max_size=7), min_size=10, max_size=10)
 
 
 @seed(1)

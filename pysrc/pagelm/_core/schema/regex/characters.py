@@ -1,8 +1,9 @@
 """Sets of characters, as sorted ranges of code points."""
 
+import bisect
 import functools
 import itertools
-import unicodedata
+import re
 from collections.abc import Iterable
 
 Ranges = tuple[tuple[int, int], ...]
@@ -35,7 +36,8 @@ def in_either_case(ranges: Ranges) -> Ranges:
 
 
 def contains(ranges: Ranges, code: int) -> bool:
-    return any(low <= code <= high for low, high in ranges)
+    index = bisect.bisect(ranges, (code, LAST))
+    return index > 0 and code <= ranges[index - 1][1]
 
 
 DIGIT: Ranges = ((0x30, 0x39),)
@@ -43,45 +45,20 @@ WORD = union([*DIGIT, (0x41, 0x5A), (0x5F, 0x5F), (0x61, 0x7A)])
 SPACE = union([*of("\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"), (0x2000, 0x200A)])
 DOT = complement(of("\n\r\u2028\u2029"))
 
-_CATEGORY_NAMES = {
-    "Letter": "L",
-    "Alphabetic": "L",
-    "Uppercase_Letter": "Lu",
-    "Uppercase": "Lu",
-    "Lowercase_Letter": "Ll",
-    "Lowercase": "Ll",
-    "Mark": "M",
-    "Number": "N",
-    "Decimal_Number": "Nd",
-    "digit": "Nd",
-    "Punctuation": "P",
-    "punct": "P",
-    "Symbol": "S",
-    "Currency_Symbol": "Sc",
-    "Separator": "Z",
-    "Space_Separator": "Zs",
-    "Control": "Cc",
-}
-_PROPERTIES = {"Any": ((0, LAST),), "ASCII": ((0, 0x7F),), "White_Space": SPACE}
 
-
+@functools.lru_cache(maxsize=256)
 def with_property(name: str) -> Ranges:
-    """The characters of `\\p{name}`. Empty for scripts, which Python has no table of."""
-    name = name.removeprefix("General_Category=").removeprefix("gc=")
-    if name in _PROPERTIES:
-        return _PROPERTIES[name]
-    wanted = _CATEGORY_NAMES.get(name, name)
-    return union(run for category, run in _categories() if category.startswith(wanted))
+    """The characters of `\\p{name}`. Empty if Unicode has no such property."""
+    from backrefs import uniprops  # few patterns need its tables
 
-
-@functools.cache
-def _categories() -> list[tuple[str, tuple[int, int]]]:
-    runs, start = [], 0
-    for category, run in itertools.groupby(map(unicodedata.category, map(chr, range(LAST + 1)))):
-        end = start + len(list(run))
-        runs.append((category, (start, end - 1)))
-        start = end
-    return runs
+    key, is_pair, value = name.replace("_", "").lower().partition("=")
+    try:
+        members = uniprops.get_unicode_property(key, value if is_pair else None)
+    except ValueError:
+        return ()
+    # It answers with the inside of a character class.
+    runs = re.findall(r"\\?(.)(?:-\\?(.))?", members, re.DOTALL)
+    return union((ord(low), ord(high or low)) for low, high in runs)
 
 
 @functools.cache

@@ -173,7 +173,7 @@ class Parser:
             name = match[3] or match[4]
             ranges = characters.with_property(name) if name else _CLASSES[match[1].lower()]
             if not ranges:
-                raise PatternError(f"{match[0]} is not supported: use a category or a range")
+                raise PatternError(f"{match[0]} names no property of Unicode")
             return characters.complement(ranges) if (match[1] or match[2]).isupper() else ranges
         if match := self._take(r"(?i)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})"):
             return characters.of(bytes.fromhex(match[1] + match[2]).decode("utf-16-be"))
@@ -194,7 +194,7 @@ def _is_single(ranges: Ranges) -> bool:
 
 
 def _repeats(node: Node) -> int:
-    """The product of nested counts, which bounds how many states a match can be in."""
+    """The product of nested counts, which is how many bits a state of a match can hold."""
     match node:
         case Repeat(item, least, most):
             return max(1, least if most == math.inf else int(most)) * _repeats(item)
