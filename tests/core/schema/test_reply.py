@@ -5,7 +5,7 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from pagelm._core.errors import OutputError
-from pagelm._core.schema import MAX_OUTPUT_BYTES, read_json, read_partial
+from pagelm._core.schema import MAX_OUTPUT_BYTES, Schema, read_json, read_partial, without_reasoning
 
 texts = st.text() | st.text(alphabet='{}[]"\\`,: \n1')
 scalars = (
@@ -76,7 +76,7 @@ def test_one_complete_value_is_read(text, value):
         ('null {"a": 1}', "more JSON"),
         ("1, [2]", "more JSON"),
         ('{"a": 1}\nOr rather {"a": ', "cut off"),
-        ('```json\n{"a": 1}\n```\n```json\n{"a": 2}\n```', "trailing"),
+        ('```json\n{"a": 1}\n```\n```json\n{"a": 2}\n```', "more JSON"),
         ('{"a": 1}\n```json\n{"a": 2}\n```', "more JSON"),
         ('{"a": NaN}', "expected value"),
         ("[-Infinity]", "invalid number"),
@@ -127,7 +127,107 @@ def test_a_partial_value_has_the_right_kind_and_ends_as_the_whole(value, wrapper
         ('{"name": "Ad', ({"name": "Ad"},)),
         ('{"a": 1, "b', ({"a": 1},)),
         ('{"a": 1e999, ', None),
+        ('<think>{"a": 1}', None),
+        ('<think>{"a": 1}</think>{"a": 2, ', ({"a": 2},)),
+        ('As [1] says: {"a": 2, ', ({"a": 2},)),
+        ('```python\nrow[0]\n```\n```json\n{"a": 2, ', ({"a": 2},)),
+        ('```json\n"a [b', ("a [b",)),
     ],
 )
 def test_partial_values(text, partial):
     assert read_partial(text) == partial
+
+
+COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<think>maybe {"n": 1}</think>@',
+        '<THINKING>\nmaybe {"n": [1\n</THINKING>\n\n```json\n@\n```',
+        'Well. <reasoning>{"n": 1}</reasoning> @ <think>or {"n": 3}',
+        '[THINK]{"n": 1}[/THINK]@',
+        'The template opened this. {"n": 1}?</think>@',
+        '<|channel|>analysis<|message|>{"n": 1}<|end|><|channel|>final<|message|>@',
+        "According to [1]: @",
+        "@ (see [1][2], [3-5], [4, p. 7] and [^6])",
+        "By [1, 2], for x in [0, 1]: @",
+        '```python\nrow = {"n": count[0]}\n```\n```json\n@\n```',
+        "```\nif (a) { b[0] }\n```\nSo: @",
+        '```json\n{"unit": "kg"}\n```\n@',
+        "@ I repeat: @",
+    ],
+)
+def test_the_answer_is_told_from_what_surrounds_it(text):
+    assert Schema(COUNT).parse(text.replace("@", '{"n": 2}')) == {"n": 2}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["See [1].", "See [1, 2].", "It was shown [3] before.", "So they say. [1]", "x = row[0]"],
+        *["[1] Smith, 2020", "Sources: [1] Smith", "[1](https://a.example)", "- [ ] milk", "int[]"],
+        *["<think>[1, 2]</think>", "<think>It is: [1, 2]", "```python\nx = [1, 2]\n```"],
+        *["[1, 2] or [3, 4]", "It is [1]. Or [2].", "[1]\n[2]", "[1, 2]\nbut maybe [3, 4]"],
+    ],
+)
+def test_brackets_in_prose_are_no_answer(text):
+    with pytest.raises(OutputError) as caught:
+        Schema(list[int]).parse(text)
+    assert caught.value.raw == text
+
+
+@pytest.mark.parametrize(
+    ("hint", "text", "value"),
+    [
+        (list[int], "The answer is [1].", [1]),
+        (list[int], "According to [1]: [2]", [2]),
+        (list[int], "The primes are [2, 3], I think.\nSee [1].", [2, 3]),
+        (list[int], "Use `[7]` here", [7]),
+        (list[int], "None were found:\n[]", []),
+        (int, "By [1], the total is 42.", 42),
+        (str, '"<think>a</think>"', "<think>a</think>"),
+        (list[str], 'Tags: ["</think>", "a <think> b"]', ["</think>", "a <think> b"]),
+    ],
+)
+def test_a_value_that_is_given_as_the_answer_is_read(hint, text, value):
+    assert Schema(hint).parse(text) == value
+
+
+@pytest.mark.parametrize(
+    "text", ['{"n": 1} or {"n": 2}', '{"n": 1}, {"m": 2}', '{"n": 1} No: {"n": 2,}']
+)
+def test_no_guess_is_made_between_values(text):
+    with pytest.raises(OutputError):
+        Schema(COUNT).parse(text)
+
+
+def test_reasoning_is_cut_from_plain_text():
+    assert without_reasoning("A<think>b</think> c<thought>d") == "A c"
+
+
+@pytest.mark.parametrize("source", [int, int | float, {"type": ["integer", "null"]}])
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("1e23", 10**23),
+        ("-1.25E+300", -125 * 10**298),
+        ("9007199254740993.0", 9007199254740993),
+        ("1.2345678901234567890123e22", 12345678901234567890123),
+        ("0e999999999999999999999", 0),
+    ],
+)
+def test_a_whole_number_is_exact(source, text, number):
+    assert Schema(source).parse(text) == number
+
+
+@pytest.mark.parametrize("text", ["1e-400", "1.00000000000000000001", "9007199254740993.5"])
+def test_a_fraction_is_no_integer_however_it_rounds(text):
+    assert Schema(float).parse(text) == float(text)
+    with pytest.raises(OutputError, match="integer"):
+        Schema(int).parse(text)
+
+
+def test_a_large_float_stays_a_float():
+    assert Schema({"type": "number", "maximum": 1e23}).parse("1e23") == 1e23

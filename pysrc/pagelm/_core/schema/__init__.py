@@ -4,10 +4,11 @@
 
 - `hints/` turns a Python type into JSON Schema, and valid JSON back into that type.
 - `describe/` and `constraint.py` make what a model is shown, and what it is held to.
-- `reply.py` finds the JSON in what a model wrote.
+- `reply.py` finds the JSON in what a model wrote, leaving out its `reasoning.py`.
 - `validation/` checks a schema, and a value against it. `regex/` runs its patterns.
 """
 
+from .reasoning import REASONING_MARKS, without_reasoning
 from .reply import MAX_OUTPUT_BYTES, read_json, read_partial
 from .schema import (
     Schema,
@@ -22,6 +23,7 @@ from .values import to_json
 
 __all__ = [
     "MAX_OUTPUT_BYTES",
+    "REASONING_MARKS",
     "NullMeansUnstated",
     "Schema",
     "field_list",
@@ -31,5 +33,6 @@ __all__ = [
     "read_partial",
     "signature_schema",
     "to_json",
+    "without_reasoning",
     "without_unsafe_keys",
 ]

@@ -1,14 +1,19 @@
-"""Finding the JSON value in a model's reply."""
+"""Finding the JSON value in a model's reply.
 
-import math
+The reply's reasoning is dropped. What is left is prose, code fences, and objects and arrays. Each
+outermost object or array, and each fence that holds JSON, is a candidate. The answer is the one
+candidate that fits. JSON that is broken or cut off spoils the whole reply, since it may be the
+answer that was meant.
+"""
+
 import re
-from collections.abc import Iterator
-from typing import Any
-
-import jiter
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from ..errors import OutputError, Problem
-from .values import pointer, walk
+from .reasoning import without_reasoning
+from .strict_json import NumberTooLargeError, encoded, strict_json
+from .values import identity
 
 MAX_OUTPUT_BYTES = 1024 * 1024
 
@@ -16,127 +21,209 @@ _STRING = r'"(?:[^"\\]++|\\.)*+'
 _SCALAR = rf'{_STRING}"|-?[0-9][0-9.eE+-]*(?<!\.)|true|false|null'
 _STRUCTURE = re.compile(rf'{_STRING}"?|[\[\]{{}}]', re.DOTALL)
 # Brackets around words, as in "[see below]", are part of a sentence.
-_BRACKET = re.compile(
-    r'(\[(?!true|false|null|NaN|Infinity)[^\W\d][^\[\]{}"]*+\]|\{\w++\})|[\[\]{}]'
+_WORDS = r'\[(?!true|false|null|NaN|Infinity)[^\W\d][^\[\]{}"]*+\]|\{\w++\}'
+_LANDMARK = re.compile(
+    rf"(?P<words>{_WORDS})|(?P<bracket>[\[\]{{}}])"
+    r"|(?P<fence>`{3,}+)(?P<language>(?i:json[c5]?(?![a-z])|[a-z][\w+#-]*+(?=[ \t]*+\r?\n)))?"
 )
-_FENCE = re.compile(r"(`{3,}+)(?i:json[c5]?|[a-z]++(?=\r?\n))?(.*)\1", re.DOTALL)
-_OPEN_FENCE = re.compile(r"\s*(?:`{3,}+\w*+\s*)?")
-_ANSWER = re.compile(rf"(?::|\bis |\n)[ \t]*+({_SCALAR})\.?\r?$", re.MULTILINE)
+_FENCED_JSON = re.compile(rf'(?:{_STRING}"|[^`])*+')  # a string may hold backticks
+_MEANT_AS_JSON = re.compile(r"""\s*+(?:\{\s*+(?:["'{]|\w++\s*+:)|\[\s*+["'\[{])""")
+
+# Prose has brackets that happen to be JSON: "see [1]", "in [0, 1]", "- [ ] milk", 'row["id"]'.
+_ALSO_PROSE = re.compile(r"\[[-0-9.,\s]*+\]|\[\[[0-9]++\]\]|\{\s*+\}")
+_SUBSCRIPTED = re.compile(r"[A-Za-z0-9_]\Z")
+_INTRODUCED = re.compile(r"(?:\n|[:：=!`]|\b(?:is|are))[ \t*`]*+\Z")
+_CONCLUDED = re.compile(r"[ \t*]*+(?:`|[.!。]?[ \t\r]*+$|[.!] )", re.MULTILINE)
+_ANSWER = re.compile(rf"(?::|\bis |\n)[ \t]*+({_SCALAR})[ \t]*+\.?\r?$", re.MULTILINE)
+
 _MEMBER_BEFORE = re.compile(r'(?:^|,)[ \t]*+"[^"\n]*+"\s*+:\s*+\Z', re.MULTILINE)
 _VALUE_BEFORE = re.compile(rf"(?:{_SCALAR})\s*+,?\s*+")
-_VALUE_AFTER = re.compile(rf'\s*+(?:,\s*+(?:"|\Z)|,?\s*+(?:{_SCALAR})\s*+\Z)')
+_VALUE_AFTER = re.compile(rf'\s*+(?:,\s*+(?:["{{\[]|\Z)|,?\s*+(?:{_SCALAR})\s*+\Z)')
+
+
+class _Stretch(NamedTuple):
+    """A part of a reply that is not plain prose. `source` is its text, without any fence."""
+
+    start: int
+    end: int
+    source: str
+    is_candidate: bool
 
 
 def read_json(text: str) -> Any:
-    """The one complete value in `text`, which a code fence or a sentence may surround."""
+    """The one complete value in `text`; or an OutputError."""
+    return _answer(text, lambda source: True)[1]
+
+
+def find_json(text: str, fits: Callable[[str], bool]) -> str:
+    """The text of the one value that `fits`, or of the longest if none does; or an OutputError."""
+    return _answer(text, fits)[0]
+
+
+def read_partial(text: str) -> tuple[Any] | None:
+    """The value so far, in a tuple since it may be null; or None if there is none yet."""
+    text = without_reasoning(text).lstrip()
+    if not text.startswith('"'):
+        text = text[_unfinished_start(text) :]
     try:
-        if len(text) > MAX_OUTPUT_BYTES or len(_encoded(text)) > MAX_OUTPUT_BYTES:
+        return (strict_json(text, partial=True),)
+    except ValueError:
+        return None
+
+
+def _unfinished_start(text: str) -> int:
+    start = position = 0
+    while mark := _LANDMARK.search(text, position):
+        position = mark.end()
+        if mark["fence"]:
+            start = position
+            if mark["language"] and not _holds_json(mark):
+                end = text.find(mark["fence"], position)
+                start = position = len(text) if end < 0 else end + len(mark["fence"])
+            if text[start : start + 9].lstrip().startswith('"'):
+                break
+        elif mark["bracket"]:
+            prose = _ALSO_PROSE.match(text, mark.start())
+            if not prose or _is_given(text, *prose.span()):
+                return mark.start()
+            position = prose.end()
+    return start
+
+
+def _answer(text: str, fits: Callable[[str], bool]) -> tuple[str, Any]:
+    try:
+        if len(text) > MAX_OUTPUT_BYTES or len(encoded(text)) > MAX_OUTPUT_BYTES:
             raise ValueError("it is longer than the limit of 1 MB")
-        value = _read(text.removeprefix("\ufeff").strip())
+        return _choose(without_reasoning(text.removeprefix("\ufeff")).strip(), fits)
+    except NumberTooLargeError as error:
+        problem = Problem(error.pointer, str(error))
     except ValueError as error:
         problem = Problem("", f"the reply is not one complete JSON value: {error}")
-    else:
-        if (path := _overflow(text, value)) is None:
-            return value
-        problem = Problem(path, "the number is too large")
     raise OutputError(
         f"The model's answer cannot be read ({problem}).", raw=text, problems=[problem]
     )
 
 
-def read_partial(text: str) -> tuple[Any] | None:
-    """The value so far, in a tuple since it may be null; or None if there is none yet."""
-    fence = _OPEN_FENCE.match(text)
-    start = fence.end() if fence else 0
-    if not text.startswith('"', start):
-        start = next((match.start() for match in _BRACKET.finditer(text) if not match[1]), start)
-    try:
-        value = _parsed(text[start:], partial_mode="trailing-strings")
-    except ValueError:
-        return None
-    return (value,) if _overflow(text, value) is None else None
-
-
-def _overflow(text: str, value: Any) -> str | None:
-    """The pointer to a number such as 1e999, which was read as infinity."""
-    if re.search(r"[0-9](?:[eE]|[0-9]{300})", text):
-        for path, item in walk(value):
-            if isinstance(item, float) and math.isinf(item):
-                return pointer(path)
-    return None
-
-
-def _read(text: str) -> Any:
+def _choose(text: str, fits: Callable[[str], bool]) -> tuple[str, Any]:
     if not text:
-        raise ValueError("it is empty")
+        raise ValueError("it is empty, or only reasoning")
     if re.fullmatch(_SCALAR, text):
-        return _strictly(text)
-    if (inside := _fenced(text)) is not None:
-        return _strictly(inside)
-    spans = _containers(text)
-    if (span := next(spans, None)) is None:
-        return _scalar_answer(text)
-    start, end = span
-    value = _strictly(text[start:end])
-    before = text[:start]
-    if _MEMBER_BEFORE.search(before) or (before.startswith('"') and before.count('"') % 2):
-        raise ValueError("it is only a part of one")
-    if _VALUE_BEFORE.fullmatch(before) or next(spans, None) or _VALUE_AFTER.match(text, end):
+        return text, strict_json(text)
+    stretches = list(_stretches(text))
+    sources = [each.source for each in stretches if each.is_candidate]
+    values = {source: strict_json(source) for source in sources or [_scalar(text, stretches)]}
+    if len(stretches) <= 1:
+        return values.popitem()
+    fitting = {identity(value): source for source, value in values.items() if fits(source)}
+    chosen = max(fitting.values() or values, key=len)
+    rivals = _rivals(text, stretches, chosen) if isinstance(values[chosen], list) else ()
+    if len(fitting) > 1 or any(
+        identity(strict_json(rival)) not in fitting and fits(rival) for rival in rivals
+    ):
         raise ValueError("more JSON follows the first value")
-    return value
+    return chosen, values[chosen]
 
 
-def _scalar_answer(text: str) -> Any:
+def _rivals(text: str, stretches: list[_Stretch], chosen: str) -> set[str]:
+    """The lists in the prose that may be second thoughts, as in "[1, 2], or maybe [3]"."""
+    end = next(each.end for each in stretches if each.is_candidate and each.source == chosen)
+    line_end = (text + "\n").index("\n", end)
+    return {
+        each.source
+        for each in stretches
+        if ("," in each.source or end <= each.start < line_end)
+        and _ALSO_PROSE.fullmatch(each.source)
+        and _is_json(each.source)
+    }
+
+
+def _scalar(text: str, stretches: list[_Stretch]) -> str:
     """A number in a sentence is no answer unless it is given as one, and has no rival."""
-    answer = _ANSWER.search(text)
+    starts, ends = [0, *(each.end for each in stretches)], [each.start for each in stretches]
+    prose = " ".join(text[start:end] for start, end in zip(starts, [*ends, None], strict=True))
+    answer = _ANSWER.search(prose)
     if answer is None:
-        raise ValueError("it holds no JSON")
-    rest = text[: answer.start()] + text[answer.end() :]
+        raise ValueError("it holds no JSON that is given as the answer")
+    rest = prose[: answer.start()] + prose[answer.end() :]
     if re.search(r'["0-9]|\b(?:true|false|null)\b', rest):
         raise ValueError("it holds more than one value")
-    return _strictly(answer[1])
+    return answer[1]
 
 
-def _fenced(text: str) -> str | None:
-    """What is in the fence, unless the fence is itself in a JSON string or has a rival."""
-    start = text.find("```")
-    fence = _FENCE.match(text, start) if start >= 0 else None
-    if fence is None or text.startswith('"'):
-        return None
-    outside = text[:start] + text[fence.end() :]
-    citations_removed = re.sub(r"(?<=\w )\[[0-9]{1,3}\]", "", outside)
-    if any(not match[1] for match in _BRACKET.finditer(citations_removed)):
-        return None
-    return fence[2].strip()
-
-
-def _containers(text: str) -> Iterator[tuple[int, int]]:
-    """Where each outermost object or array lies. What is inside one is never a candidate."""
-    position = 0
-    while bracket := _BRACKET.search(text, position):
-        position = bracket.end()
-        if bracket[1]:
+def _stretches(text: str) -> Iterator[_Stretch]:
+    """Each fence, and each outermost object or array. What is inside one is never a candidate."""
+    position = prose_start = 0
+    while mark := _LANDMARK.search(text, position):
+        position = mark.end()
+        if mark["words"]:
             continue
-        if bracket[0] in "]}":
-            raise ValueError(f"a {bracket[0]} closes nothing")
-        depth = 1
-        for token in _STRUCTURE.finditer(text, position):
-            depth += (token[0] in "[{") - (token[0] in "]}")
-            if depth == 0:
-                position = token.end()
-                break
-        else:
-            raise ValueError("it is cut off before its end")
-        yield bracket.start(), position
+        stretch = _fence(text, mark) if mark["fence"] else _container(text, mark, prose_start)
+        if stretch:
+            position = prose_start = stretch.end
+            yield stretch
 
 
-def _strictly(text: str) -> Any:
-    return _parsed(text, catch_duplicate_keys=True)
+def _fence(text: str, mark: re.Match[str]) -> _Stretch | None:
+    """None if it is never closed."""
+    body = _FENCED_JSON.match(text, mark.end())
+    assert body
+    may_be_json = text.startswith(mark["fence"], body.end())
+    end = body.end() if may_be_json and _is_json(body[0]) else text.find(mark["fence"], mark.end())
+    if end < 0:
+        return None
+    source = text[mark.end() : end].strip()
+    is_meant = _holds_json(mark) if mark["language"] else bool(_MEANT_AS_JSON.match(source))
+    return _Stretch(mark.start(), end + len(mark["fence"]), source, is_meant or _is_json(source))
 
 
-def _parsed(text: str, **options: Any) -> Any:
-    return jiter.from_json(_encoded(text), allow_inf_nan=False, **options)
+def _container(text: str, mark: re.Match[str], prose_start: int) -> _Stretch:
+    start, end = mark.start(), _container_end(text, mark)
+    source, before = text[start:end], text[prose_start:start]
+    is_in_a_string = prose_start == 0 and before.startswith('"') and before.count('"') % 2
+    if is_in_a_string or _MEMBER_BEFORE.search(before):
+        raise ValueError("it is only a part of one")
+    if prose_start == 0 and _VALUE_BEFORE.fullmatch(before):
+        raise ValueError("more JSON follows the first value")
+    if source[0] == "[" and _SUBSCRIPTED.search(before[-1:]) and not before.endswith("json"):
+        is_candidate = "," in source and bool(_MEANT_AS_JSON.match(source))
+    elif _ALSO_PROSE.fullmatch(source):
+        is_candidate = _is_given(text, start, end)
+    else:
+        is_whole_reply = len(source) == len(text)
+        is_candidate = is_whole_reply or bool(_MEANT_AS_JSON.match(source)) or _is_json(source)
+    if is_candidate and _VALUE_AFTER.match(text, end):
+        raise ValueError("more JSON follows the first value")
+    return _Stretch(start, end, source, is_candidate)
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")  # jiter then refuses half a character
+def _container_end(text: str, mark: re.Match[str]) -> int:
+    if mark[0] in "]}":
+        raise ValueError(f"a {mark[0]} closes nothing")
+    depth = 1
+    for token in _STRUCTURE.finditer(text, mark.end()):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth == 0:
+            return token.end()
+    raise ValueError("it is cut off before its end")
+
+
+def _is_given(text: str, start: int, end: int) -> bool:
+    """Whether brackets that could be prose are set apart as the answer."""
+    before = text[start - 20 : start] if start > 20 else "\n" + text[:start]
+    lead = _INTRODUCED.search(before.removesuffix("json").removesuffix("json "))
+    if lead is None:
+        return False
+    # "[1] Smith, 2020" begins a line too, and "Sources: [1] Smith" has a colon.
+    return "," in text[start:end] or "!" in lead[0] or bool(_CONCLUDED.match(text, end))
+
+
+def _holds_json(fence: re.Match[str]) -> bool:
+    return fence["language"].lower().startswith("json")
+
+
+def _is_json(source: str) -> bool:
+    try:
+        strict_json(source)
+    except ValueError as error:
+        return isinstance(error, NumberTooLargeError)
+    return True

@@ -9,14 +9,16 @@ from ..errors import OutputError, Problem, SchemaError
 from .constraint import constraint_for
 from .describe.field_list import field_list_of
 from .describe.outline import outline_of
+from .enums import Numbered
 from .hints import converters
 from .hints.converters import ConversionError, Convert
 from .hints.members import parameter_members
 from .hints.translator import HintTranslator
-from .reply import read_json
+from .reply import find_json, read_json
+from .respelling import as_meant
 from .validation import checked_schema
 from .validation.validator import Validator
-from .values import MAX_DEPTH, Node
+from .values import MAX_DEPTH, Node, is_js_null
 
 _UNSAFE_KEYS = ("__proto__", "constructor", "prototype")
 
@@ -59,19 +61,21 @@ class Schema:
 
     _compiled: _Compiled
     _convert: Convert
+    _numbered: Numbered
 
     def __init__(self, source: Any) -> None:
         if isinstance(source, Schema):
-            self._compiled, self._convert = source._compiled, source._convert
+            parts = source._compiled, source._convert, source._numbered
         elif isinstance(source, Mapping | bool):
-            self._compiled, self._convert = _compile(_serialized(source)), converters.unchanged
+            parts = _compile(_serialized(source)), converters.unchanged, {}
         else:
             try:
                 hash(source)
             except TypeError:
-                self._compiled, self._convert = _from_hint.__wrapped__(source, "")
+                parts = _from_hint.__wrapped__(source, "")
             else:
-                self._compiled, self._convert = _from_hint(source, repr(source))
+                parts = _from_hint(source, repr(source))
+        self._compiled, self._convert, self._numbered = parts
 
     def __repr__(self) -> str:
         return f"<Schema of {self.outline.splitlines()[0].removesuffix(' with these fields:')}>"
@@ -119,7 +123,7 @@ class Schema:
             >>> Schema(list[int]).is_valid([1, "two"])
             False
         """
-        return not self._compiled.validator.problems(value, limit=1)
+        return not self._compiled.validator.problems(self._as_meant(value), limit=1)
 
     def problems(self, value: Any) -> list[Problem]:
         """Say why a value does not fit.
@@ -134,7 +138,7 @@ class Schema:
             >>> [(each.path, each.keyword) for each in Schema(list[int]).problems([1, "two"])]
             [('/1', 'type')]
         """
-        return self._compiled.validator.problems(value)
+        return self._compiled.validator.problems(self._as_meant(value))
 
     def convert(self, value: Any) -> Any:
         """Build the schema's type from a value that is known to fit.
@@ -152,6 +156,7 @@ class Schema:
             >>> Schema(tuple[str, float]).convert(["tea", 3])
             ('tea', 3.0)
         """
+        value = self._as_meant(value)
         try:
             return self._convert(value, ())
         except ConversionError as error:
@@ -173,7 +178,7 @@ class Schema:
             >>> Schema(int).parse("The total is 42.")
             42
         """
-        value = self._read(text)
+        value = self._read(find_json(text, lambda source: self.is_valid(self._read(source))))
         if problems := self.problems(value):
             raise _rejection(problems, text)
         try:
@@ -185,12 +190,15 @@ class Schema:
     def _read(self, text: str) -> Any:
         return read_json(text)
 
+    def _as_meant(self, value: Any) -> Any:
+        return as_meant(value, self._compiled.document, self._numbered)
+
 
 def signature_schema(function: Callable[..., Any]) -> Schema:
     """The schema of a function's arguments, which converts them to a dict of keywords."""
     translator = HintTranslator(_test)
     schema, convert = translator.record(parameter_members(function), dict, {})
-    return _converting(translator.document(schema), convert)
+    return _converting(translator.document(schema), convert, translator.numbered)
 
 
 def list_schema(item: Schema) -> Schema:
@@ -206,7 +214,8 @@ def list_schema(item: Schema) -> Schema:
             inner = {**kept, "allOf": [{"$ref": inner["$ref"]}]}
         # With an id of its own, the item's references still start from the item.
         inner.setdefault("id" if compiled.version.name == "4" else "$id", "urn:pagelm:item")
-    return _converting({**outer, "items": inner}, converters.collection(list, item._convert))
+    convert = converters.collection(list, item._convert)
+    return _converting({**outer, "items": inner}, convert, item._numbered)
 
 
 def without_unsafe_keys(value: Any, schema: Schema) -> Any:
@@ -237,29 +246,27 @@ def field_list(schema: Schema) -> str:
 
 def is_choice(schema: Schema, path: Iterable[str | int], value: Any) -> bool:
     """Whether `value`, at `path`, is one that the schema itself lists."""
-    source = schema._compiled.document
-    nodes = source.conjuncts([source.root], branches=True)
-    for step in path:
-        nodes = source.conjuncts(source.schemas_at(nodes, step), branches=True)
-    return any(value in node.get("enum", [node.get("const")]) for node in nodes if node)
+    nodes = schema._compiled.document.nodes_at(path)
+    return any(value in node.get("enum", [node.get("const")]) for node in nodes)
 
 
 @functools.lru_cache(maxsize=128)
-def _from_hint(hint: Any, spelling: str) -> tuple[_Compiled, Convert]:
+def _from_hint(hint: Any, spelling: str) -> tuple[_Compiled, Convert, Numbered]:
     """`spelling` keeps apart hints that are equal in another order, as unions are."""
     if hint is None:
         raise SchemaError("None is not a schema.", advice="Pass a JSON Schema dict or a type.")
-    schema, convert = HintTranslator(_test).describe_root(hint)
-    return _compile(_serialized(schema)), convert
+    translator = HintTranslator(_test)
+    schema, convert = translator.describe_root(hint)
+    return _compile(_serialized(schema)), convert, translator.numbered
 
 
 def _test(schema: Node) -> Callable[[Any], bool]:
     return Schema(schema).is_valid
 
 
-def _converting(source: Node, convert: Convert) -> Schema:
+def _converting(source: Node, convert: Convert, numbered: Numbered) -> Schema:
     schema = Schema(source)
-    schema._convert = convert
+    schema._convert, schema._numbered = convert, numbered
     return schema
 
 
@@ -279,7 +286,7 @@ def _serialized(source: Any) -> str:
             waiting += ((item, depth + 1) for item in value)
     try:
         text = json.dumps(
-            source, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_mapping
+            source, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain
         )
         size = len(text.encode())
     except (TypeError, ValueError) as error:
@@ -289,7 +296,9 @@ def _serialized(source: Any) -> str:
     return text
 
 
-def _mapping(value: Any) -> dict[Any, Any]:
+def _plain(value: Any) -> dict[Any, Any] | None:
+    if is_js_null(value):
+        return None
     if not isinstance(value, Mapping):
         raise TypeError(f"it holds {value!r}")
     return dict(value)

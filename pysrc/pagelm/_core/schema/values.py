@@ -6,14 +6,17 @@ import decimal
 import enum
 import json
 import uuid
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any
+
+from .enums import goes_by_name
 
 MAX_DEPTH = 200
 MAX_PROBLEMS = 20
 
 # A schema that is not `true` or `false`.
 Node = dict[str, Any]
+Path = tuple[str | int, ...]
 
 
 def to_json(value: Any) -> Any:
@@ -29,7 +32,7 @@ def _to_json(value: Any, parents: tuple[int, ...]) -> Any:
     inside = (*parents, id(value))
     match value:
         case enum.Enum():
-            return _to_json(value.value, parents)
+            return value.name if goes_by_name(value) else _to_json(value.value, parents)
         case float() | decimal.Decimal() if not decimal.Decimal(value).is_finite():
             raise ValueError(f"{value} is not a JSON number")
         case None | int() | float() | str():
@@ -51,12 +54,35 @@ def _to_json(value: Any, parents: tuple[int, ...]) -> Any:
             return _to_json(value._asdict(), parents)
         case list() | tuple():
             return [_to_json(item, inside) for item in value]
+    if is_js_null(value):
+        return None
     if hasattr(type(value), "model_dump"):
         return _to_json(value.model_dump(mode="json", by_alias=True), inside)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         names = (field.name for field in dataclasses.fields(value))
         return {name: _to_json(getattr(value, name), inside) for name in names}
     raise ValueError(f"a value of type {type(value).__name__} is not JSON")
+
+
+def is_js_null(value: Any) -> bool:
+    """Pyodide turns JavaScript's null into `jsnull`. The core knows its type only by name."""
+    return type(value).__name__ == "JsNull"
+
+
+def whole_number(number: float) -> int:
+    """The integer that was written. `int(1e23)` is what a float holds: 99999999999999991611392."""
+    return int(decimal.Decimal(repr(number))) if isinstance(number, float) else int(number)
+
+
+def with_scalars(value: Any, change: Callable[[Any, Path], Any], path: Path = ()) -> Any:
+    """A copy of `value` in which `change` has been applied to all but objects and arrays."""
+    if len(path) > MAX_DEPTH:  # too deep to be valid
+        return value
+    if isinstance(value, dict):
+        return {key: with_scalars(item, change, (*path, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_scalars(item, change, (*path, index)) for index, item in enumerate(value)]
+    return change(value, path)
 
 
 def _key(key: Any) -> str:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from ..enums import NAMES
 from ..validation.checked_schema import CheckedSchema, item_schemas
 from ..values import Node, shortened
 
@@ -59,7 +60,7 @@ class _Outliner:
         merged = {key: value for node in reversed(active) for key, value in node.items()}
         if "const" in merged or "enum" in merged:
             values = [merged["const"]] if "const" in merged else merged["enum"]
-            listed = ", ".join(json.dumps(value, ensure_ascii=False) for value in values)
+            listed = ", ".join(_choices(values, nodes))
             return shortened(f"one of {listed}" if len(values) > 1 else listed, 1000), []
         if len(parents) > _MAX_DEPTH or self._steps > _MAX_STEPS:
             return "value", []
@@ -120,6 +121,15 @@ class _Outliner:
             words, lines = self.shape([rest], parents)
             return f"object that maps each name to {words}", lines
         return "object", lines
+
+
+def _choices(values: list[Any], nodes: list[Node]) -> list[str]:
+    spelled = [json.dumps(value, ensure_ascii=False) for value in values]
+    for node in nodes:
+        names = node.get(NAMES)
+        if node.get("enum") is values and isinstance(names, list) and len(names) == len(values):
+            return [f"{value} for {name}" for value, name in zip(spelled, names, strict=True)]
+    return spelled
 
 
 def _limited(shape: _Shape, keywords: Node) -> _Shape:

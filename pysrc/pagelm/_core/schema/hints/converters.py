@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...errors import Problem
-from ..values import MAX_PROBLEMS, identity, pointer
+from ..values import MAX_PROBLEMS, Path, identity, pointer
 
-Path = tuple[str | int, ...]
 Convert = Callable[[Any, Path], Any]
 
 

@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from ...errors import SchemaError
+from ..enums import names_of
 from ..validation.formats import CLOCK, LOCAL_DATE_TIME
 from ..values import Node
 from .converters import Convert, leaf
@@ -47,6 +48,9 @@ def _generator() -> type:
             if schema.get("tz_constraint") == "naive":
                 return {"type": "string", "pattern": LOCAL_DATE_TIME}
             return super().datetime_schema(schema)
+
+        def enum_schema(self, schema: Node) -> Any:
+            return super().enum_schema(schema) | names_of(schema["members"])
 
         def default_schema(self, schema: Node) -> Any:
             described = super().default_schema(schema)

@@ -13,9 +13,10 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from ...errors import PagelmError, SchemaError
+from ..enums import Numbered, goes_by_name, names_of
 from ..validation.checked_schema import MAX_LEVELS, too_deep
 from ..validation.formats import CLOCK
-from ..values import Node, to_json
+from ..values import Node, to_json, whole_number
 from . import converters, metadata, pydantic_types
 from .converters import Convert, leaf
 from .members import Member, is_record, record_description, record_members
@@ -29,7 +30,7 @@ _SCALARS: dict[Any, Described] = {
     types.NoneType: ({"type": "null"}, converters.unchanged),
     str: ({"type": "string"}, converters.unchanged),
     bool: ({"type": "boolean"}, converters.unchanged),
-    int: ({"type": "integer"}, leaf(int)),
+    int: ({"type": "integer"}, leaf(whole_number)),
     float: ({"type": "number"}, leaf(float)),
     decimal.Decimal: ({"type": "number"}, leaf(lambda number: decimal.Decimal(str(number)))),
     uuid.UUID: ({"type": "string", "format": "uuid"}, leaf(uuid.UUID)),
@@ -59,6 +60,7 @@ class HintTranslator:
         self._classes: dict[str, Any] = {}
         self._depth = 0
         self._root: Any = None
+        self.numbered: Numbered = {}
 
     def document(self, schema: Node) -> Node:
         return {**schema, "$defs": self._definitions} if self._definitions else schema
@@ -82,7 +84,7 @@ class HintTranslator:
         if isinstance(hint, typing.NewType):
             return self.describe(hint.__supertype__, variables)
         if origin is Literal:
-            return _choice(arguments)
+            return self._choice(arguments)
         if origin in (typing.Union, types.UnionType):
             return self._union([self.describe(argument, variables) for argument in arguments])
         if hint is None or (isinstance(hint, type) and hint in _SCALARS):
@@ -131,7 +133,7 @@ class HintTranslator:
         if pydantic_types.is_pydantic_type(origin):
             return self._once(hint, origin, lambda: self._pydantic(hint))
         if isinstance(hint, enum.EnumType):
-            return _choice(list(hint))
+            return self._choice(list(hint))
         name = hint.__forward_arg__ if isinstance(hint, typing.ForwardRef) else hint
         if isinstance(name, str) and name in self._classes:
             return self.describe(self._classes[name], variables)
@@ -187,6 +189,20 @@ class HintTranslator:
         self._definitions.update(definitions)
         return schema, convert
 
+    def _choice(self, members: abc.Sequence[Any]) -> Described:
+        try:
+            values = to_json(members)
+        except ValueError as error:
+            raise _UnsupportedError(f"A choice must be between JSON values, but {error}.") from None
+        if not values:
+            raise _UnsupportedError("An enum without members has no valid value.")
+        convert = converters.choice(values, members)
+        if not all(isinstance(value, str) for value in values):
+            return {"enum": values, **names_of(members)}, convert
+        if names := {each.value: each.name for each in members if goes_by_name(each)}:
+            self.numbered[tuple(values)] = names
+        return {"type": "string", "enum": values}, convert
+
     def _union(self, members: list[Described]) -> Described:
         def test_for(schema: Node) -> Callable[[Any], bool]:
             if schema == {"type": "null"}:
@@ -203,17 +219,6 @@ class HintTranslator:
 
 class _UnsupportedError(PagelmError):
     """Becomes a SchemaError at the nearest field, which adds its name."""
-
-
-def _choice(members: abc.Sequence[Any]) -> Described:
-    try:
-        values = to_json(members)
-    except ValueError as error:
-        raise _UnsupportedError(f"A choice must be between JSON values, but {error}.") from None
-    if not values:
-        raise _UnsupportedError("An enum without members has no valid value.")
-    typed = {"type": "string"} if all(isinstance(value, str) for value in values) else {}
-    return {**typed, "enum": values}, converters.choice(values, members)
 
 
 def _row(items: list[Described]) -> Described:

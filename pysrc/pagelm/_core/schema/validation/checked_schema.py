@@ -108,6 +108,13 @@ class CheckedSchema:
             found += own or [node.get("additionalProperties", True)]
         return found
 
+    def nodes_at(self, path: Iterable[str | int]) -> list[Node]:
+        """Every schema that might apply to the part of a value at `path`."""
+        nodes = self.conjuncts([self.root], branches=True)
+        for step in path:
+            nodes = self.conjuncts(self.schemas_at(nodes, step), branches=True)
+        return [node for node in nodes if node]
+
     def _check(self, root: Node) -> None:
         self._visit(root, (), None)  # ids and anchors can only be sought in a well-formed schema
         self._nodes.clear()

@@ -1,0 +1,58 @@
+"""JSON text as a value, with nothing repaired and no whole number rounded."""
+
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+import jiter
+
+from .values import Path, pointer, with_scalars
+
+# A float holds any number of up to 15 digits, unless an exponent takes it out of range.
+_MAY_NOT_FIT_A_FLOAT = re.compile(r"[0-9](?:[eE]|[0-9.]{15})")
+
+
+class NumberTooLargeError(ValueError):
+    def __init__(self, path: Path) -> None:
+        super().__init__("the number is too large")
+        self.pointer = pointer(path)
+
+
+class _RoundedFraction(float):
+    """A number such as 1e-400, which is whole only as a float. Validation asks this method."""
+
+    def is_integer(self) -> bool:
+        return False
+
+
+def strict_json(text: str, *, partial: bool = False) -> Any:
+    """The value that `text` is, or with `partial` begins; or a ValueError."""
+    careful = bool(_MAY_NOT_FIT_A_FLOAT.search(text))
+    value = jiter.from_json(
+        encoded(text),
+        allow_inf_nan=False,
+        catch_duplicate_keys=not partial,
+        partial_mode="trailing-strings" if partial else "off",
+        float_mode="lossless-float" if careful else "float",
+    )
+    return with_scalars(value, _number) if careful else value
+
+
+def encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")  # jiter then refuses half a character
+
+
+def _number(value: Any, path: Path) -> Any:
+    if not isinstance(value, jiter.LosslessFloat):
+        return value
+    written = bytes(value).decode()
+    number = float(written)
+    if math.isinf(number):
+        raise NumberTooLargeError(path)
+    if number == 0:  # its exponent may be beyond even Decimal
+        return _RoundedFraction(number) if re.match("[-0.]*[1-9]", written) else number
+    exact = Decimal(written)
+    if not number.is_integer() or exact == Decimal(repr(number)):
+        return number
+    return int(exact) if exact == int(exact) else _RoundedFraction(number)
