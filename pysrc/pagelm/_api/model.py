@@ -16,7 +16,8 @@ from pagelm._runtime.engine import Engine
 from pagelm._runtime.store import MemoryStore, Store
 
 from .conversation import Conversation, Tools, open_conversation
-from .extract_many import Texts, extract_each, extract_every
+from .extract_all import extract_every
+from .extract_many import Texts, extract_each
 from .one_shot import ask
 from .prompts import Attachments, Prompt, require_text
 from .stream import Run, Stream
