@@ -17,6 +17,7 @@ MAY_IMPORT = {
     "_browser": {*BELOW, *PAGE, "asyncio"},
     "_get_model": {*BELOW, "_api", "_browser"},
     "__init__": {*BELOW, "_api", "_browser", "_get_model"},
+    "backends": BELOW,
     "testing": {*BELOW, "_browser", "asyncio"},
     "ui": {*BELOW, *PAGE, "_api", "_browser", "__init__", "asyncio"},
     "_app": {*BELOW, *PAGE, "_browser", "__init__", "ui", "asyncio"},

@@ -6,7 +6,7 @@ from typing import Any
 from ._api.model import Model
 from ._browser.model.binding import Binding
 from ._runtime.backend import Backend
-from ._runtime.engine import Engine
+from ._runtime.engine import Engine, Lineup
 from ._runtime.settings import Sampling, Settings
 
 
@@ -24,10 +24,33 @@ def get_model(
     max_sessions: int = Settings.max_sessions,
     idle_timeout: float = Settings.idle_timeout,
 ) -> Model:
-    """A model with a session cache of its own. This does no I/O.
+    """Make a model, with a session cache of its own. This does no I/O.
 
-    `backend` is any object shaped like `LanguageModel`, or "built-in" or "fallback" to use only
-    that. `fallback` is True for this site's open model, a GGUF URL, or a `File`.
+    Args:
+        backend: Who answers in place of the browser's built-in model: a `pagelm.backends.Backend`
+            or a JavaScript object shaped like `LanguageModel`. "built-in" or "fallback" uses only
+            that one.
+        fallback: Who answers if the first cannot: True for this site's open model, a GGUF URL, a
+            `File`, anything that `backend` takes as an object, or a list of these in order.
+        languages: The language tags of input and output.
+        sampling: A mode such as "predictable", or numbers for "temperature" and "top_k".
+        max_retries: How often a request is made again after a transient failure.
+        retry_delay: Seconds before the first retry. Later ones wait longer.
+        max_repairs: How often an invalid answer is asked for again.
+        max_steps: How many steps with tool calls one turn may take.
+        timeout: How many seconds the model may stay silent.
+        max_sessions: How many idle sessions are kept. 0 turns the cache off.
+        idle_timeout: How many seconds an idle session is kept.
+
+    Returns:
+        The model.
+
+    Raises:
+        ValueError: An option is out of range.
+        TypeError: `backend` or `fallback` is not one of the things above.
+
+    Example:
+        >>> model = pagelm.get_model(fallback=True, languages=["en", "fr"])
     """
     settings = Settings(
         languages=languages,
@@ -50,18 +73,21 @@ class _Backends:
         self._built_in = Binding.built_in()
         self._made: list[tuple[Any, Backend]] = []
 
-    def __call__(self, backend: Any, fallback: Any) -> tuple[Backend | None, Backend | None]:
-        if isinstance(backend, str):
-            if backend not in ("built-in", "fallback"):
-                raise ValueError(
-                    f'backend must be "built-in", "fallback" or an object shaped like '
-                    f"LanguageModel, not {backend!r}."
-                )
-            if backend == "built-in":
-                return self._built_in, None
-            return None, self._for(True if fallback in (None, False) else fallback)
+    def __call__(self, backend: Any, fallback: Any) -> Lineup:
+        only = backend if isinstance(backend, str) else None
+        if only not in (None, "built-in", "fallback"):
+            raise ValueError(
+                'backend must be "built-in", "fallback", a Backend or an object shaped like '
+                f"LanguageModel, not {backend!r}."
+            )
+        if only == "built-in":
+            return [("built-in", self._built_in)]
+        sources = fallback if isinstance(fallback, list | tuple) else [fallback]
+        spares = [self._for(source) for source in sources if source not in (None, False)]
+        if only == "fallback":
+            return [("fallback", spare) for spare in spares or [self._for(True)]]
         first = self._built_in if backend is None else self._for(backend, must_be_model=True)
-        return first, None if fallback in (None, False) else self._for(fallback)
+        return [("built-in", first), *(("fallback", spare) for spare in spares)]
 
     def _for(self, source: Any, *, must_be_model: bool = False) -> Backend:
         if isinstance(source, Backend):

@@ -1,21 +1,13 @@
 """The examples in the README and the manual run as they are printed."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
 from browsers import BLANK_PAGE
+from manual import examples
 from pagelm.testing import Call, language_model_script
-
-ROOT = Path(__file__).parents[2]
-
-
-def examples(name, language):
-    tokens = MarkdownIt().parse((ROOT / name).read_text(encoding="utf-8"))
-    return [token.content for token in tokens if token.type == "fence" and token.info == language]
 
 
 def test_the_readme_s_python(open_page):

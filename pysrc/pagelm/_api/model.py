@@ -11,8 +11,8 @@ from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Availability, BatchResult, Capabilities, Reply, Stats
 from pagelm._core.schema import Schema
 from pagelm._core.tools import toolbox
-from pagelm._runtime.backend import Backend, OnProgress
-from pagelm._runtime.engine import Engine
+from pagelm._runtime.backend import OnProgress
+from pagelm._runtime.engine import Engine, Lineup
 from pagelm._runtime.store import MemoryStore, Store
 
 from .conversation import Conversation, Tools, open_conversation
@@ -26,7 +26,7 @@ from .task_routing import Tasks
 T = TypeVar("T")
 
 # From the `backend` and `fallback` options to the backends that stand for them.
-FindBackends = Callable[[Any, Any], tuple[Backend | None, Backend | None]]
+FindBackends = Callable[[Any, Any], Lineup]
 
 _UNCHANGED: Any = object()
 
@@ -39,6 +39,7 @@ class Model:
         self._find = find
         self._tasks = Tasks(engine)
         self._store = MemoryStore()
+        self._backend: Any = None
         self.switch(backend=backend, fallback=fallback)
 
     @property
@@ -46,9 +47,21 @@ class Model:
         """The last known value, without I/O."""
         return self._engine.capabilities
 
-    async def probe(self) -> Capabilities:
-        """Find out what the browser really does. It never downloads."""
-        return (await self._engine.choose(thorough=True)).capabilities
+    async def probe(self, *, trial: bool = True) -> Capabilities:
+        """Find out what the browser really does. It never downloads.
+
+        Args:
+            trial: Whether a model that is on the device may write a few words, which loads it
+                into memory. Pass False while a page opens; `response_constraint`, `is_echo` and
+                `context_window` then stay None until they are proved.
+
+        Returns:
+            What is known about the model that would answer now.
+
+        Example:
+            >>> found = await model.probe(trial=False)
+        """
+        return await self._engine.probe(trial=trial)
 
     async def probe_tasks(self) -> dict[str, Availability | None]:
         """The availability of each task's dedicated API; None if the browser did not answer."""
@@ -73,10 +86,22 @@ class Model:
         return self.capabilities
 
     def switch(self, *, backend: Any = None, fallback: Any = _UNCHANGED) -> None:
-        """Change who answers, from the next turn on. The options are `get_model()`'s."""
+        """Change who answers, from the next turn on.
+
+        Args:
+            backend: As for `get_model()`. Left out, a back end of your own stays first,
+                until "built-in" or another one takes its place.
+            fallback: As for `get_model()`. Left out, it stays as it is.
+
+        Example:
+            >>> model.switch(backend="fallback", fallback=True)
+        """
+        backend = self._backend if backend is None else backend
         fallback = self._fallback if fallback is _UNCHANGED else fallback
-        self._engine.use(*self._find(backend, fallback))
+        self._engine.use(self._find(backend, fallback))
         self._fallback: Any = fallback
+        if backend != "fallback":
+            self._backend = None if backend == "built-in" else backend
 
     async def prompt(
         self,

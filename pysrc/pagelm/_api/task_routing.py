@@ -32,6 +32,12 @@ class Tasks:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
+    @property
+    def _host(self) -> BackendHandle | None:
+        """Whose task APIs are asked."""
+        first = self._engine.handles[0]
+        return None if first.is_fallback else first
+
     async def probe(self) -> dict[str, Availability | None]:
         source = self._engine.settings.languages[0]
         pair = {"source": source, "to": "es" if source.startswith("en") else "en"}
@@ -51,7 +57,9 @@ class Tasks:
                 f"This browser has no {task.api} for these languages.",
                 advice=f"{name}() uses the language model instead; call load() without a task.",
             )
-        await self._engine.load_spec(self._spec(task, options), on_progress)
+        await self._engine.load_spec(
+            self._engine.handles[0].backend, self._spec(task, options), on_progress
+        )
 
     async def run(self, name: str, text: str, **options: str | None) -> Reply:
         task, prompt = TASKS[name], Prompt(text)
@@ -98,7 +106,7 @@ class Tasks:
 
     async def _route(self, task: Task, options: Options) -> tuple[BackendHandle, TurnRequest]:
         task.check(options)
-        built_in = self._engine.built_in
+        built_in = self._host
         if built_in and await self._is_ready(task, options):
             return built_in, task.dedicated(options, self._engine.settings.languages)
         return await self._engine.ready(), task.prompted(options)
@@ -109,12 +117,12 @@ class Tasks:
         if await self._availability(task, options) != "available":
             return False
         # Where the language model is the placeholder, so are the task APIs.
-        built_in = self._engine.built_in
+        built_in = self._host
         assert built_in
-        return not (self._engine.fallback and (await built_in.examine(trial=True)).is_echo)
+        return not (self._engine.handles[1:] and (await built_in.examine(trial=True)).is_echo)
 
     async def _availability(self, task: Task, options: Options) -> Availability | None:
-        if not (built_in := self._engine.built_in):
+        if not (built_in := self._host):
             return "unavailable"
         try:
             question = built_in.backend.availability(self._spec(task, options))

@@ -142,7 +142,7 @@ class Attempt:
 
     def _build(self, history: Sequence[Message]) -> Awaitable[CachedSession]:
         def create() -> Awaitable[Session]:
-            return self._state.handle.backend.create(self.plan.spec, history)
+            return self._state.handle.create(self.plan.spec, history)
 
         if self.plan.spec.stateless:
             return self._cache.build(self.meter.fingerprint, self.plan.spec.api, create)

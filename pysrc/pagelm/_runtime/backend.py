@@ -1,13 +1,15 @@
-"""What the runtime needs of a model. `_browser` and `pagelm.testing` each provide one."""
+"""What the runtime needs of a model. `pagelm.backends` makes it public."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
-from pagelm._core.errors import BackendError, UnavailableError
-from pagelm._core.history.messages import Media, Message
+from pagelm._core.errors import BackendError, InputError, UnavailableError
+from pagelm._core.history.messages import Audio, Image, Media, Message
+from pagelm._core.prompting.dialects import Dialect
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.results import Availability
@@ -16,79 +18,182 @@ OnProgress = Callable[[float], object]
 
 CHARACTERS_PER_TOKEN = 4
 
+_SIGNATURES: dict[type[Image] | type[Audio], bytes] = {
+    Image: rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP",
+    Audio: rb"RIFF....WAVE|ID3|OggS|fLaC|\xff[\xe0-\xff]",
+}
+
 
 def estimate_tokens(characters: int) -> int:
     return math.ceil(characters / CHARACTERS_PER_TOKEN)
 
 
+def estimate_size(messages: Sequence[Message]) -> int:
+    """The tokens of `messages`, calls and results included."""
+    return sum(estimate_tokens(len(Dialect().render(message).text)) for message in messages)
+
+
 class SessionLostError(BackendError):
-    """The browser has destroyed the session."""
+    """The session no longer exists. One that came from the cache is rebuilt, once.
+
+    Example:
+        >>> error = SessionLostError("The worker has ended.", transient=True)
+    """
 
 
 class RefusedError(BackendError):
-    """The model will not answer this text."""
+    """The model will not answer this text. The prompt is left out of later turns.
+
+    Example:
+        >>> error = RefusedError("A content filter stopped the answer.")
+    """
 
 
 class ConstraintRefusedError(BackendError):
-    """The request may succeed without its constraint."""
+    """The request may succeed without its constraint, and is made again without it.
+
+    Example:
+        >>> error = ConstraintRefusedError("The schema could not be compiled.")
+    """
 
 
 class TruncatedError(BackendError):
-    """The answer reached the model's own limit on output."""
+    """The answer reached the model's own limit on output. It counts as an invalid answer.
+
+    Example:
+        >>> error = TruncatedError("The answer reached 1,024 tokens.")
+    """
+
+
+class CannotStartError(UnavailableError):
+    """The model said that it was available, and cannot run here. The fallback takes over.
+
+    Example:
+        >>> error = CannotStartError("There is too little memory for the model.")
+    """
 
 
 @dataclass(frozen=True)
 class Description:
+    """What a user is told about a back end.
+
+    Attributes:
+        name: The model's name, as a page shows it.
+        download_size: How many bytes `load()` would fetch, if that is known.
+
+    Example:
+        >>> description = Description("Parrot", download_size=2_000_000)
+    """
+
     name: str
     download_size: int | None = None
 
 
-class Session(Protocol):
-    @property
-    def usage(self) -> int: ...
+class Session(ABC):
+    """A model's memory of one history. It has one user at a time, and is destroyed if it fails.
 
-    @property
-    def window(self) -> int | None: ...
+    Subclass this for a model that remembers what it has read, and `TranscriptSession` for one
+    that is sent the whole history each time.
 
-    @property
-    def overflowed(self) -> bool:
-        """Whether the browser has dropped something that the session was fed."""
+    Attributes:
+        usage: How many tokens it has read and written.
+        window: How many tokens it can hold, if that is known. Old turns are trimmed to fit.
+        overflowed: Whether the model has dropped something that it was fed.
 
+    Example:
+        >>> class Nodding(Session):
+        ...     async def generate(self, messages, constraint):
+        ...         yield ["Yes."]
+    """
+
+    usage: int = 0
+    window: int | None = None
+    overflowed: bool = False
+
+    @abstractmethod
     def generate(
         self, messages: Sequence[Message], constraint: Any
     ) -> AsyncGenerator[list[Chunk], None]:
-        """Yield the chunks that are ready; none is a sign of life. Closing aborts the request."""
+        """Answer, and remember both `messages` and the answer. Closing it aborts the request.
 
-    async def measure(self, messages: Sequence[Message]) -> int: ...
+        Args:
+            messages: What the session has not read yet.
+            constraint: A JSON Schema for the answer, or None. It may be ignored, because the
+                prompt describes it too and the answer is validated.
 
-    async def clone(self) -> "Session": ...
+        Yields:
+            The chunks that are ready. An empty list is a sign of life, which puts off the timeout.
 
-    def destroy(self) -> None: ...
+        Raises:
+            BackendError: The model failed. If it is `transient`, the request is made again.
+            ContextOverflowError: There is no room. Old turns are trimmed, and it is made again.
+        """
+
+    async def measure(self, messages: Sequence[Message]) -> int:
+        """How many tokens `messages` would take. The default counts four characters as one."""
+        return estimate_size(messages)
+
+    async def clone(self) -> "Session | None":
+        """An independent copy, or None, the default, to have a session created afresh."""
+        return None
+
+    def destroy(self) -> None:  # noqa: B027
+        """Free what the session holds. It may be called in the middle of a request."""
 
 
 class Backend(ABC):
-    """Methods raise PagelmError only. One that is cancelled leaves no session behind."""
+    """A source of answers, for `get_model(backend=...)`. Only `create` has to be written.
 
-    @abstractmethod
-    async def describe(self) -> Description: ...
+    The defaults describe a model that is always available, reads only text and has no tool calls
+    of its own. Methods raise `PagelmError` only, and one that is cancelled leaves no session.
 
-    @abstractmethod
-    async def availability(self, spec: SessionSpec) -> Availability: ...
-
-    @abstractmethod
-    async def explain_unavailable(self, spec: SessionSpec) -> str | UnavailableError:
-        """The cause alone, or an error that also has advice."""
-
-    @abstractmethod
-    async def reads_tools(self, spec: SessionSpec) -> bool: ...
+    Example:
+        >>> class Agreeable(Backend):
+        ...     async def create(self, spec, history):
+        ...         return Nodding()
+    """
 
     @abstractmethod
     async def create(self, spec: SessionSpec, history: Sequence[Message]) -> Session:
-        """A session that has read `history`. It never downloads."""
+        """Make a session. This never downloads.
 
-    @abstractmethod
-    async def download(self, spec: SessionSpec, on_progress: OnProgress) -> None: ...
+        Args:
+            spec: The system prompt, worked examples, tools and options.
+            history: What the session must have read after those.
 
-    @abstractmethod
+        Returns:
+            The session.
+
+        Raises:
+            CannotStartError: The model cannot run on this device.
+        """
+
+    async def describe(self) -> Description:
+        """The model's name and size. The default is the name of the class."""
+        return Description(type(self).__name__)
+
+    async def availability(self, spec: SessionSpec) -> Availability:
+        """Whether a session for `spec` can be made. The default refuses task APIs and media."""
+        return "unavailable" if spec.stateless or spec.modalities else "available"
+
+    async def explain_unavailable(self, spec: SessionSpec) -> str | UnavailableError:
+        """Why `availability` said "unavailable": the cause alone, or an error that has advice."""
+        return f"{(await self.describe()).name} is unavailable."
+
+    async def reads_tools(self, spec: SessionSpec) -> bool:
+        """Whether sessions take `spec.tools` and yield `ToolCall`s. If not, tools are prompted."""
+        return False
+
+    async def download(self, spec: SessionSpec, on_progress: OnProgress) -> None:  # noqa: B027
+        """Fetch what `spec` needs, and report fractions from 0 to 1. Only `load()` calls it."""
+
     async def decode(self, source: object, media_type: str) -> Media:
-        """Tell an image from a sound in bytes or a browser object, or raise InputError."""
+        """Tell an image from a sound. The default goes by a file's first bytes.
+
+        Raises:
+            InputError: It is neither.
+        """
+        for kind, signature in _SIGNATURES.items():
+            if isinstance(source, bytes) and re.match(signature, source, re.DOTALL):
+                return kind(source, media_type)
+        raise InputError("it could not be decoded as an image or as audio.")

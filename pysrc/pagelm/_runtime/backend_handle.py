@@ -1,7 +1,7 @@
 """One back end, and the probe that finds out what it really does without any download."""
 
 import itertools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -13,13 +13,13 @@ from pagelm._core.errors import (
     PagelmError,
     UnavailableError,
 )
-from pagelm._core.history.messages import Modality, said
+from pagelm._core.history.messages import Message, Modality, said
 from pagelm._core.prompting.decoder import ECHO_HEADER
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.results import Availability, BackendName, Capabilities
 from pagelm._core.schema import read_json
 
-from .backend import Backend, ConstraintRefusedError, Session
+from .backend import Backend, CannotStartError, ConstraintRefusedError, Session
 from .session_cache import SessionCache
 from .waiting import Shared, deadline
 
@@ -64,10 +64,14 @@ class BackendHandle:
         self.started = not self.is_fallback
         self._base = base
         self._cache = cache
+        self._seconds: float | None = None
+        self._failed_start: CannotStartError | None = None
         self._survey = Shared(self._ask_availability)
         self._trial = Shared(self._run_trial)
 
-    async def examine(self, *, afresh: bool = False, trial: bool = False) -> Capabilities:
+    async def examine(
+        self, *, afresh: bool = False, trial: bool = False, seconds: float | None = None
+    ) -> Capabilities:
         """Ask what is not known yet. A `trial` lets the model write a few words, once."""
         known = self.capabilities
         if (
@@ -75,11 +79,29 @@ class BackendHandle:
             or known.availability != "available"
             or None in (known.tools, known.image, known.audio)
         ):
+            self._seconds = seconds
             await self._survey()
         known = self.capabilities
         if trial and self.started and known.availability == "available" and known.is_echo is None:
             await self._trial()
         return self.capabilities
+
+    async def create(self, spec: SessionSpec, history: Sequence[Message] = ()) -> Session:
+        try:
+            return await self.backend.create(spec, history)
+        except CannotStartError as error:
+            if not spec.stateless:  # a task API has a model of its own
+                self.learn_failed_start(error)
+            raise
+
+    def learn_failed_start(self, error: CannotStartError) -> None:
+        """availability() may go on saying "available", and is not believed from now on."""
+        self._failed_start = error
+        self.learn(f"A session could not be created. {error.cause}", is_echo=None)
+        self._learn_availability(error.cause, "unavailable", error)
+
+    def forget_failed_start(self) -> None:
+        self._failed_start = None
 
     def require_available(self) -> None:
         known = self.capabilities
@@ -98,10 +120,12 @@ class BackendHandle:
             self.learn("A session reported it.", context_window=session.window)
 
     async def _ask_availability(self) -> None:
+        if self._failed_start:
+            return
         try:
-            availability = await answered(self.backend.availability(self._base))
+            availability = await answered(self.backend.availability(self._base), self._seconds)
             obstacle = await self._obstacle(availability)
-            described = await answered(self.backend.describe())
+            described = await answered(self.backend.describe(), self._seconds)
         except PagelmError as error:
             unknown = isinstance(error, BackendError) and error.transient
             self._learn_availability(str(error), None if unknown else "unavailable", error)
@@ -146,7 +170,7 @@ class BackendHandle:
             self.learn(str(error), **dict.fromkeys(open_questions))
 
     async def _ask_tools(self) -> None:
-        if await answered(self.backend.reads_tools(self._base)):
+        if await answered(self.backend.reads_tools(self._base), self._seconds):
             spec = replace(self._base, tools=(_SAMPLE_TOOL,), native_tools=True)
             await self._ask_feature("tools", "tools, which it reads,", spec)
         else:
@@ -154,7 +178,7 @@ class BackendHandle:
 
     async def _ask_feature(self, name: str, asked_for: str, spec: SessionSpec) -> None:
         try:
-            availability = await answered(self.backend.availability(spec))
+            availability = await answered(self.backend.availability(spec), self._seconds)
         except PagelmError as error:
             if isinstance(error, BackendError) and error.transient:
                 raise
@@ -173,7 +197,7 @@ class BackendHandle:
                 entry = await self._cache.adopt(
                     self._base.fingerprint(self.identity),
                     "probe",
-                    lambda: self.backend.create(self._base, ()),
+                    lambda: self.create(self._base),
                 )
                 self.learn_window(self._base, entry.session)
                 await self._judge(entry.session, extend)

@@ -54,7 +54,7 @@ class TokenMeter:
         """Let `use` measure with a session that has read only the instructions."""
 
         def create() -> Awaitable[Session]:
-            return self._handle.backend.create(self._plan.spec, ())
+            return self._handle.create(self._plan.spec)
 
         def lend(entry: CachedSession) -> Awaitable[T]:
             return use(entry.session)

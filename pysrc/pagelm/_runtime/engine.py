@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -12,8 +12,8 @@ from pagelm._core.history.messages import Modality
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.results import BackendName, Capabilities, Timing
 
-from .backend import Backend, OnProgress
-from .backend_handle import BackendHandle, answered
+from .backend import Backend, CannotStartError, OnProgress
+from .backend_handle import QUESTION_SECONDS, BackendHandle, answered
 from .session_cache import SessionCache
 from .settings import Settings
 
@@ -22,6 +22,11 @@ T = TypeVar("T")
 logger = logging.getLogger("pagelm")
 
 _TIMINGS_KEPT = 50
+# On a cold start a browser can be slow to say what it has, so each retry waits longer, up to this.
+_LONGEST_QUESTION_SECONDS = 20.0
+
+# Back ends in order of preference, each with the name that replies report.
+Lineup = Sequence[tuple[BackendName, Backend]]
 
 
 class Engine:
@@ -29,43 +34,59 @@ class Engine:
         self.settings = settings
         self.cache = SessionCache(settings.max_sessions, settings.idle_timeout)
         self.timings: deque[Timing] = deque(maxlen=_TIMINGS_KEPT)
-        self.built_in: BackendHandle | None = None
-        self.fallback: BackendHandle | None = None
+        self.handles: tuple[BackendHandle, ...] = ()  # in order of preference
         self._chosen: BackendHandle | None = None
-        self._handles: dict[Backend, BackendHandle] = {}
+        self._known: list[BackendHandle] = []
 
     @property
     def capabilities(self) -> Capabilities:
         return self._chosen.capabilities if self._chosen else Capabilities()
 
-    def use(self, built_in: Backend | None, fallback: Backend | None) -> None:
-        self.built_in = self._handle_for(built_in, "built-in")
-        self.fallback = self._handle_for(fallback, "fallback")
+    def use(self, lineup: Lineup) -> None:
+        self.handles = tuple(self.handle_for(backend, name) for name, backend in lineup)
         self._chosen = None
 
-    async def choose(self, *, thorough: bool = False) -> BackendHandle:
-        """The backend that would answer now. Only a `thorough` look repeats settled questions."""
-        built_in, fallback = self.built_in, self.fallback
-        chosen = built_in or fallback
-        assert chosen
-        known = await chosen.examine(afresh=thorough, trial=thorough or bool(built_in and fallback))
-        if built_in and fallback and (known.availability != "available" or known.is_echo):
-            spare = await fallback.examine(afresh=thorough)
-            coming = known.availability in ("downloadable", "downloading")
-            if spare.availability == "available" or not coming:
-                chosen = fallback
-                await fallback.examine(trial=thorough)
-        if (built_in, fallback) == (self.built_in, self.fallback):
+    def handle_for(self, backend: Backend, name: BackendName) -> BackendHandle:
+        """Always the same one, so that switching back finds its sessions."""
+        for handle in self._known:
+            if handle.backend is backend and handle.name == name:
+                return handle
+        self._known.append(BackendHandle(backend, name, self.settings.base_spec, self.cache))
+        return self._known[-1]
+
+    async def choose(
+        self, *, thorough: bool = False, trial: bool = True, seconds: float | None = None
+    ) -> BackendHandle:
+        """The first that can answer now, else the first that may yet, else the last.
+
+        Only a `thorough` look repeats settled questions. Without a `trial` no session is made.
+        """
+        handles, awaited = self.handles, None
+        for chosen in handles:
+            last = chosen is handles[-1]
+            tried = trial and (thorough or not last)  # a trial may show that the next is needed
+            known = await chosen.examine(afresh=thorough, trial=tried, seconds=seconds)
+            if known.availability == "available" and (last or not known.is_echo):
+                break
+            # Silence is not a refusal, and must not cost the visitor a download of the next one.
+            if known.availability in ("downloadable", "downloading", None):
+                awaited = awaited or chosen
+        else:
+            chosen = awaited or chosen
+        if handles == self.handles:
             self._chosen = chosen
         return chosen
 
-    async def ready(self) -> BackendHandle:
-        async def choose() -> BackendHandle:
-            handle = await self.choose()
-            handle.require_available()
-            return handle
+    async def probe(self, *, trial: bool) -> Capabilities:
+        if trial:
+            self._forget_failed_starts()
+        return (await self.choose(thorough=True, trial=trial)).capabilities
 
-        return await self.retrying(choose)
+    async def ready(self) -> BackendHandle:
+        self.handles[-1].forget_failed_start()  # there is no other to turn to
+        handle = await self._choose_patiently(thorough=False)
+        handle.require_available()
+        return handle
 
     async def retrying(self, question: Callable[[], Awaitable[T]]) -> T:
         """For questions that have no draft to withdraw."""
@@ -81,22 +102,44 @@ class Engine:
     async def load(self, on_progress: OnProgress | None) -> Capabilities:
         progress = _DownloadProgress(on_progress)
         loaded: list[BackendHandle] = []
-        # Only once it is loaded can the built-in model turn out to be the placeholder.
-        while (handle := await self.choose(thorough=True)) not in loaded:
+        self._forget_failed_starts()
+        # Only once it is loaded can a model turn out to be the placeholder, or unable to run.
+        while (handle := await self._choose_patiently(thorough=True)) not in loaded:
             loaded.append(handle)
-            if handle.capabilities.availability in ("unavailable", None):
-                handle.require_available()
-            await self._download(handle, progress)
+            if handle.capabilities.availability == "unavailable":
+                break
+            try:
+                await self._download(handle, progress)
+            except CannotStartError as error:
+                handle.learn_failed_start(error)
         handle.require_available()
         progress.finish()
         return handle.capabilities
 
-    async def load_spec(self, spec: SessionSpec, on_progress: OnProgress | None) -> None:
+    async def load_spec(
+        self, backend: Backend, spec: SessionSpec, on_progress: OnProgress | None
+    ) -> None:
         """Download a task API's own model."""
-        assert self.built_in
         progress = _DownloadProgress(on_progress)
-        await self.built_in.backend.download(spec, progress)
+        await backend.download(spec, progress)
         progress.finish()
+
+    async def _choose_patiently(self, *, thorough: bool) -> BackendHandle:
+        seconds = QUESTION_SECONDS
+
+        async def choose() -> BackendHandle:
+            nonlocal seconds
+            handle = await self.choose(thorough=thorough, seconds=seconds)
+            if handle.capabilities.availability is None:
+                seconds = min(2 * seconds, _LONGEST_QUESTION_SECONDS)
+                handle.require_available()
+            return handle
+
+        return await self.retrying(choose)
+
+    def _forget_failed_starts(self) -> None:
+        for handle in self.handles:
+            handle.forget_failed_start()
 
     async def _download(self, handle: BackendHandle, progress: OnProgress) -> None:
         base, known = self.settings.base_spec, handle.capabilities
@@ -109,13 +152,6 @@ class Engine:
                 await handle.backend.download(spec, progress)
             except UnavailableError as error:
                 logger.warning("The model is loaded for text only. %s", error)
-
-    def _handle_for(self, backend: Backend | None, name: BackendName) -> BackendHandle | None:
-        if backend and backend not in self._handles:
-            self._handles[backend] = BackendHandle(
-                backend, name, self.settings.base_spec, self.cache
-            )
-        return self._handles[backend] if backend else None
 
 
 class _DownloadProgress:

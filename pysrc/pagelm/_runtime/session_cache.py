@@ -115,7 +115,10 @@ class SessionCache:
             return await self.build(fingerprint, "call", create)
 
         async def clone(warm: CachedSession) -> CachedSession:
-            entry = await self.adopt(fingerprint, "call", warm.session.clone)
+            async def copy() -> Session:
+                return await warm.session.clone() or await create()
+
+            entry = await self.adopt(fingerprint, "call", copy)
             entry.cached = warm.cached
             return entry
 

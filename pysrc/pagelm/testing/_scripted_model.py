@@ -2,29 +2,30 @@
 
 import asyncio
 import copy
-import re
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pagelm._browser.model.failures import Failure, Stage, translate
-from pagelm._core.errors import ContextOverflowError, InputError, PagelmError, UnavailableError
-from pagelm._core.history.messages import Audio, Image, Media, Message, Modality, ToolCall
-from pagelm._core.prompting.dialects import Dialect
+from pagelm._core.errors import ContextOverflowError, PagelmError, UnavailableError
+from pagelm._core.history.messages import Message, Modality, ToolCall
 from pagelm._core.prompting.draft import Chunk, Draft
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.results import Availability
-from pagelm._runtime.backend import Backend, Description, OnProgress, Session, estimate_tokens
+from pagelm._runtime.backend import (
+    Backend,
+    Description,
+    OnProgress,
+    Session,
+    estimate_size,
+    estimate_tokens,
+)
 from pagelm._runtime.backend_handle import TRIAL_ANSWER, TRIAL_CONSTRAINT
 
 from ._script import Call, Delay, Fail, Piece, ScriptedReply, Stall, as_prompted, pieces_of
 
 _DESTROYED = Fail("InvalidStateError", "The model execution session has been destroyed.")
-_SIGNATURES: dict[type[Image] | type[Audio], bytes] = {
-    Image: rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP",
-    Audio: rb"RIFF....WAVE|ID3|OggS|fLaC|\xff[\xe0-\xff]",
-}
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,6 @@ class ScriptedModel(Backend):
         lacking = spec.stateless or spec.modalities - self._modalities
         return "unavailable" if lacking else self._availability
 
-    async def explain_unavailable(self, spec: SessionSpec) -> str:
-        return "The scripted model is unavailable."
-
     async def reads_tools(self, spec: SessionSpec) -> bool:
         return self._tools
 
@@ -120,12 +118,6 @@ class ScriptedModel(Backend):
             on_progress(fraction)
         self._availability = "available"
 
-    async def decode(self, source: object, media_type: str) -> Media:
-        for kind, signature in _SIGNATURES.items():
-            if isinstance(source, bytes) and re.match(signature, source, re.DOTALL):
-                return kind(source, media_type)
-        raise InputError("it could not be decoded as an image or as audio.")
-
     def _reply_to(self, request: Request) -> list[Piece]:
         if request.constraint == TRIAL_CONSTRAINT:
             return pieces_of(TRIAL_ANSWER)
@@ -136,13 +128,13 @@ class ScriptedModel(Backend):
         return pieces_of(reply(request) if callable(reply) else reply)
 
 
-class _ScriptedSession:
-    overflowed = False
+class _ScriptedSession(Session):
+    window: int
 
     def __init__(self, model: ScriptedModel, spec: SessionSpec, history: Sequence[Message]) -> None:
         self.window = model._window
         self.woken = asyncio.Event()
-        self.usage = _tokens(spec.system, *map("".join, spec.examples)) + _size(history)
+        self.usage = _tokens(spec.system, *map("".join, spec.examples)) + estimate_size(history)
         if self.usage > self.window:
             raise ContextOverflowError.of(self.usage, self.window)
         self._model = model
@@ -170,11 +162,11 @@ class _ScriptedSession:
             raise
         answer = Message("assistant", draft.parts)
         self._history += (*messages, answer)
-        self.usage = needed + _size([answer])
+        self.usage = needed + estimate_size([answer])
 
     async def measure(self, messages: Sequence[Message]) -> int:
         await self._pause(0)
-        return _size(messages)
+        return estimate_size(messages)
 
     async def clone(self) -> Session:
         await self._pause(0)
@@ -203,10 +195,6 @@ class _ScriptedSession:
 
 def _error(fault: Fail, stage: Stage) -> PagelmError:
     return translate(Failure(fault.name, fault.message), stage)
-
-
-def _size(messages: Sequence[Message]) -> int:
-    return _tokens(*(Dialect().render(message).text for message in messages))
 
 
 def _tokens(*texts: str) -> int:

@@ -62,8 +62,8 @@ class Binding(Backend):
     def of(cls, model: Any) -> Self:
         if not all(hasattr(model, name) for name in ("availability", "create", "js_id")):
             raise TypeError(
-                "backend must be a JavaScript object with availability() and create(), or a "
-                f"pagelm.testing.ScriptedModel, not {type(model).__name__}."
+                "backend must be a pagelm.backends.Backend, or a JavaScript object with "
+                f"availability() and create(), not {type(model).__name__}."
             )
 
         async def find(api: str) -> Any:

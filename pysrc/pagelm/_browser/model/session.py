@@ -14,7 +14,7 @@ from . import wire
 from .operation import Operation, result_of, session_from
 
 
-class BrowserSession:
+class BrowserSession(Session):
     """`recreate` stands in for `clone()` where a polyfill lacks it."""
 
     def __init__(
@@ -27,15 +27,15 @@ class BrowserSession:
         self._awaited_ids: list[str] = []
 
     @property
-    def usage(self) -> int:
+    def usage(self) -> int:  # type: ignore[override]
         return int(self._handle.usage)
 
     @property
-    def window(self) -> int | None:
+    def window(self) -> int | None:  # type: ignore[override]
         return int(self._handle.window) or None
 
     @property
-    def overflowed(self) -> bool:
+    def overflowed(self) -> bool:  # type: ignore[override]
         return bool(self._handle.overflowed)
 
     async def generate(

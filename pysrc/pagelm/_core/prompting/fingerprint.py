@@ -13,7 +13,21 @@ from pagelm._core.results import LANGUAGE_MODEL
 
 @dataclass(frozen=True)
 class SessionSpec:
-    """Everything that a session is created with, but its history."""
+    """Everything that a session is created with, but its history.
+
+    Attributes:
+        system: The system prompt.
+        examples: Questions and their answers, which the session reads before its history.
+        tools: Each has a `name`, a `description` and an `inputSchema`.
+        native_tools: Whether to declare `tools` to the model. If not, `system` describes them.
+        modalities: The kinds of attachment that the session will be given.
+        languages: The language tags of input and output.
+        options: `samplingMode`, `temperature` and `topK`, where the caller has set them.
+        api: "LanguageModel", or the name of one of Chrome's task APIs.
+
+    Example:
+        >>> spec = SessionSpec(system="Be brief.")
+    """
 
     system: str = ""
     examples: tuple[tuple[str, str], ...] = ()

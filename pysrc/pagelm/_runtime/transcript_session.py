@@ -1,0 +1,80 @@
+"""A session for a model that has no memory of its own."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any, Self
+
+from pagelm._core.history.messages import Message, ToolCall, ToolResult, said
+from pagelm._core.prompting.draft import Chunk, Draft
+from pagelm._core.prompting.fingerprint import SessionSpec
+
+from .backend import Session, estimate_size, estimate_tokens
+
+
+class TranscriptSession(Session):
+    """Keeps the history, and hands all of it to `reply` each time.
+
+    Args:
+        spec: What `Backend.create` was given. It is kept as `self.spec`.
+        history: What `Backend.create` was given.
+
+    Example:
+        >>> class Counting(TranscriptSession):
+        ...     async def reply(self, transcript, constraint):
+        ...         yield f"I have read {len(transcript)} messages."
+    """
+
+    def __init__(self, spec: SessionSpec, history: Sequence[Message]) -> None:
+        examples = [
+            message
+            for question, answer in spec.examples
+            for message in (said("user", question), said("assistant", answer))
+        ]
+        self.spec = spec
+        self._transcript = (*examples, *history)
+        self.usage = estimate_tokens(len(spec.system)) + estimate_size(self._transcript)
+
+    @abstractmethod
+    def reply(self, transcript: Sequence[Message], constraint: Any) -> AsyncGenerator[Chunk, None]:
+        """Write the next message. It fails and is aborted as `Session.generate` is.
+
+        Args:
+            transcript: Worked examples, the history and the new messages. The system prompt is
+                `self.spec.system`.
+            constraint: A JSON Schema for the answer, or None. It may be ignored.
+
+        Yields:
+            Pieces of text and whole `ToolCall`s. An empty string is a sign of life.
+        """
+
+    async def generate(
+        self, messages: Sequence[Message], constraint: Any
+    ) -> AsyncGenerator[list[Chunk], None]:
+        transcript = (*_with_ids_of(messages, self._transcript), *messages)
+        draft = Draft()
+        async with aclosing(self.reply(transcript, constraint)) as chunks:
+            async for chunk in chunks:
+                if isinstance(chunk, str | ToolCall):
+                    draft.add(chunk)
+                yield [chunk] if chunk else []
+        answer = Message("assistant", draft.parts)
+        self._transcript = (*transcript, answer)
+        self.usage += estimate_size([*messages, answer])
+
+    async def clone(self) -> Self:
+        return copy.copy(self)
+
+
+def _with_ids_of(messages: Sequence[Message], earlier: Sequence[Message]) -> Sequence[Message]:
+    """The log may have renamed the model's last calls, but it keeps their results in order."""
+    ids = (part.call_id for m in messages for part in m.parts if isinstance(part, ToolResult))
+    if not (earlier and earlier[-1].calls):
+        return earlier
+    parts = [
+        replace(part, id=next(ids, part.id)) if isinstance(part, ToolCall) else part
+        for part in earlier[-1].parts
+    ]
+    return (*earlier[:-1], Message("assistant", parts))

@@ -1,0 +1,33 @@
+"""Connect a model of your own: subclass `Backend`, and pass it to `get_model(backend=...)`."""
+
+from ._core.prompting.draft import Chunk
+from ._core.prompting.fingerprint import SessionSpec
+from ._core.results import Availability
+from ._runtime.backend import (
+    Backend,
+    CannotStartError,
+    ConstraintRefusedError,
+    Description,
+    OnProgress,
+    RefusedError,
+    Session,
+    SessionLostError,
+    TruncatedError,
+)
+from ._runtime.transcript_session import TranscriptSession
+
+__all__ = [
+    "Availability",
+    "Backend",
+    "CannotStartError",
+    "Chunk",
+    "ConstraintRefusedError",
+    "Description",
+    "OnProgress",
+    "RefusedError",
+    "Session",
+    "SessionLostError",
+    "SessionSpec",
+    "TranscriptSession",
+    "TruncatedError",
+]
