@@ -1,4 +1,5 @@
 import enum
+import re
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -71,6 +72,43 @@ def quotes(output, text, **options):
         ("14:30", "at 2:30 p.m. sharp", "2:30 p.m."),
         ("2024-03-05T15:00:00Z", "5 March 2024 at 3pm", "5 March 2024 at 3pm"),
         ("2024-03-05T00:00:00Z", "5 March 2024", "5 March 2024"),
+        ("राम", "विराम और राम।", "राम"),
+        ("İzmir", "İZMİR ΑΘΗΝΑ", "İZMİR"),
+        ("Αθήνα", "İZMİR ΑΘΗΝΑ", "ΑΘΗΝΑ"),
+        ("Diyarbakır", "DİYARBAKIR", "DİYARBAKIR"),
+        ("École", "L'ECOLE", "ECOLE"),
+        ("Семён", "Семен", "Семен"),
+        ("Oslo", "❤\ufe0fOslo", "Oslo"),
+        ("ירושלים", "אני גר בירושלים", "ירושלים"),
+        ("חיפה", "וּבְחֵיפָה", "חֵיפָה"),
+        ("مصر", "وبمصر", "مصر"),
+        ("القاهرة", "سافر للقاهرة", "للقاهرة"),
+        ("محمد", "مُحَمَّدٌ", "مُحَمَّدٌ"),
+        ("agreement", "the agree-\r\n  ment is", "agree-\r\n  ment"),
+        ("well-known", "well-\nknown", "well-\nknown"),
+        ("5 Elm Road, Leeds.", "5 Elm Road\nLeeds\nTel", "5 Elm Road\nLeeds"),
+        ("0312345678", "０３－１２３４－５６７８", "０３－１２３４－５６７８"),
+        (1200, "１，２００円 3.5万", "１，２００"),
+        (35000, "１，２００円 3.5万", "3.5万"),
+        (200, "有100，200和300", "200"),
+        (1234.5, "١٬٢٣٤٫٥", "١٬٢٣٤٫٥"),
+        (120_000_000, "約1億2,000万円", "1億2,000万"),
+        (25_000_000, "2千5百万", "2千5百万"),
+        (35000, "3만 5000원", "3만 5000"),
+        (1_500_000_000_000, "1.5万亿元", "1.5万亿"),
+        (30_105, "三万零一百零五元", "三万零一百零五"),
+        (15, "十五个", "十五"),
+        (250_000, "₹2.5 lakh", "2.5 lakh"),
+        (5, "TOTAL Ksh5.00", "5.00"),
+        ("2021-06-14", "14 Jun 21", "14 Jun 21"),
+        ("2021-06-14", "June 14, '21", "June 14, '21"),
+        ("2021-06-14", "14JUN21", "14JUN21"),
+        ("2021-06-14", "Jun-14-21", "Jun-14-21"),
+        ("2021-06-14", "21/06/14", "21/06/14"),
+        ("2021-06-14", "令和３年６月１４日", "令和３年６月１４日"),
+        ("2021-06-14", "14 июня 2021 г.", "14 июня 2021"),
+        ("2021-06-14", "In 2021, on 14 June 30 came", "14 June"),
+        ("14:30", "１４時３０分", "１４時３０分"),
     ],
 )
 def test_a_value_is_found_however_it_is_spelled(value, text, quote):
@@ -98,6 +136,23 @@ def test_a_value_is_found_however_it_is_spelled(value, text, quote):
         ("2024-03-20", "March 2024"),
         ("2024-03-05", "5 March"),
         ("2024-03-05T16:00:00Z", "5 March 2024 at 3pm"),
+        *(("राम", text) for text in ("विराम", "रामायण", "श्रीराम")),
+        ("ராம", "விராம"),
+        ("ment", "agree\xadment"),
+        ("שלים", "ירושלים"),
+        ("Muller", "MÜLLER"),
+        ("Ann Lee", "Ann, Lee and Bo"),
+        ("resign", "re-sign"),
+        ("15 kg of rice", "1.5 kg of rice"),
+        ("-5 degrees at noon", "5 degrees at noon"),
+        ("5551234567", "555 123\n\nx 4567 or 15551234567"),
+        (5000, "3万5000"),
+        (1, "一般"),
+        ("2021-06-14", "14 Jun 21:30"),
+        ("2021-06-14", "14 Jun 21.50"),
+        ("2024-03-07", "5-9 March 2024"),
+        ("2019-03-05", "March 5-19, 2024"),
+        ("2024-12-28", "28 Dec - 3 Jan 2024"),
     ],
 )
 def test_a_value_that_is_not_there_is_none(value, text):
@@ -128,6 +183,76 @@ def test_a_repeated_value_is_taken_from_its_own_record():
     rows = [{"name": name, "count": 2} for name in ("Tea", "Coffee", "Tea")]
     spans = locate(rows, "Tea 2\nCoffee 2\nTea 2")
     assert [span.start for span in spans.values()] == [0, 4, 6, 13, 15, 19]
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        *(
+            (text, "2024-03-05", "2024-03-19")
+            for text in (
+                *("5-19 March 2024", "March 5–19, 2024", "March 5-19, 2024", "5 - 19 Mar 24"),
+                *("from the 5th to the 19th of March 2024", "vom 5. bis 19. März 2024"),
+                *("du 5 au 19 mars 2024", "5.-19.3.2024", "05.03.-19.03.2024", "5-19/03/2024"),
+                "2024年3月5日～19日",
+            )
+        ),
+        ("28 Dec - 3 Jan 2024", "2023-12-28", "2024-01-03"),
+        ("2023年12月28日至1月3日", "2023-12-28", "2024-01-03"),
+    ],
+)
+def test_both_ends_of_a_range_are_found(text, first, last):
+    start, end = locate([first, last], text).values()
+    assert start.end <= end.start
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mia lives in <Oslo>. Tom lives in <Oslo>.",
+        "In <Oslo> lives Mia. In <Oslo> lives Tom.",
+        "Mia, of <Oslo>, Tom, who is also of <Oslo>",
+        "Oslo staff. Mia is 30. She is in <Oslo>. Tom is 40. He is in <Oslo>. Oslo is cold.",
+        "Name: Mia\nAge: 30\nCity: <Oslo>\nName: Tom\nAge: 40\nCity: <Oslo>",
+        "City: <Oslo>\nAge: 30\nName: Mia\nCity: <Oslo>\nAge: 40\nName: Tom",
+        "Tom Bergen\nMia <Oslo>\nAnn Oslo\nTom <Oslo>",
+        "Mia住在<Oslo>。Tom住在<Oslo>。",
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_record_gets_its_own_occurrence(text, order):
+    marked = [text.index("<"), text.rindex("<") - 2]
+    people = [{"name": name, "home": {"city": "Oslo"}} for name in ("Mia", "Tom")]
+    spans = locate(people[::order], text.replace("<", "").replace(">", ""))
+    assert [spans[f"/{n}/home/city"].start for n in (0, 1)] == marked[::order]
+
+
+def test_an_occurrence_is_shared_only_where_the_text_shares_it():
+    people = [{"name": name, "city": "Oslo"} for name in ("Mia", "Tom", "Ann")]
+    spans = locate(people, "Mia and Tom live in Oslo. Ann lives in Oslo.")
+    assert [spans[f"/{n}/city"].start for n in range(3)] == [20, 20, 39]
+    assert locate({"from": "Oslo", "to": "Oslo"}, "Oslo to Oslo") == {
+        "/from": (0, 4),
+        "/to": (8, 12),
+    }
+
+
+@seed(1)
+@given(
+    st.lists(st.tuples(st.sampled_from(["Tea", "Bun"]), st.integers(1, 3), st.integers(1, 3))),
+    st.sampled_from([" | ", "\n"]),
+)
+def test_every_cell_of_a_table_is_placed_exactly(rows, between):
+    text = "\n".join(between.join(map(str, row)) for row in rows)
+    spans = locate([dict(zip("abc", row, strict=True)) for row in rows], text)
+    assert list(spans.values()) == [cell.span() for cell in re.finditer(r"\w+", text)]
+
+
+def test_many_values_are_found_as_a_few_are():
+    lines = [(f"Ann{n} é", f"Tel({n:03}) 555-{n:04}") for n in range(250)]
+    output = [[f"ANN{n} É", f"{n:03}555{n:04}", f"Bo{n}"] for n in range(250)]
+    found = quotes(output, "\n".join(map(" ".join, lines)))
+    assert list(found.values()) == [each for a, b in lines for each in (a, b[3:], None)]
 
 
 def test_bad_arguments_are_named():

@@ -1,7 +1,9 @@
 """Where in its source each extracted value stands."""
 
 from .locating import locate, quotable
-from .source import Source
 from .spans import Span
+from .text_index import TextIndex
 
-__all__ = ["Source", "Span", "locate", "quotable"]
+Source = TextIndex
+
+__all__ = ["Source", "Span", "TextIndex", "locate", "quotable"]

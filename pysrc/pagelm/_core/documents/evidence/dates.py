@@ -3,70 +3,158 @@
 import re
 from collections.abc import Iterator
 
+from .folding import ascii_forms
+from .months import MONTHS
 from .spans import Span
 
 # The year is None where the text gives none.
 Date = tuple[int | None, int, int]
 Time = tuple[int, int, int]
+_Mentions = Iterator[tuple[Date, Span]]
 
-_MONTH_NAMES = (
-    "january jan januar janvier enero gennaio janeiro januari",
-    "february feb februar février febrero febbraio fevereiro februari",
-    "march mar märz mars marzo março maart",
-    "april apr avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june jun juni juin junio giugno junho",
-    "july jul juli juillet julio luglio julho",
-    "august aug août agosto augustus",
-    "september sep sept septembre septiembre settembre setembro",
-    "october oct oktober okt octobre octubre ottobre outubro",
-    "november nov novembre noviembre novembro",
-    "december dec dezember dez décembre diciembre dicembre dezembro",
+_NAME = rf"(?P<name>{'|'.join(sorted(MONTHS, key=len, reverse=True))})(?![^\W\d])"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?"
+_YEAR = (
+    r"(?:(?:\.?,?\s{1,3}(?:del? )?|[-/,.]|(?<!\d)|\.?,? ?(?=['’]))['’]?"
+    r"(?P<year>\d{4}|(?:(?<=[-/'’])|(?<=[^\W\d]))\d\d)(?![\d:]\d|\d))?"
 )
-_MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_NAME = rf"(?P<name>{'|'.join(sorted(_MONTHS, key=len, reverse=True))})(?![^\W\d])"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
-_YEAR = r"(?:(?:\.?,?\s{1,3}(?:de )?|[-/,.]|(?<!\d))(?P<year>\d{4}|(?<=[-/])\d\d)(?![\d:]\d|\d))?"
+# The 21 of "14 Jun 21" may be a year or the start of something else, so both are readings.
+_MAYBE_YEAR = re.compile(r"(?:\.?,? |\.)(\d\d)(?![\w%]|[.,:/]\d)")
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 _NUMERIC = [
     re.compile(rf"(?<!\d)(?<!\d[./]){pattern}(?!\d|[./]\d)")
     for pattern in (
-        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        r"(?P<year>\d{4})([-/]|\. ?)(?P<month>\d\d?)\2(?P<day>\d\d?)",
         r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-        r"(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]",
-        r"(?P<day>\d\d?)([-/]|\. ?)(?P<month>\d\d?)\2(?P<year>\d{4}|\d\d)",
-        r"(?P<month>\d\d?)([-/.])(?P<day>\d\d?)\2(?P<year>\d{4}|\d\d)",
+        r"(?P<day>\d\d?)([-/]|\. ?)(?P<month>\d\d?)\2['’]?(?P<year>\d{4}|\d\d)",
+        r"(?P<month>\d\d?)([-/.])(?P<day>\d\d?)\2['’]?(?P<year>\d{4}|\d\d)",
     )
 ]
+_EAST_ASIAN = re.compile(
+    rf"(?<!\d)(?:(?P<era>{'|'.join(_ERAS)})?(?P<year>\d{{1,4}})[年년] ?)?"
+    r"(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日号號일]"
+)
 _NAMED = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"(?<![\d:]){_DAY}(?:\.?\s{{0,3}}(?:(?:day )?of |de )?|[-/]){_NAME}{_YEAR}",
-        rf"\b{_NAME}\.?[\s-]{{1,3}}(?:the )?{_DAY}(?!\d|:\d){_YEAR}",
+        rf"(?<![\d:]){_DAY}(?:\.?\s{{0,3}}(?:(?:day )?of |de |ב)?|[-/]){_NAME}{_YEAR}",
+        rf"\b(?=\w++\.?[\s-]{{1,3}}(?:the )?\d){_NAME}\.?[\s-]{{1,3}}(?:the )?{_DAY}(?!\d|:\d)"
+        # In "March 5-19" the last number ends a range.
+        rf"(?:(?<!-\d)(?<!-\d\d)(?=-\d\d(?!\d))|{_YEAR})",
     )
 ]
+# The last resort for 21-06-14, since most of the world puts a short year last.
+_SHORT_YEAR_FIRST = re.compile(
+    r"(?<![\d./-])(?P<year>\d\d)([-/.])(?P<month>\d\d)\2(?P<day>\d\d)(?![./-]?\d)"
+)
+
+_LINK = (
+    r"(?: ?[-‐–—~〜&] ?|[至到]|から"
+    r"| (?:to|through|thru|until|till|and|or|bis(?: zum)?|und|au|et|al?|y|e|tot|t/m|по)(?: the)? )"
+)
+_LINKED = re.compile(_LINK, re.IGNORECASE)
+_DAY_BEFORE = re.compile(
+    rf"(?<![\w.,:/-])({_DAY}(?:[./](?P<month>\d\d?))?\.?){_LINK}\Z", re.IGNORECASE
+)
+_DAY_AFTER = re.compile(
+    rf"{_LINK}({_DAY}[日号號일]?(?![\d月월]|[.,:/]\d\d?(?!\d)|\.?\s?{_NAME}| ?[ap]m\b){_YEAR})",
+    re.IGNORECASE,
+)
 _TIME = re.compile(
-    r"(?<![\d:.])(?P<hour>\d\d?)(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d))?|\.(?P<dotted>\d\d))?"
+    r"(?<![\d:.])(?P<hour>\d\d?)"
+    r"(?:(?:[:h時时点]|시 ?)(?P<minute>\d\d)(?::(?P<second>\d\d)|[分분])?|\.(?P<dotted>\d\d))?"
     r"(?:\s?(?P<half>[ap])(?:\.m\.|m\b))?(?!\d)|\b(?P<word>noon|midnight)\b",
     re.IGNORECASE,
 )
 
 
-def dates_in(text: str) -> Iterator[tuple[Date, Span]]:
-    """Each reading of each date: 01/02/2024 is in January and in February."""
-    for pattern in (*_NUMERIC, *_NAMED):
+def dates_in(text: str) -> _Mentions:
+    """Each reading of each date: 01/02/2024 is in January and in February.
+
+    Each end of a range has its own span. In "5-9 March 2024", that of the first is "5".
+    """
+    text = ascii_forms(text)
+    for pattern in (*_NUMERIC, _EAST_ASIAN, *_NAMED):
         for match in pattern.finditer(text):
-            parts = match.groupdict()
-            month = int(parts["month"]) if "month" in parts else _MONTHS.get(parts["name"].lower())
-            day, year = int(parts["day"]), parts["year"]
-            if not (month and month <= 12 and 1 <= day <= 31):
-                continue
-            centuries = (1900, 2000) if year and len(year) == 2 else (0,)
-            for century in centuries:
-                yield (century + int(year) if year else None, month, day), Span(*match.span())
+            for date, span in _readings(match):
+                yield from filter(_is_possible, _with_other_end(text, date, span))
+
+
+def dates_with_a_short_year_first(text: str) -> _Mentions:
+    """The unlikely reading of 21-06-14, which `dates_in` leaves out."""
+    for match in _SHORT_YEAR_FIRST.finditer(ascii_forms(text)):
+        yield from _readings(match)
+
+
+def _readings(match: re.Match[str]) -> _Mentions:
+    parts = match.groupdict()
+    month = int(parts["month"]) if "month" in parts else MONTHS.get(parts["name"].lower(), 0)
+    day, span = int(parts["day"]), Span(*match.span())
+    years = (
+        [_ERAS[parts["era"]] + int(parts["year"])] if parts.get("era") else _years(parts["year"])
+    )
+    mentions = [((year, month, day), span) for year in years]
+    if (
+        "name" in parts
+        and not parts["year"]
+        and (short := _MAYBE_YEAR.match(match.string, span.end))
+    ):
+        mentions += [
+            ((year, month, day), Span(span.start, short.end())) for year in _years(short[1])
+        ]
+    return filter(_is_possible, mentions)
+
+
+def _years(written: str | None) -> list[int | None]:
+    if not written:
+        return [None]
+    return [1900 + int(written), 2000 + int(written)] if len(written) == 2 else [int(written)]
+
+
+def _is_possible(mention: tuple[Date, Span]) -> bool:
+    (_, month, day), _ = mention
+    return 1 <= month <= 12 and 1 <= day <= 31
+
+
+def _with_other_end(text: str, date: Date, span: Span) -> _Mentions:
+    """The date, and the end of its range that leaves the month unsaid."""
+    year, month, day = date
+    yield date, span
+    written = text[span.start : span.end]
+    if re.match(rf"0?{day}(?!\d)", written):
+        first = _DAY_BEFORE.search(text, max(span.start - 24, 0), span.start)
+        if first and (start := (int(first["month"] or month), int(first["day"]))) < (month, day):
+            yield (year, *start), Span(*first.span(1))
+    if re.search(rf"(?<!\d)0?{day}\D{{0,2}}\Z", written):
+        last = _DAY_AFTER.match(text, span.end)
+        if last and int(last["day"]) > day:
+            for its_year in _years(last["year"]) if last["year"] else [year]:
+                yield (its_year, month, int(last["day"])), Span(*last.span(1))
+
+
+def with_shared_years(text: str, mentions: list[tuple[Date, Span]]) -> _Mentions:
+    """Give both ends of a range the year that one of them has. It may cross a New Year."""
+    text = ascii_forms(text)
+    starting: dict[int, list[Date]] = {}
+    ending: dict[int, list[Date]] = {}
+    for date, span in mentions:
+        starting.setdefault(span.start, []).append(date)
+        if link := _LINKED.match(text, span.end):
+            ending.setdefault(link.end(), []).append(date)
+    for date, span in mentions:
+        years: list[int | None] = []
+        if date[0] is None:
+            link = _LINKED.match(text, span.end)
+            later = starting.get(link.end(), ()) if link else ()
+            years += [year - (date[1:] > (*rest,)) for year, *rest in later if year]
+            earlier = ending.get(span.start, ())
+            years += [year + (date[1:] < (*rest,)) for year, *rest in earlier if year]
+        for year in dict.fromkeys(years or [date[0]]):
+            yield (year, date[1], date[2]), span
 
 
 def times_in(text: str) -> Iterator[tuple[Time, Span]]:
-    for match in _TIME.finditer(text):
+    for match in _TIME.finditer(ascii_forms(text)):
         if match["word"]:
             yield (12 if match["word"].lower() == "noon" else 0, 0, 0), Span(*match.span())
         elif match["minute"] or match["half"]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from .folding import ascii_forms
+from .myriads import myriads_in
 from .spans import Span
 
 _Mentions = Iterator[tuple[Decimal, Span]]
@@ -15,9 +17,19 @@ _DIGITS = re.compile(
 _SPACED = re.compile(r"(?<![\d.,])(?<!\d )\d{1,3}(?: \d{3})++(?:[.,]\d++)?(?!\d)")
 _MAX_LENGTH = 100
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-_SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "mio": 6, "b": 9, "bn": 9}
-_UNIT = re.compile(rf"\s?(%|(?:per ?cent|{'|'.join(_SCALES | _SHORT_SCALES)})\b)", re.IGNORECASE)
-_CURRENCY = r"[$€£¥₹]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NOK|SEK|DKK|Rs|kr"
+_OTHER_SCALES = {
+    3: "k tsd mil тыс тысяч ألف آلاف אלף हज़ार हजार",
+    5: "lakh lakhs lac lacs लाख",
+    6: "m mn mio mln millions millionen millón millones milioni milhões miljoen млн مليون מיליון",
+    7: "crore crores करोड़",
+    9: "b bn mrd milliard milliards milliarde milliarden miliardi miljard млрд مليار מיליארד",
+    12: "tn",
+}
+_POWERS = _SCALES | {word: n for n, words in _OTHER_SCALES.items() for word in words.split()}
+_UNIT = re.compile(rf"\s?(%|(?:per ?cent|{'|'.join(_POWERS)})(?!\w))", re.IGNORECASE)
+_CURRENCY = (
+    r"[$€£¥₹]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NOK|SEK|DKK|SGD|HKD|MYR|AED|RMB|RM|Rp|Rs|kr"
+)
 _MINUS = re.compile(rf"(?<![\w)%-])[-−–]({_CURRENCY})?\Z")
 _IN_A_WORD = re.compile(rf"(?:\b(?:{_CURRENCY}|x)|\dx)\Z|([A-Za-z_])\Z")
 
@@ -42,11 +54,21 @@ _IN_WORDS = re.compile(
 
 def numbers_in(text: str) -> _Mentions:
     """Each reading of each number: 1,234 is 1234 in London and 1.234 in Berlin."""
+    original, text = text, ascii_forms(text)
+    parts_of_myriads: set[int] = set()
+    for value, span in myriads_in(text):
+        yield from _in_context(text, {value}, span)
+        if not re.fullmatch(r"[\d.,]+\D+|.* .*", text[span.start : span.end]):
+            parts_of_myriads.update(range(*span))  # 3万5000 says neither 3 nor 5000
     for match in (*_DIGITS.finditer(text), *_SPACED.finditer(text)):
+        if match.start() in parts_of_myriads:
+            continue
         values = readings(match[0])
         yield from _in_context(text, values, Span(*match.span()))
         is_among_cells = text[match.start() - 1 : match.start()] == ","
-        if "," not in match[0] or (values and not is_among_cells):
+        # Between narrow digits, a wide comma more often parts two numbers.
+        is_listed = is_among_cells or re.search("[0-9]，", original[slice(*match.span())])
+        if "," not in match[0] or (values and not is_listed):
             continue
         for part in re.finditer(r"[^,]+", match[0]):  # a list, as in 1,2,3 or Tea,2,350
             span = Span(match.start() + part.start(), match.start() + part.end())
@@ -58,6 +80,7 @@ def numbers_in(text: str) -> _Mentions:
 def readings(digits: str) -> set[Decimal]:
     if len(digits) > _MAX_LENGTH:
         return set()
+    digits = ascii_forms(digits)
     if digits.isdecimal():
         return {Decimal(digits)}
     if re.fullmatch(r"[1-9]\d{0,2},\d\d0", digits):  # nobody writes twelve as 12,000
@@ -76,8 +99,9 @@ def _in_context(text: str, values: set[Decimal], span: Span) -> _Mentions:
     start, end = span
     before = text[max(start - 5, 0) : start]
     glued = _IN_A_WORD.search(before)
-    if (glued and glued[1]) or re.match(r"(?!x\d)[A-Za-z]+\d", text[end : end + 8]):
-        return  # part of a code, such as A12
+    is_glued = (glued and glued[1]) or re.match(r"(?!x\d)[A-Za-z]+\d", text[end : end + 8])
+    if is_glued and not re.search(r"\.\d\d\Z", text[start:end]):
+        return  # part of a code, such as A12; but with cents it is an amount, whatever the currency
     signs = {1: start}
     if minus := _MINUS.search(before):
         # A refund of -$5 is often recorded as 5; a temperature of -5 never is.
@@ -87,7 +111,7 @@ def _in_context(text: str, values: set[Decimal], span: Span) -> _Mentions:
     powers = {0: end}
     if unit := _UNIT.match(text, end):
         word = unit[1].lower()
-        power = (_SCALES | _SHORT_SCALES).get(word, -2)
+        power = _POWERS.get(word, -2)
         powers[power] = unit.end()
     for value in values:
         for sign, first in signs.items():

@@ -4,31 +4,27 @@ import bisect
 import functools
 import itertools
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import TypeVar
 
-from .dates import Date, Time, dates_in, times_in
+from .dates import Date, Time, dates_in, dates_with_a_short_year_first, times_in, with_shared_years
+from .folding import FoldedText, ascii_forms, digit_only, without_case, without_punctuation
 from .numbers import numbers_in, readings
 from .spans import Span
+from .words import is_loose_quotation, stands_alone
 
 Key = TypeVar("Key")
 
-_PLAIN_MARKS = str.maketrans("‘’‚ʼ“”„«»‐‒–—−", '\'\'\'\'"""""-----')
-# Scripts in which a word can begin or end with no space beside it.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af\U00020000-\U0003ffff]"
-)
 _CLOCK = r"(\d\d):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:[Zz]|[+-]\d\d:?\d\d)?"
 _MOMENT = re.compile(rf"(?:(\d{{4}})-(\d\d)-(\d\d)[Tt ])?{_CLOCK}")
 _AMOUNT = re.compile(r"[$€£¥₹]? ?(-?)((?!0\d)\d[\d.,]*)")
 _PHONE = re.compile(r"\+?(?:[ ().-]{0,2}\d){7,15}")
-_IN_A_NUMBER = re.compile(r"\d(?:\.\d|,\d{2,3}\b)")
+_PHONE_IN_TEXT = re.compile(r"(?<![\d.,])[+(]?\d(?:[ ().\xa0\u2010-\u2013-]{0,2}\d)*")
 _MAX_GAP = 20
 
 
-class Source:
+class TextIndex:
     def __init__(self, text: str) -> None:
         self.text = text
         self._found: dict[str, list[Span]] = {}
@@ -38,27 +34,29 @@ class Source:
         if not isinstance(value, str):
             return self._numbers.get(Decimal(str(value)), [])
         if value not in self._found:
-            self._found[value] = self._words(value) or self._respelled(value.strip())
+            self._found[value] = (
+                self._quoted(value)
+                or self._respelled(ascii_forms(value).strip())
+                or self._loose(value)
+            )
         return self._found[value]
 
-    def _words(self, value: str) -> list[Span]:
-        needle = "".join(map(_fold, value))
-        haystack, offsets = self._folded
-        spans = []
-        position = haystack.find(needle) if needle else -1
-        while position >= 0:
-            start = bisect.bisect_right(offsets, position) - 1
-            end = bisect.bisect_left(offsets, position + len(needle))
-            whole = offsets[start] == position and offsets[end] == position + len(needle)
-            if found := whole and self._stands_alone(value, start, end):
-                spans.append(Span(start, end))
-            position = haystack.find(needle, position + (len(needle) if found else 1))
-        return spans
+    def _quoted(self, value: str) -> list[Span]:
+        # After its "to", Arabic drops the first letter of its "the".
+        spellings = [value, "ل" + value[1:]] if value.startswith("ال") else [value]
+        found = sorted(span for each in spellings for span in self._caseless.find(each))
+        return _apart(span for span in found if stands_alone(value, self.text, span))
 
-    def _stands_alone(self, value: str, start: int, end: int) -> bool:
-        if len(value) < 7 and value.isdecimal() and end - start > len(value):
-            return False  # "12" is not in "1 2", though a card number may come in groups
-        return not (_continues(self.text, start) or _continues(self.text, end))
+    def _loose(self, value: str) -> list[Span]:
+        """Words that the text breaks at a line's end, or gives other accents or punctuation."""
+        if not any(map(str.isalpha, value)):
+            return []
+        return _apart(
+            span
+            for span in self._unpunctuated.find(value)
+            if stands_alone(value, self.text, span)
+            and is_loose_quotation(value, self.text[span.start : span.end])
+        )
 
     def _respelled(self, value: str) -> list[Span]:
         """A string that is a date, a time, an amount or a phone number, written another way."""
@@ -81,13 +79,21 @@ class Source:
                 return spans
             if plain:
                 return []
-        if _PHONE.fullmatch(value):
-            digits = r"[ ().\xa0-]{0,2}".join(re.findall(r"\d", value))
-            found = re.finditer(rf"(?<![\d.,])[+(]?{digits}(?![.,]?\d)", self.text)
-            return [
-                Span(*match.span()) for match in found if not re.fullmatch(r"\d+\.\d+", match[0])
-            ]
-        return []
+        return list(self._phones(value)) if _PHONE.fullmatch(value) else []
+
+    def _phones(self, value: str) -> Iterator[Span]:
+        text = self._ascii
+        for start, end in self._digits.find(value):
+            starts = (start - 1, start) if text[start - 1 : start] in ("+", "(") else (start,)
+            written = next(
+                filter(None, (_PHONE_IN_TEXT.fullmatch(text, at, end) for at in starts)), None
+            )
+            if (
+                written
+                and not re.fullmatch(r"\d+\.\d+", written[0])
+                and not re.match(r"[.,]?\d", text[end : end + 2])
+            ):
+                yield Span(*written.span())
 
     def _days(self, date: Date) -> list[Span]:
         """A date written without its year counts if the text names that year somewhere."""
@@ -112,17 +118,29 @@ class Source:
         return joined or (days if clocks or time == (0, 0, 0) else [])
 
     @functools.cached_property
-    def _folded(self) -> tuple[str, list[int]]:
-        """The text without case and spacing, and where each character of the original went."""
-        pieces = list(map(_fold, self.text))
-        return "".join(pieces), [0, *itertools.accumulate(map(len, pieces))]
+    def _ascii(self) -> str:
+        return ascii_forms(self.text)
+
+    @functools.cached_property
+    def _caseless(self) -> FoldedText:
+        return FoldedText(self.text, without_case)
+
+    @functools.cached_property
+    def _unpunctuated(self) -> FoldedText:
+        return FoldedText(self.text, without_punctuation)
+
+    @functools.cached_property
+    def _digits(self) -> FoldedText:
+        return FoldedText(self.text, digit_only)
 
     @functools.cached_property
     def _numbers(self) -> dict[Decimal, list[Span]]:
         # The 3 of 2024-03-05 or 3:15 would vouch for any invented quantity.
         mentions = itertools.chain(*self._dates.values(), *self._times.values())
         numeric = (
-            span for span in mentions if re.match(r"\d+[-/.:]\d", self.text[span.start : span.end])
+            span
+            for span in mentions
+            if re.match(r"\d+[-/.:]\d", self._ascii[span.start : span.end])
         )
         taken = {position for span in numeric for position in range(*span)}
         found = [(n, span) for n, span in numbers_in(self.text) if span.start not in taken]
@@ -131,33 +149,21 @@ class Source:
 
     @functools.cached_property
     def _dates(self) -> dict[Date, list[Span]]:
-        return _grouped(dates_in(self.text))
+        dates = with_shared_years(self.text, list(dates_in(self.text)))
+        return _grouped([*dates, *dates_with_a_short_year_first(self.text)])
 
     @functools.cached_property
     def _times(self) -> dict[Time, list[Span]]:
         return _grouped(times_in(self.text))
 
 
-@functools.lru_cache(maxsize=16384)
-def _fold(character: str) -> str:
-    if unicodedata.category(character) == "Cf":  # soft hyphens, joiners and direction marks
-        return ""
-    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
-    return "".join(decomposed.translate(_PLAIN_MARKS).split())
-
-
-def _continues(text: str, position: int) -> bool:
-    """Whether one word or number lies on both sides of `position`."""
-    if not 0 < position < len(text):
-        return False
-    left, right = text[position - 1], text[position]
-    if unicodedata.category(right).startswith("M"):
-        return left.isalpha()
-    if left.isdigit() and re.match(r"T\d", text[position : position + 2]):
-        return False  # a date before its time
-    if any(_IN_A_NUMBER.match(text, start) for start in (position - 1, max(position - 2, 0))):
-        return True
-    return left.isalnum() and right.isalnum() and not _UNSPACED.search(left + right)
+def _apart(spans: Iterable[Span]) -> list[Span]:
+    """Of spans in order, those that do not overlap an earlier one."""
+    kept: list[Span] = []
+    for span in spans:
+        if not kept or kept[-1].end <= span.start:
+            kept.append(span)
+    return kept
 
 
 def _grouped(mentions: Iterable[tuple[Key, Span]]) -> dict[Key, list[Span]]:
