@@ -22,7 +22,7 @@ def tab(open_page):
     return tab
 
 
-def test_formats_and_patterns_are_asserted(tab):
+def test_formats_patterns_and_what_needs_the_pages_own_packages(tab):
     cases = [
         ({"format": "date"}, "2024-02-29", "2023-02-29"),
         ({"format": "date-time"}, "2024-02-29T10:00:00Z", "2024-02-29 10:00"),
@@ -32,9 +32,25 @@ def test_formats_and_patterns_are_asserted(tab):
         ({"format": "uri"}, "https://example.com", "example com"),
         ({"format": "ipv6"}, "::1", ":1"),
         ({"pattern": r"^\p{L}+$"}, "Émile", "R2"),
+        ({"pattern": r"^\p{Script=Greek}+$"}, "Αθήνα", "Athens"),
     ]
     verdicts = tab.run("[[*map(Schema(s).is_valid, texts)] for s, *texts in cases]", cases=cases)
     assert verdicts == [[True, False]] * len(cases)
+
+    assert tab.run("""
+        import js, pagelm
+
+        def find(city: str):
+            "Find it.\\n\\nArgs:\\n  city: The\\n    town."
+
+        value = js.JSON.parse('{"a": null, "b": "Ann"}').to_py()
+        [
+            Schema({"properties": {"a": {"type": "null"}}}).is_valid(value),
+            locate(value, "Ann"),
+            str(Schema(int).parse("1e23")),
+            pagelm.tool(find).schema.json_schema["properties"]["city"]["description"],
+        ]
+    """) == [True, {"/b": [0, 3]}, str(10**23), "The town."]
 
 
 def test_references_resolve_and_none_is_fetched(tab):

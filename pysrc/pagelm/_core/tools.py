@@ -9,6 +9,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from .errors import OutputError, SchemaError
 from .schema import Schema, signature_schema, without_unsafe_keys
+from .schema.hints.partials import labelled, open_signature
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -33,9 +34,9 @@ class Tool(Generic[P, R]):
     ) -> None:
         if not callable(function):
             raise SchemaError(f"A tool is a function, not {type(function).__name__}.")
-        original = function.func if isinstance(function, functools.partial) else function
+        original = labelled(function)
         functools.update_wrapper(self, original, updated=())
-        self.function = function
+        self.function = self.__wrapped__ = function
         self.name: str = getattr(original, "__name__", "") if name is None else name
         if not isinstance(self.name, str) or not _NAME.fullmatch(self.name):
             raise SchemaError(
@@ -65,7 +66,7 @@ class Tool(Generic[P, R]):
         if instance is None or not inspect.isfunction(self.function):
             return self
         bound: Tool[..., R] = copy.copy(self)
-        bound.function = self.function.__get__(instance, owner)
+        bound.function = bound.__wrapped__ = self.function.__get__(instance, owner)
         if next(iter(inspect.signature(self.function).parameters), None) in _properties(self):
             bound.schema = signature_schema(bound.function)
         return bound
@@ -79,7 +80,7 @@ class Tool(Generic[P, R]):
         if not isinstance(described, dict) or described.get("type") != "object":
             raise SchemaError(f'The schema of tool {self.name!r} needs "type": "object".')
         try:
-            signature = inspect.signature(self.function)
+            signature = open_signature(self.function)
         except ValueError:  # built-in and JavaScript functions have none to check
             return schema
         try:

@@ -1,9 +1,7 @@
 """The fields of a record class, and the parameters of a function."""
 
 import dataclasses
-import functools
 import inspect
-import re
 import sys
 import types
 import typing
@@ -12,6 +10,8 @@ from dataclasses import MISSING, dataclass
 from typing import Annotated, Any
 
 from ...errors import SchemaError
+from .docstrings import parameter_descriptions
+from .partials import bound_keywords, layers, open_signature
 
 # In `date: Optional[date] = None`, Python reads the second `date` as the default.
 _HIDDEN_TYPE = "A field's default hides a type of the same name: put that hint in quotes."
@@ -79,13 +79,11 @@ def record_description(cls: Any) -> str:
 
 def parameter_members(function: Callable[..., Any]) -> list[Member]:
     """What a partial has bound by keyword is fixed: the model cannot set it."""
-    fixed = function.keywords if isinstance(function, functools.partial) else {}
-    original = inspect.unwrap(
-        function.func if isinstance(function, functools.partial) else function
-    )
+    fixed = bound_keywords(function)
+    original = inspect.unwrap([*layers(function)][-1])
     name = getattr(original, "__name__", type(original).__name__)
     try:
-        parameters = inspect.signature(function).parameters
+        parameters = open_signature(function).parameters
     except (ValueError, NameError) as error:
         raise SchemaError(
             f"The parameters of {name} cannot be read: {error}.", advice="Pass schema=."
@@ -95,6 +93,7 @@ def parameter_members(function: Callable[..., Any]) -> list[Member]:
     )
     module = sys.modules.get(getattr(annotated, "__module__", ""))
     scope = getattr(annotated, "__globals__", None) or getattr(module, "__dict__", {})
+    descriptions = parameter_descriptions(inspect.getdoc(original) or "")
     fields = []
     for parameter in parameters.values():
         if parameter.name in fixed:
@@ -106,7 +105,7 @@ def parameter_members(function: Callable[..., Any]) -> list[Member]:
                 advice="Pass schema=.",
             )
         hint = _parameter_hint(parameter, name, scope)
-        if text := _documented(parameter.name, inspect.getdoc(original) or ""):
+        if text := descriptions.get(parameter.name):
             # First, so that a description in the hint itself wins.
             is_annotated = typing.get_origin(hint) is Annotated
             inner, *items = typing.get_args(hint) if is_annotated else [hint]
@@ -124,12 +123,6 @@ def _parameter_hint(parameter: inspect.Parameter, owner: str, scope: dict[str, A
     # One at a time, so that a return type which cannot be resolved does no harm.
     holder = type(owner, (), {"__annotations__": {parameter.name: parameter.annotation}})
     return _hints(holder, owner, scope)[parameter.name]
-
-
-def _documented(name: str, docstring: str) -> str:
-    """The parameter's line in a docstring of Google's or Sphinx's style."""
-    line = re.search(rf"^(?: +{name}(?: \(.*\))?|:param (?:\S+ )?{name}): +(.+)", docstring, re.M)
-    return line[1] if line else ""
 
 
 def _hints(owner: type, name: str, known: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import SchemaError
 from ..enums import names_of
-from ..validation.formats import CLOCK, LOCAL_DATE_TIME
+from ..validation.string_formats import CLOCK, LOCAL_DATE_TIME
 from ..values import Node
 from .converters import Convert, leaf
 

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal
 from ...errors import PagelmError, SchemaError
 from ..enums import Numbered, goes_by_name, names_of
 from ..validation.checked_schema import MAX_LEVELS, too_deep
-from ..validation.formats import CLOCK
+from ..validation.string_formats import CLOCK
 from ..values import Node, to_json, whole_number
 from . import converters, metadata, pydantic_types
 from .converters import Convert, leaf

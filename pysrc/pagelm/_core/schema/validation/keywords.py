@@ -9,7 +9,7 @@ from jsonschema import ValidationError
 
 from ..regex import compile_pattern
 from ..values import Node, identity
-from .formats import has_format
+from .string_formats import has_format
 
 _Errors = Iterator[ValidationError]
 
