@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "backends": BELOW,
     "testing": {*BELOW, "_browser", "asyncio"},
     "ui": {*BELOW, *PAGE, "_api", "_browser", "__init__", "asyncio"},
-    "_app": {*BELOW, *PAGE, "_browser", "__init__", "ui", "asyncio"},
+    "_app": {*BELOW, *PAGE, "__init__", "ui", "asyncio"},
     "_site": {"_core", "__init__"},
 }
 # A room is a folder of a layer. Each may import these other rooms of its layer.
@@ -91,6 +91,14 @@ def test_a_room_imports_only_the_rooms_that_it_is_built_on(room):
     others = ROOMS[layer].keys() - ROOMS[layer][room.name] - {room.name}
     forbidden = tuple(f"pagelm.{layer}.{other}." for other in others)
     assert [each for each in imports_in(room) if f"{each[1]}.".startswith(forbidden)] == []
+
+
+def test_the_app_uses_only_public_names_and_the_widget_base():
+    parts = {*PACKAGE.glob("_app/*.py"), *folders_in(PACKAGE / "_app")} - {PACKAGE / "_app/chat"}
+    ours = [each for part in parts for each in imports_in(part) if each[1].startswith("pagelm.")]
+    allowed = ("pagelm._app.", "pagelm.ui._base.")
+    private = [each for each in ours if "._" in each[1] and not f"{each[1]}.".startswith(allowed)]
+    assert private == []
 
 
 def test_every_folder_says_what_it_is_about():

@@ -4,6 +4,7 @@ from ._api.conversation import Conversation
 from ._api.model import Model
 from ._api.stream import Stream
 from ._browser.storage.indexeddb_store import IndexedDBStore
+from ._browser.storage.indexeddb_tables import IndexedDBTables
 from ._core.documents.evidence import Span, locate
 from ._core.errors import (
     BackendError,
@@ -58,6 +59,7 @@ __all__ = [
     "Event",
     "Image",
     "IndexedDBStore",
+    "IndexedDBTables",
     "InputError",
     "MemoryStore",
     "Message",

@@ -2,13 +2,10 @@
 
 import functools
 import json
-from contextlib import suppress
 from typing import Any
 
-from pagelm import StorageError
-from pagelm._browser.storage.indexeddb import IndexedDatabase
-from pagelm._core.errors import ForVisitors
-from pagelm.ui._base.dom import window
+from pagelm import IndexedDBTables, StorageError
+from pagelm.ui._base.settings import read_setting, write_setting
 
 VERSION = 1
 NAME = "pagelm-app"
@@ -16,8 +13,8 @@ NOTES, BATCHES, ROWS, RESULTS = "notes", "batches", "rows", "results"
 
 
 @functools.cache
-def database() -> IndexedDatabase:
-    return IndexedDatabase(NAME, [NOTES, BATCHES, ROWS, RESULTS])
+def database() -> IndexedDBTables:
+    return IndexedDBTables(NAME, [NOTES, BATCHES, ROWS, RESULTS])
 
 
 def stamped(fields: dict[str, Any]) -> str:
@@ -32,24 +29,13 @@ def unstamped(text: str, what: str) -> dict[str, Any]:
     except (ValueError, AttributeError, KeyError, TypeError):
         raise StorageError(f"What is stored of {what} is damaged.") from None
     if version != VERSION:
-        raise StorageError(
-            f"A newer pagelm stored {what}.",
-            advice=ForVisitors("Reload the page to get that version."),
-        )
+        raise StorageError(f"A newer pagelm stored {what}. Reload the page to get that version.")
     return dict(fields)
 
 
-# A browser that blocks storage costs the visitor these choices on the next visit, and no more.
 def remember(name: str, value: str) -> None:
-    from pyodide.ffi import JsException
-
-    with suppress(JsException):
-        window.localStorage.setItem(f"{NAME}/{VERSION}/{name}", value)
+    write_setting(f"{NAME}/{VERSION}/{name}", value)
 
 
 def recall(name: str) -> str | None:
-    from pyodide.ffi import JsException
-
-    with suppress(JsException):
-        return window.localStorage.getItem(f"{NAME}/{VERSION}/{name}") or None
-    return None
+    return read_setting(f"{NAME}/{VERSION}/{name}")

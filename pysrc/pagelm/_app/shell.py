@@ -5,10 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from pagelm import StorageError
+from pagelm.ui import ModelBar
 from pagelm.ui._base.dom import window
 from pagelm.ui._base.view import View
-from pagelm.ui._model.loader import page_loader
-from pagelm.ui._model.status import StatusView
 
 from .batch.saved_batch import stored_header
 from .batch.view import BatchView
@@ -22,20 +21,18 @@ from .write.view import WriteView
 class App(View):
     """CSS shows the section that the address names, so the tabs work before Python does."""
 
-    notice_id = "status"
+    notice_id = "app-notice"
 
     def __init__(self) -> None:
         super().__init__(window.document.body)
-        loader = page_loader()
-        loader.offer(True)
-        self._status = StatusView(self["status"], loader)
+        self._bar = ModelBar(fallback=True).mount(self["status"])
         self._editor = editor = SchemaEditor(self["schema"])
         self._makers: dict[str, Callable[[Any], View]] = {
             "extract": lambda section: ExtractionView(section, editor),
-            "batch": lambda section: BatchView(section, loader, editor),
+            "batch": lambda section: BatchView(section, editor),
             "chat": ChatsView,
-            "write": lambda section: WriteView(section, loader),
-            "inspect": lambda section: InspectView(section, loader),
+            "write": WriteView,
+            "inspect": InspectView,
         }
         self._views: dict[str, View] = {}
         self.listen(window.window, "hashchange", self._visit)

@@ -8,11 +8,13 @@ from typing import Any, Self
 from pagelm import InputError, Model, Schema, Store, UnavailableError
 from pagelm._browser.host import import_script
 
-from ._base.dom import proxy, window
+from ._base.dom import proxy, styled_root, window
 from ._chat.js_tools import as_tools
 from ._chat.view import ChatView
 from ._extract.view import ExtractView
 from ._frame.view import ElementView
+from ._model.loader import page_loader
+from ._model.status import StatusView
 
 
 class _Component:
@@ -29,18 +31,21 @@ class _Component:
         return self._view.element if self._view else None
 
     def mount(self, target: Any) -> Self:
-        """Show the component inside `target`, a CSS selector or an element.
+        """Show the component.
 
-        A target that is itself the component's element is taken over, and its attributes stand in
-        for the options that were left out.
+        Args:
+            target: A CSS selector or an element, to which the component is added. A target that
+                is itself the component's element is taken over, and its attributes stand in for
+                the options that were left out.
+
+        Returns:
+            The component itself.
+
+        Raises:
+            InputError: No element matches `target`.
+            UnavailableError: This script runs in a worker, which has no page.
         """
-        if not hasattr(window, "document"):
-            raise UnavailableError(
-                "Components need the page.", advice="Run this script outside the worker."
-            )
-        parent = window.document.querySelector(target) if isinstance(target, str) else target
-        if not hasattr(parent, "appendChild"):
-            raise InputError(f"No element matches {target!r}, so there is nowhere to mount.")
+        parent = _place(target)
         self.remove()
         name = f"pagelm-{self._view_class.kind}"
         own = getattr(parent, "localName", None) == name
@@ -83,6 +88,17 @@ class _Component:
             self._view.configure(name, value)
 
 
+def _place(target: Any) -> Any:
+    if not hasattr(window, "document"):
+        raise UnavailableError(
+            "Components need the page.", advice="Run this script outside the worker."
+        )
+    parent = window.document.querySelector(target) if isinstance(target, str) else target
+    if not hasattr(parent, "appendChild"):
+        raise InputError(f"No element matches {target!r}, so there is nowhere to mount.")
+    return parent
+
+
 async def _define_elements() -> None:
     """Only a defined element hears of its removal, and this page has no pagelm.js to define it."""
     import pyodide_js
@@ -94,8 +110,21 @@ async def _define_elements() -> None:
 class Chat(_Component):
     """A chat with streamed answers, tools and approvals.
 
-    With a `conversation` id it is kept in `store`, by default the page's IndexedDB. Without
-    `model`, it shares the page's model, whose open model is `fallback`.
+    Args:
+        system: The system prompt.
+        tools: The functions that the model may call.
+        conversation: An id under which the chat is kept. Without one it ends with the component.
+        store: Where it is kept; by default the page's IndexedDB.
+        model: A model of your own. Without one, the component shares the page's.
+        fallback: The open model to offer for the page's model, as `get_model()` takes it.
+
+    Raises:
+        SchemaError: One of the tools cannot be described to a model.
+
+    Example:
+        ```python
+        chat = Chat(system="You take bookings.", tools=[book_table], fallback=True).mount("#box")
+        ```
     """
 
     _view_class = ChatView
@@ -121,6 +150,7 @@ class Chat(_Component):
 
     @property
     def tools(self) -> tuple[Callable[..., Any], ...]:
+        """The tools. Setting them takes effect from the next turn on."""
         return tuple(self._options["tools"] or ())
 
     @tools.setter
@@ -131,7 +161,21 @@ class Chat(_Component):
 class Extract(_Component):
     """A text box, and a record of `schema` that fills in from it.
 
-    With `multiple`, it finds every such record in a text of any length.
+    Args:
+        schema: Anything that `Model.extract()` takes as a schema.
+        system: The system prompt.
+        multiple: Whether to find every such record, in a text of any length.
+        model: A model of your own. Without one, the component shares the page's.
+        fallback: The open model to offer for the page's model, as `get_model()` takes it.
+
+    Raises:
+        SchemaError: The schema cannot be used.
+
+    Example:
+        ```python
+        form = Extract(Booking, fallback=True).mount("#box")
+        form.text = "A table for four, for Ada."
+        ```
     """
 
     _view_class = ExtractView
@@ -152,3 +196,91 @@ class Extract(_Component):
             model=model,
             fallback=fallback,
         )
+
+    @property
+    def schema(self) -> Schema | None:
+        """The schema that was given in Python. Setting it clears the record."""
+        schema: Schema | None = self._options["schema"]
+        return schema
+
+    @schema.setter
+    def schema(self, schema: Any) -> None:
+        self._configure("schema", None if schema is None else Schema(schema))
+
+    @property
+    def multiple(self) -> bool:
+        """Whether every record is looked for. Setting it clears the record."""
+        return bool(self._options["multiple"])
+
+    @multiple.setter
+    def multiple(self, multiple: bool) -> None:
+        self._configure("multiple", multiple)
+
+    @property
+    def text(self) -> str:
+        """What the box holds, once the component is mounted. Setting it clears the record."""
+        return self._view.text if isinstance(self._view, ExtractView) else ""
+
+    @text.setter
+    def text(self, text: str) -> None:
+        if not isinstance(self._view, ExtractView):
+            raise InputError("There is no text box yet.", advice="Call mount() first.")
+        self._view.text = text
+
+
+class ModelBar:
+    """One bar that names the page's model, offers its download and lets the visitor change it.
+
+    Components that are mounted after it leave out their own line about the model.
+
+    Args:
+        fallback: The open model to offer, as `get_model()` takes it.
+
+    Example:
+        ```python
+        ModelBar(fallback=True).mount("header")
+        ```
+    """
+
+    def __init__(self, *, fallback: Any = None) -> None:
+        self._fallback = fallback
+        self._view: StatusView | None = None
+
+    @property
+    def element(self) -> Any:
+        """The DOM element, whose `data-state` is `PageModel.state`. None until it is mounted."""
+        return self._view.root.parentNode.host if self._view else None
+
+    def mount(self, target: Any) -> Self:
+        """Show the bar.
+
+        Args:
+            target: A CSS selector or an element, to which the bar is added. A target with the
+                attribute `data-pagelm-status` becomes the bar, and loses what it held.
+
+        Returns:
+            The bar itself.
+
+        Raises:
+            InputError: No element matches `target`.
+            UnavailableError: This script runs in a worker, which has no page.
+        """
+        element = _place(target)
+        self.remove()
+        if not element.hasAttribute("data-pagelm-status"):
+            element = element.appendChild(window.document.createElement("div"))
+            element.dataset.pagelmStatus = ""
+        element.replaceChildren()
+        root = element.shadowRoot or styled_root(element)
+        root.innerHTML = "<div></div>"
+        loader = page_loader()
+        loader.offer(self._fallback)
+        self._view = StatusView(root.firstChild, loader, host=element)
+        return self
+
+    def remove(self) -> None:
+        """Take the bar off the page."""
+        if view := self._view:
+            self.element.remove()
+            self._view = None
+            view.close()

@@ -1,7 +1,8 @@
 import re
 
 from pagelm import Schema, Span
-from pagelm.ui._extract.record_display import RecordDisplay, highlighted
+from pagelm.ui._base.records import highlighted
+from pagelm.ui._extract.record_display import RecordDisplay
 
 SCHEMA = Schema(
     {

@@ -18,7 +18,7 @@ from pagelm.ui._base.html import (
     table,
     tag,
 )
-from pagelm.ui._extract.record_display import field_names, pointer_to
+from pagelm.ui._base.records import field_names, pointer_to
 
 from .saved_batch import Batch, BatchHeader, BatchRow, Outcome, RowState
 

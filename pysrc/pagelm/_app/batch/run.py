@@ -9,7 +9,7 @@ from pagelm import BatchResult, Model, Schema, UnavailableError
 from pagelm._app.batch.tables import cell_text
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import plural
-from pagelm.ui._extract.record_display import evidence
+from pagelm.ui._base.records import evidence
 
 from .saved_batch import CHUNK, Batch, Outcome, RowState
 

@@ -13,8 +13,6 @@ from typing import Any, TypedDict
 from pagelm import StorageError
 from pagelm._app.batch.tables import Table
 from pagelm._app.saved_state import BATCHES, RESULTS, ROWS, database, stamped, unstamped
-from pagelm._browser.storage.indexeddb import Delete, Put, Range
-from pagelm._core.errors import ForVisitors
 
 CHUNK = 100
 _CHUNKS_AT_ONCE = 10
@@ -65,13 +63,13 @@ class Batch:
 
     async def create(self, table: Table, on_progress: Callable[[float], None]) -> None:
         """The header goes last, so a batch that was cut short does not exist."""
-        await database().write([Delete(ROWS, Range(_KEY))])
+        await database().write({(ROWS, (_KEY, ...)): None})
         try:
             for chunk in self.chunks:
                 rows = map(table.row, self._indices(chunk))
                 # A row that has every column leaves their names out.
                 packed = [[*row.values()] if [*row] == self.header.columns else row for row in rows]
-                await database().write([Put(ROWS, (_KEY, chunk), json.dumps(packed))])
+                await database().write({(ROWS, (_KEY, chunk)): json.dumps(packed)})
                 on_progress(chunk / len(self.chunks))
             await self.save()
         except BaseException:
@@ -79,15 +77,13 @@ class Batch:
             raise
 
     async def save(self) -> None:
-        await database().write([Put(BATCHES, _KEY, stamped(asdict(self.header)))])
+        await database().write({(BATCHES, _KEY): stamped(asdict(self.header))})
 
     async def rows(self, chunk: int) -> dict[int, BatchRow]:
         """The chunk's rows, by their index in the batch."""
         text = await database().get(ROWS, (_KEY, chunk))
         if text is None:
-            raise StorageError(
-                "This batch is no longer stored.", advice=ForVisitors("Reload the page.")
-            )
+            raise StorageError("This batch is no longer stored. Reload the page.")
         return {
             index: row
             if isinstance(row, dict)
@@ -96,24 +92,24 @@ class Batch:
         }
 
     async def outcomes(self, *chunks: int) -> dict[int, Outcome]:
-        stored = await database().read(*((RESULTS, Range(str(chunk))) for chunk in chunks))
-        return {int(key[1]): json.loads(text) for rows in stored for key, text in rows}
+        stored = await database().read(RESULTS, *((str(chunk), ...) for chunk in chunks))
+        return {int(key[1]): json.loads(text) for key, text in stored.items()}
 
     async def record(self, index: int, outcome: Outcome) -> None:
-        await database().write([Put(RESULTS, (str(index // CHUNK), index), json.dumps(outcome))])
+        await database().write({(RESULTS, (str(index // CHUNK), index)): json.dumps(outcome)})
         self.states[index] = _state(outcome)
 
     async def forget(self, *states: RowState) -> None:
         """Make the rows in `states` wait for their turn again."""
         for chunk in self.chunks:
             if chosen := [index for index in self._indices(chunk) if self.states[index] in states]:
-                await database().write([Delete(RESULTS, (str(chunk), i)) for i in chosen])
+                await database().write({(RESULTS, (str(chunk), i)): None for i in chosen})
                 for index in chosen:
                     self.states[index] = RowState.WAITING
 
     async def remove(self) -> None:
-        results = [Delete(RESULTS, Range(str(chunk))) for chunk in self.chunks]
-        await database().write([Delete(BATCHES, _KEY), Delete(ROWS, Range(_KEY)), *results])
+        results: list[Any] = [(RESULTS, (str(chunk), ...)) for chunk in self.chunks]
+        await database().write(dict.fromkeys([(BATCHES, _KEY), (ROWS, (_KEY, ...)), *results]))
 
     def _indices(self, chunk: int) -> range:
         return range(chunk * CHUNK, min((chunk + 1) * CHUNK, self.header.size))

@@ -6,16 +6,13 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from typing import Any
 
 from pagelm import BusyError, InputError, SchemaError
-from pagelm._app.saved_state import NAME
+from pagelm._app.saved_state import database
 from pagelm._app.schema_editor.view import SchemaEditor
-from pagelm._browser.storage.tabs import Tabs
-from pagelm._core.errors import ForVisitors
-from pagelm._runtime.store.peers import Notice
+from pagelm.ui import PageModel
 from pagelm.ui._base.dom import chosen_files
 from pagelm.ui._base.html import button, join, working
+from pagelm.ui._base.job import JobView, progress_note
 from pagelm.ui._base.view import Action
-from pagelm.ui._model.job import JobView
-from pagelm.ui._model.loader import Loader
 
 from . import markup
 from .files import export_batch, import_batch
@@ -32,11 +29,11 @@ class BatchView(JobView):
     start_id = "batch-start"
     stop_id = "batch-pause"
 
-    def __init__(self, root: Any, loader: Loader, editor: SchemaEditor) -> None:
+    def __init__(self, root: Any, editor: SchemaEditor) -> None:
         super().__init__(root)
-        self.loader = loader
+        self.loader = loader = PageModel()
         self._editor = editor
-        self._tabs = Tabs(NAME)
+        self._tabs = database()
         self._turn = asyncio.Lock()
         self._batch: Batch | None = None
         self._page = 0
@@ -48,7 +45,7 @@ class BatchView(JobView):
         root.innerHTML = markup.layout()
         self.accept_drops(root, self._import)
         self.on_close.callback(loader.subscribe(self._redraw))
-        self.on_close.callback(self._tabs.listen(self._hear))
+        self.on_close.callback(self._tabs.on_change(self._hear))
         self.spawn(self._keep_table_current())
         self.spawn(self._open())
 
@@ -133,14 +130,9 @@ class BatchView(JobView):
         self._elsewhere = await self._tabs.is_locked(_LOCK) and not self._turn.locked()
         self._draw()
 
-    def _hear(self, notice: Notice) -> None:
-        if notice.source is self or self._turn.locked():
-            return
-        if notice.kind == "unlocked":
+    def _hear(self, _: str) -> None:
+        if not self._turn.locked():
             self.spawn(self._reload())
-        else:
-            self._elsewhere = True
-            self._redraw()
 
     @asynccontextmanager
     async def _alone(self) -> AsyncIterator[None]:
@@ -149,11 +141,9 @@ class BatchView(JobView):
             self.show(self.notice_id)
             self.show("batch-question")
             try:
-                await stack.enter_async_context(self._tabs.lock(_LOCK, self))
+                await stack.enter_async_context(self._tabs.lock(_LOCK))
             except BusyError:
-                raise BusyError(
-                    "Another tab is working on the batch.", advice=ForVisitors("Pause it there.")
-                ) from None
+                raise BusyError("Another tab is working on the batch. Pause it there.") from None
             stack.callback(self._draw)
             await self._reload()
             yield
@@ -221,7 +211,7 @@ class BatchView(JobView):
         if self._elsewhere:
             note = working("Another tab is working on it…")
         elif self.job:
-            note = self.progress_note(self._pace.time_left(waiting))
+            note = progress_note(self.loader.state, self._pace.time_left(waiting))
         self["batch-start"].textContent = "Resume" if begun else "Start"
         self["batch-start"].hidden = bool(self.job or not waiting)
         retry = failed > 0 and not self.job and button("Retry failed rows", "retry_failed")

@@ -6,7 +6,6 @@ from typing import Any
 
 from pagelm import tool
 from pagelm._app.saved_state import NOTES, database, stamped, unstamped
-from pagelm._browser.storage.indexeddb import Update
 
 from .arithmetic import calculate
 
@@ -26,7 +25,7 @@ async def _change_notebook(change: Callable[[dict[str, Any]], None]) -> dict[str
         change(notebook)
         return stamped(notebook)
 
-    await database().write([Update(NOTES, _KEY, apply)])
+    await database().update(NOTES, _KEY, apply)
     return notebook
 
 

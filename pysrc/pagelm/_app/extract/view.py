@@ -6,9 +6,9 @@ from pagelm import Schema
 from pagelm._app.schema_editor.examples import EXAMPLES, Example
 from pagelm._app.schema_editor.form_fields import to_schema
 from pagelm._app.schema_editor.view import SchemaEditor
+from pagelm.ui import Extract
 from pagelm.ui._base.html import button, join, tag
 from pagelm.ui._base.view import Action, View
-from pagelm.ui._extract.view import ExtractView
 
 
 class ExtractionView(View):
@@ -16,11 +16,11 @@ class ExtractionView(View):
         super().__init__(root)
         self._editor = editor
         self._own: tuple[str, str] | None = None  # the text and schema that an example replaced
-        self._extract = ExtractView(root.querySelector("pagelm-extract"), {})
+        self._extract = Extract().mount(root.querySelector("pagelm-extract"))
         self["multiple"].disabled = False
         editor.listeners.append(self._schema_changed)
         self._schema_changed()
-        untouched = not self._extract.text and not self._extract["input"].matches(":focus")
+        untouched = not self._extract.text and not self._extract.element.matches(":focus-within")
         if untouched and (example := self._example()):
             self._extract.text = example.text
 
@@ -40,7 +40,7 @@ class ExtractionView(View):
     def on_multiple(self, action: Action) -> None:
         self._editor.multiple = action.control.checked
         self._editor.draw()
-        self._extract.configure("multiple", action.control.checked)
+        self._extract.multiple = action.control.checked
 
     def _example(self) -> Example | None:
         outcome = self._editor.outcome
@@ -48,7 +48,8 @@ class ExtractionView(View):
         return next((each for each in EXAMPLES if to_schema(each.fields) == schema), None)
 
     def _schema_changed(self) -> None:
-        self._extract.configure("schema", self._editor.outcome)
+        outcome = self._editor.outcome
+        self._extract.schema = outcome if isinstance(outcome, Schema) else None
         current = self._example()
         chips = (
             button(each.title, "example", key=index, aria_pressed=str(each is current).lower())

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pagelm import Capabilities, Stats
+from pagelm.ui import PageModel
 from pagelm.ui._base.html import Html, badge, button, join, table, tag, working
 from pagelm.ui._base.view import Action, View
-from pagelm.ui._model.loader import Loader, model_name
 
 _CAPABILITIES = {
     "availability": "Availability",
@@ -24,9 +24,9 @@ _TIMINGS_SHOWN = 10
 class InspectView(View):
     notice_id = "inspect-notice"
 
-    def __init__(self, root: Any, loader: Loader) -> None:
+    def __init__(self, root: Any) -> None:
         super().__init__(root)
-        self._loader = loader
+        self._page = PageModel()
         self._asked: tuple[object, ...] = ()
         root.innerHTML = join(
             tag("div.intro", tag("h2", "What this device can do")),
@@ -35,14 +35,14 @@ class InspectView(View):
             _panel("Live sessions", "sessions", button("Dispose sessions", "dispose", "push")),
             tag("div.columns", _panel("Latest requests", "timings"), _panel("Task APIs", "tasks")),
         )
-        self.on_close.callback(loader.subscribe(self._draw))
+        self.on_close.callback(self._page.subscribe(self._draw))
         self.spawn(self._keep_current())
 
     def on_probe(self, _: Action) -> None:
-        self._loader.probe()
+        self._page.probe()
 
     async def on_dispose(self, _: Action) -> None:
-        await self._loader.model.dispose()
+        await self._page.model.dispose()
         self._draw()
 
     async def _keep_current(self) -> None:
@@ -53,14 +53,14 @@ class InspectView(View):
 
     async def _probe_tasks(self, asked: tuple[object, ...]) -> None:
         self.show("tasks", working("Asking the browser…"))
-        found = await self._loader.model.probe_tasks()
+        found = await self._page.model.probe_tasks()
         if asked == self._asked:
             self.show("tasks", _tasks(found))
 
     def _draw(self) -> None:
-        model, state = self._loader.model, self._loader.state
+        model, state = self._page.model, self._page.state
         stats = model.stats()
-        self.show("capabilities", _capabilities(model.capabilities))
+        self.show("capabilities", _capabilities(self._page.name, model.capabilities))
         self.show("sessions", _sessions(stats))
         self.show("timings", _timings(stats))
         if (asked := (state, model.capabilities.backend)) != self._asked:
@@ -73,9 +73,9 @@ def _panel(title: str, body_id: str, *actions: Html) -> Html:
     return tag("div.card.stack.panel", heading, tag("div.stack", id=body_id))
 
 
-def _capabilities(capabilities: Capabilities) -> Html:
+def _capabilities(model_name: str, capabilities: Capabilities) -> Html:
     def rows() -> Iterable[tuple[object, ...]]:
-        yield "Model", model_name(capabilities), f"Backend: {capabilities.backend or 'none yet'}."
+        yield "Model", model_name, f"Backend: {capabilities.backend or 'none yet'}."
         for name, label in _CAPABILITIES.items():
             value = getattr(capabilities, name)
             evidence = capabilities.evidence.get(name, "Not tested yet: it needs a loaded model.")

@@ -8,8 +8,8 @@ from pagelm import Schema, SchemaError
 from pagelm._app.saved_state import recall, remember
 from pagelm.ui._base.dom import copy, fill
 from pagelm.ui._base.html import Html, button, join, notice, select, tag
+from pagelm.ui._base.records import schema_from_text
 from pagelm.ui._base.view import Action, View
-from pagelm.ui._extract.view import schema_from_text
 
 from .examples import EXAMPLES
 from .form_fields import KINDS, FormField, form_problem, from_schema, to_python, to_schema

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pagelm import InputError, Reply, UnavailableError
-from pagelm._core.results import LANGUAGE_MODEL
+from pagelm.ui import PageModel
 from pagelm.ui._base.dom import TEXT_FILES, append_text, chosen_files, copy, read_text, window
 from pagelm.ui._base.html import Html, badge, button, join, notice, select, tag, working
+from pagelm.ui._base.job import JobView, progress_note
 from pagelm.ui._base.view import Action
-from pagelm.ui._model.job import JobView
-from pagelm.ui._model.loader import Loader, model_name
 
 _LANGUAGES = ["en", "es", "fr", "de", "it", "pt", "nl", "pl", "ru", "ar", "hi", "ja", "ko", "zh"]
 _OPTION_LABELS = {"source": "From", "to": "Into", "tone": "Tone", "length": "Length"}
@@ -46,14 +45,14 @@ class WriteView(JobView):
     stop_id = "write-stop"
     notice_id = "write-notice"
 
-    def __init__(self, root: Any, loader: Loader) -> None:
+    def __init__(self, root: Any) -> None:
         super().__init__(root)
-        self.loader = loader
+        self._page = PageModel()
         self._task = "summarize"
         self._doing = ""
         self._answer = ""
         root.innerHTML = _layout()
-        self.on_close.callback(loader.subscribe(self._draw_progress))
+        self.on_close.callback(self._page.subscribe(self._draw_progress))
         self.accept_drops(root, self._add_texts)
         self._choose(self._task)
 
@@ -103,7 +102,7 @@ class WriteView(JobView):
         self.show("write-answer", tag("p.placeholder", "The result shows here."))
 
     async def _offer_download(self, name: str) -> None:
-        found = await self.loader.model.probe_tasks()
+        found = await self._page.model.probe_tasks()
         if name == self._task and found.get(name) == "downloadable":
             message = "The browser has a model made for this task, after a download."
             self.show("write-offer", notice(message, button("Download it", "load_task")))
@@ -115,7 +114,7 @@ class WriteView(JobView):
                 "The browser has a model for each pair of languages.", advice="Choose both."
             )
         progress = self._reporter("Downloading…")
-        await self.loader.model.load(task=self._task, on_progress=progress, **pair)
+        await self._page.model.load(task=self._task, on_progress=progress, **pair)
         self.show("write-offer")
 
     def _options(self) -> dict[str, Any]:
@@ -135,13 +134,13 @@ class WriteView(JobView):
 
         async def ask() -> None:
             started = time.monotonic()
-            reply = await getattr(self.loader.model, self._task)(text, **options)
+            reply = await getattr(self._page.model, self._task)(text, **options)
             self._show(reply, time.monotonic() - started)
 
         try:
             await ask()
         except UnavailableError:  # A dedicated API needs no language model, so it was worth a try.
-            await self.loader.usable()
+            await self._page.usable()
             await ask()
 
     def _reporter(self, doing: str) -> Callable[[float], None]:
@@ -154,15 +153,15 @@ class WriteView(JobView):
 
     def _draw_progress(self) -> None:
         downloading = self._doing.startswith("Downloading")
-        note = working(self._doing) if downloading else self.progress_note(self._doing)
+        note = working(self._doing) if downloading else progress_note(self._page.state, self._doing)
         self.show("write-progress", note if self.job else "")
 
     def _show(self, reply: Reply, seconds: float) -> None:
         self._answer = reply.text
         if self._task == "detect_language":
             self._answer = f"{_language_name(reply.text)} ({reply.text})"
-        general = reply.api == LANGUAGE_MODEL
-        who = model_name(self.loader.model.capabilities) if general else "The browser"
+        general = reply.api == "LanguageModel"
+        who = self._page.name if general else "The browser"
         self.show("write-answer", tag("p.answer", self._answer, dir="auto"))
         credit = tag("span.hint", f"{who}, {seconds:.1f} s")
         copier = button("Copy", "copy_answer", "link.push")

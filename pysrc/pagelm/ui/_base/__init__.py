@@ -1,1 +1,1 @@
-"""What every view is made of: safe markup, the DOM, listeners and error messages."""
+"""What every view is made of: safe markup, the DOM, listeners, jobs and error messages."""

@@ -7,7 +7,8 @@ from collections.abc import AsyncIterable
 from typing import Any
 
 from pagelm import InputError
-from pagelm._core.documents.decoding import open_text
+from pagelm._browser.host import read_web_file
+from pagelm._core.documents.decoding import UTF_8, open_text
 
 TEXT_FILES = "text/*,.md,.eml"
 _MAX_TEXT_BYTES = 5_000_000
@@ -35,6 +36,16 @@ def proxy(function: Any) -> Any:
 def js_value(value: Any) -> Any:
     """A JSON value as plain JavaScript, with None as null."""
     return window.JSON.parse(json.dumps(value))
+
+
+def styled_root(element: Any, kind: str | None = None) -> Any:
+    """Give `element` styles and markup from the wheel, as elements.js does from the site."""
+    sheet = window.CSSStyleSheet.new()
+    sheet.replaceSync("".join(read_web_file(f"ui/{name}.css") for name in ("base", kind) if name))
+    root = element.attachShadow(js_value({"mode": "open"}))
+    root.adoptedStyleSheets = window.Array.of(sheet)
+    root.innerHTML = read_web_file(f"ui/{kind}.html") if kind else ""
+    return root
 
 
 def fill(node: Any, markup: str) -> None:
@@ -74,7 +85,13 @@ async def read_text(file: Any) -> str:
         raise InputError(
             f"{file.name} is over the limit of 5 MB for a text.", advice="Split it up."
         )
-    return open_text(file.name, io.BytesIO(await read_bytes(file))).read()
+    return decoded(file.name, await read_bytes(file))[0]
+
+
+def decoded(name: str, content: bytes) -> tuple[str, str]:
+    """A file's text, and the encoding that it was read in."""
+    file = open_text(name, io.BytesIO(content))
+    return file.read(), "utf_8" if file.encoding == UTF_8 else file.encoding
 
 
 def append_text(box: Any, text: str) -> None:

@@ -1,13 +1,13 @@
 """An extracted value as markup: its fields, their problems, and their evidence in the text."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelm import Problem, Schema, Span, locate
-from pagelm._core.schema.values import pointer, walk
+from pagelm import Problem, Span
 from pagelm.ui._base.html import Html, as_text, badge, button, join, tag
+from pagelm.ui._base.records import pointer_to
 
 ITEM_LIMIT = 200  # of one list; "Copy JSON" gives them all
 _ABSENT = object()
@@ -79,18 +79,6 @@ class RecordDisplay:
         return button("Show", "show", "link.push", path, aria_label=f"Show {path[1:]} in the text")
 
 
-def evidence(value: Any, text: str, schema: Schema) -> dict[str, Span | None]:
-    """What `locate` says, but for empty strings: they claim nothing, so they are not in doubt."""
-    empty = {pointer(path) for path, item in walk(value) if item == ""}
-    spans = locate(value, text, schema=schema)
-    return {path: span for path, span in spans.items() if path not in empty}
-
-
-def field_names(schema: Schema) -> list[str]:
-    described = schema.json_schema
-    return list(described.get("properties", ())) if isinstance(described, dict) else []
-
-
 def _nests(value: Any) -> bool:
     return isinstance(value, dict | list) and bool(value)
 
@@ -101,20 +89,3 @@ def _scalar(value: Any) -> Html:
     if value in (None, "", [], {}):
         return tag("span.hint", json.dumps(value))
     return tag("span.value", as_text(value), dir="auto")
-
-
-def pointer_to(parent: str, name: str) -> str:
-    return parent + pointer([name])
-
-
-def highlighted(text: str, spans: Iterable[Span | None]) -> Html:
-    """`text` with every span marked. Spans may overlap."""
-    pieces: list[object] = []
-    position = 0
-    for start, end in sorted(filter(None, spans)):
-        if end > position:
-            start = max(start, position)
-            pieces += [text[position:start], tag("mark", text[start:end], data_end=end)]
-            position = end
-    # A text box gives a last newline a line of its own; a block does so only with one more.
-    return join(pieces, text[position:], "\n")

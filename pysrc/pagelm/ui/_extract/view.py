@@ -18,11 +18,12 @@ from pagelm._core.schema import list_schema, read_partial, to_json
 from pagelm.ui._base.dom import copy, utf16_length
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, shorten, tag
+from pagelm.ui._base.records import evidence, field_names, highlighted, schema_from_text
 from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 from pagelm.ui._model.loader import model_name
 
-from .record_display import RecordDisplay, evidence, field_names, highlighted
+from .record_display import RecordDisplay
 
 _RAW_LIMIT = 20_000
 
@@ -108,11 +109,7 @@ class ExtractView(ElementView):
     def _schema(self) -> Schema:
         source = self.option("schema")
         if source is None:
-            raise SchemaError(
-                "There is no schema.", advice="Set the schema attribute to a JSON Schema."
-            )
-        if isinstance(source, SchemaError):  # The app's editor passes on why it has no schema.
-            raise source
+            raise SchemaError("There is no schema yet, so there are no fields to fill in.")
         return schema_from_text(source) if isinstance(source, str) else Schema(source)
 
     def _expect(self, schema: Schema) -> None:
@@ -200,17 +197,3 @@ class ExtractView(ElementView):
         self.show("fields", self._record.draw())
         running = self.job and self._verdict is None
         self.show("verdict", self.progress_note(self._doing) if running else self._verdict or "")
-
-
-def schema_from_text(text: str) -> Schema:
-    import jiter  # Unlike json, it stops at a nesting that would overflow the page's stack.
-
-    try:
-        source = jiter.from_json(text.encode(), allow_inf_nan=False)
-    except ValueError as error:
-        raise SchemaError(f"The schema is not valid JSON: {error}.") from None
-    if not isinstance(source, dict | bool):
-        raise SchemaError(
-            'A JSON Schema is an object, such as {"type": "object", "properties": {}}.'
-        )
-    return Schema(source)

@@ -5,10 +5,10 @@ from typing import Any
 
 import pagelm
 from pagelm import OutputError, Reply
-from pagelm._browser.host import read_web_file
-from pagelm.ui._base.dom import js_value, proxy, window
+from pagelm.ui._base.dom import js_value, proxy, styled_root, window
 from pagelm.ui._base.explain import explain
-from pagelm.ui._model.job import JobView
+from pagelm.ui._base.html import Html
+from pagelm.ui._base.job import JobView, progress_note
 from pagelm.ui._model.loader import loader_for
 from pagelm.ui._model.status import StatusView
 
@@ -23,14 +23,14 @@ class ElementView(JobView):
     def __init__(self, element: Any, options: Mapping[str, Any]) -> None:
         if release := getattr(element, "_signal", None):
             release("removed")
-        super().__init__(element.shadowRoot or _paint(element, self.kind))
+        super().__init__(element.shadowRoot or styled_root(element, self.kind))
         self.element = element
         self.options = dict(options)
         self.loader = loader_for(options.get("model"))
         self._offer_fallback()
         self.attachments = AttachmentsView(self, self.loader)
         self.on_close.callback(self.attachments.close)
-        if window.document.querySelector("[data-pagelm-status]"):  # the app's, for all its views
+        if window.document.querySelector("[data-pagelm-status]"):  # a ModelBar speaks for all
             self["status"].replaceChildren()
         else:
             self.on_close.callback(StatusView(self["status"], self.loader).close)
@@ -61,6 +61,9 @@ class ElementView(JobView):
     def option_changed(self, name: str) -> None:
         raise NotImplementedError
 
+    def progress_note(self, doing: str) -> Html:
+        return progress_note(self.loader.state, doing)
+
     def announce(self, reply: Reply, output: Any = None) -> None:
         detail = {"text": reply.text, "output": output, "status": reply.status}
         self._emit("pagelm-result", {**detail, "backend": reply.backend})
@@ -87,13 +90,3 @@ def _public_name(error: BaseException) -> str:
     """The nearest class that pagelm exports: a private one must not become part of an event."""
     names = [kind.__name__ for kind in type(error).__mro__]
     return next((name for name in names if name in pagelm.__all__), names[0])
-
-
-def _paint(element: Any, kind: str) -> Any:
-    """Give `element` its markup and styles from the wheel, as elements.js does from the site."""
-    sheet = window.CSSStyleSheet.new()
-    sheet.replaceSync(read_web_file("ui/base.css") + read_web_file(f"ui/{kind}.css"))
-    root = element.attachShadow(js_value({"mode": "open"}))
-    root.adoptedStyleSheets = window.Array.of(sheet)
-    root.innerHTML = read_web_file(f"ui/{kind}.html")
-    return root

@@ -20,8 +20,9 @@ _ECHO = (
 class StatusView(View):
     notice_id = "model-notice"
 
-    def __init__(self, root: Any, loader: Loader) -> None:
+    def __init__(self, root: Any, loader: Loader, *, host: Any = None) -> None:
         super().__init__(root)
+        self._host = host or root
         self._loader = loader
         self._choosing = False
         root.innerHTML = tag(
@@ -61,7 +62,7 @@ class StatusView(View):
 
     def _draw(self) -> None:
         loader = self._loader
-        self.root.dataset.state = loader.state
+        self.root.dataset.state = self._host.dataset.state = loader.state
         dot = tag(f"span.dot.{_TONES.get(loader.state, 'busy')}")
         error = loader.error
         self.show("model-about", join(dot, self._about()))

@@ -10,8 +10,8 @@ from typing import TextIO
 
 import jiter
 
-from pagelm._core.documents.decoding import UTF_8, open_text
-from pagelm._core.errors import InputError
+from pagelm import InputError
+from pagelm.ui._base.dom import decoded
 
 from .delimited import MAX_COLUMNS, ParsedRow, delimited_rows
 from .table import Table
@@ -75,8 +75,9 @@ def _rows(name: str, buffer: io.BytesIO, table: Table) -> Iterator[ParsedRow]:
             f"{name} cannot be read: only CSV, TSV, JSON Lines and text are read.",
             advice="Save it as one of these.",
         )
-    file = open_text(name, buffer)
-    notes = [] if file.encoding == UTF_8 else [f"It is not UTF-8, and was read as {file.encoding}."]
+    encoding = decoded(name, buffer.getvalue())[1]
+    file = io.TextIOWrapper(buffer, "utf_8_sig" if encoding == "utf_8" else encoding)
+    notes = [] if encoding == "utf_8" else [f"It is not UTF-8, and was read as {encoding}."]
     try:
         if suffix in _DELIMITERS:
             yield from delimited_rows(file, _DELIMITERS[suffix], notes)

@@ -4,10 +4,8 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any
 
-from pagelm.ui._base.html import Html, working
-from pagelm.ui._base.view import View
-
-from .loader import Loader
+from .html import Html, working
+from .view import View
 
 
 class JobView(View):
@@ -15,7 +13,6 @@ class JobView(View):
 
     start_id: str
     stop_id = "stop"
-    loader: Loader
     job: "asyncio.Task[None] | None" = None
 
     def begin(self, work: Coroutine[Any, Any, None]) -> None:
@@ -51,12 +48,11 @@ class JobView(View):
         if focused:
             shown.focus()
 
-    def progress_note(self, doing: str) -> Html:
-        """What the job is `doing`, unless it is still waiting for a model."""
-        if self.loader.state in ("ready", "echo"):
-            model = self.loader.model
-            cold = model.capabilities.backend == "fallback" and not model.stats().timings
-            return working(f"{doing} The first answer takes longest." if cold else doing)
-        if self.loader.state in ("starting", "downloading"):
-            return working("Waiting for the model…")
-        return working("Load a model above to go on", tone="warn")
+
+def progress_note(model_state: str, doing: str) -> Html:
+    """What a job is `doing`, unless it is still waiting for a model."""
+    if model_state in ("ready", "echo"):
+        return working(doing)
+    if model_state in ("starting", "downloading"):
+        return working("Waiting for the model…")
+    return working("Load a model above to go on", tone="warn")
