@@ -1,43 +1,110 @@
 // Models in the browser's Cache API. Each `slot` holds one, the last that was put there.
-// Where storage is full or forbidden a model still runs, and is downloaded on each visit.
+//
+// A download writes its parts under an id of its own, so two tabs never mix theirs. It counts as
+// cached only once a record names that id. A Web Lock marks the parts of a download that is still
+// under way, which tells them from those of a tab that was closed.
 
 const CACHE = "pagelm-models";
-// Chrome's private windows refuse an entry of more than 256 MB.
-const PART_BYTES = 100_000_000;
-const ALL_PARTS = { ignoreSearch: true };
+const RECORD = "record";
+const WHOLE_SLOT = { ignoreSearch: true };
+// Version 0.1.0 wrote no record: its parts have this size, but for a shorter last one.
+const UNRECORDED_PART_BYTES = 100_000_000;
 
 /** The model's bytes, if every part of them is there. */
-export function readCached({ slot, url }) {
+export function readCached(model) {
   return withCache(async (cache) => {
+    const record = await readRecord(cache, model);
     const parts = [];
-    for (;;) {
-      const part = await cache.match(key(slot, url, parts.length));
+    const isWhole = () =>
+      record ? parts.length === record.count : parts.at(-1)?.size < UNRECORDED_PART_BYTES;
+    while (!isWhole()) {
+      const part = await cache.match(key(model, parts.length, record?.id));
       if (!part) return undefined;
       parts.push(await part.blob());
-      if (parts.at(-1).size < PART_BYTES) return new Blob(parts);
     }
+    return new Blob(parts);
   });
 }
 
-export async function writeCached({ slot, url }, blob) {
-  await deleteCached({ slot });
-  const written = await withCache(async (cache) => {
-    // The last part is short, or empty: that is how a reader knows it.
-    for (let index = 0; index * PART_BYTES <= blob.size; index++) {
-      const part = blob.slice(index * PART_BYTES, (index + 1) * PART_BYTES);
-      await cache.put(key(slot, url, index), new Response(part));
+export function deleteCached(model) {
+  return withCache((cache) => cache.delete(key(model), WHOLE_SLOT));
+}
+
+/** One download's parts. End it with `commit` or `abandon`. */
+export class Draft {
+  #model;
+  #id;
+  #count = 0;
+  #unlock = Promise.withResolvers();
+  #lock;
+  #failed = false;
+
+  constructor(model) {
+    this.#model = model;
+  }
+
+  /** Gives the part as a blob that storage holds, or undefined if storage is full or forbidden. */
+  async add(stream) {
+    if (this.#failed) return undefined;
+    const part = await withCache(async (cache) => {
+      if (!this.#id) await this.#begin(cache);
+      const name = key(this.#model, this.#count++, this.#id);
+      await cache.put(name, new Response(stream));
+      return (await cache.match(name)).blob();
+    });
+    this.#failed = !part;
+    return part;
+  }
+
+  async commit() {
+    if (!this.#failed) {
+      const record = Response.json({ id: this.#id, count: this.#count });
+      await withCache((cache) => cache.put(key(this.#model, RECORD), record));
     }
-    return true;
-  });
-  if (!written) await deleteCached({ slot });
+    await this.abandon();
+  }
+
+  /** Removes the parts unless they are committed. Blobs of removed parts can still be read. */
+  async abandon() {
+    if (!this.#id) return;
+    this.#unlock.resolve();
+    await withCache(async (cache) => {
+      await this.#lock;
+      await sweep(cache, this.#model);
+    });
+  }
+
+  async #begin(cache) {
+    this.#id = `${CACHE} ${crypto.randomUUID()}`;
+    await new Promise((held, refused) => {
+      this.#lock = navigator.locks.request(this.#id, () => (held(), this.#unlock.promise));
+      this.#lock.catch(refused);
+    });
+    await sweep(cache, this.#model); // First, to make room.
+  }
 }
 
-export function deleteCached({ slot }) {
-  return withCache((cache) => cache.delete(key(slot), ALL_PARTS));
+/** Leaves in the slot only this model's committed copy, and downloads that are under way. */
+async function sweep(cache, model) {
+  // In this order, since a draft is locked before its first part and until after its record.
+  const entries = await cache.keys(key(model), WHOLE_SLOT);
+  const { held } = await navigator.locks.query();
+  const record = await readRecord(cache, model);
+  const wanted = new Set([...held.map(({ name }) => name), record?.id]);
+  for (const entry of entries) {
+    const { url, index, id } = Object.fromEntries(new URL(entry.url).searchParams);
+    const isWanted = index === RECORD ? url === model.url : id && wanted.has(id);
+    if (!isWanted) await cache.delete(entry);
+  }
 }
 
-function key(slot, url, index) {
-  return `/${CACHE}/${encodeURIComponent(slot)}?${new URLSearchParams({ url, index })}`;
+async function readRecord(cache, model) {
+  return (await cache.match(key(model, RECORD)))?.json();
+}
+
+function key({ slot, url }, index, id) {
+  const query = new URLSearchParams({ url, index, ...(id && { id }) });
+  return `/${CACHE}/${encodeURIComponent(slot)}?${query}`;
 }
 
 async function withCache(use) {

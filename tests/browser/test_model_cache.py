@@ -1,0 +1,128 @@
+"""Downloads on their way into the browser's real cache. The bytes need not run as a model."""
+
+import hashlib
+import random
+import threading
+
+import pytest
+
+from browsers import BLANK, running
+from file_host import FileHost, Served
+
+BODY = b"GGUF" + random.Random(1).randbytes(70_000_000)  # More than two parts.
+HELPERS = """
+globalThis.weightsAt = async (url) =>
+  (await import("/open-model/weights.js")).RemoteWeights.at(url);
+globalThis.load = async (url) => {
+  globalThis.weights = await weightsAt(url);
+  await weights.fetch(() => {});
+};
+globalThis.state = async (url) => (await weightsAt(url)).availability();
+globalThis.entries = async () => (await (await caches.open("pagelm-models")).keys()).length;
+globalThis.digest = async () =>
+  new Uint8Array(await crypto.subtle.digest("SHA-256", await weights.blob.arrayBuffer())).toHex();
+"""
+
+
+@pytest.fixture
+def host():
+    with running(FileHost()) as host:
+        host.files["m.gguf"] = Served(BODY)
+        host.model = host.url + "m.gguf"
+        yield host
+
+
+@pytest.fixture
+def new_tab(new_context, site_url):
+    """Tabs of one profile, which may reach the host."""
+    context = new_context(bypass_csp=True)
+    context.add_init_script(HELPERS)
+
+    def new_tab():
+        page = context.new_page()
+        page.goto(site_url + BLANK)
+        return page
+
+    return new_tab
+
+
+def call(page, helper, *arguments):
+    return page.evaluate(f"(values) => {helper}(...values)", list(arguments))
+
+
+def holds(page, body):
+    return call(page, "digest") == hashlib.sha256(body).hexdigest()
+
+
+def test_a_closed_tabs_parts_never_count_and_two_downloads_do_not_mix(new_tab, host):
+    hold = threading.Event()
+    host.files["m.gguf"] = Served(BODY, cut_at=40_000_000, hold=hold)
+    closed, first, second = new_tab(), new_tab(), new_tab()
+    closed.evaluate("async (url) => { load(url); while (!(await entries())); }", host.model)
+    closed.close()
+    hold.set()
+    first.evaluate("async () => { while ((await navigator.locks.query()).held.length); }")
+    assert call(first, "state", host.model) == "downloadable"
+
+    changed = b"GGUF" + BODY[::-1]
+    for page, body in ((first, BODY), (second, changed)):
+        host.files["m.gguf"] = Served(body)
+        call(page, "load", host.model)
+    assert call(first, "state", host.model) == "downloadable"
+    for page in (second, first):
+        call(page, "weights.keep")
+    assert call(first, "entries") == 4  # Three parts and their record.
+    assert holds(second, changed)
+
+    host.files.clear()
+    call(second, "load", host.model)
+    assert holds(second, BODY)
+
+
+def test_a_model_cached_by_version_0_1_0_opens_if_it_is_whole(new_tab, host):
+    put = """async ([url, index, size]) => {
+      const key = `/pagelm-models/${encodeURIComponent(url)}?${new URLSearchParams({url, index})}`;
+      const bytes = new Uint8Array(size).fill(index + 1);
+      await (await caches.open("pagelm-models")).put(key, new Response(bytes));
+    }"""
+    page = new_tab()
+    page.evaluate(put, [host.model, 0, 100_000_000])
+    assert call(page, "state", host.model) == "downloadable"
+    page.evaluate(put, [host.model, 1, 7])
+    call(page, "load", host.model)
+    call(page, "weights.keep")
+    assert holds(page, b"\1" * 100_000_000 + b"\2" * 7)
+    assert (call(page, "state", host.model), host.downloads) == ("available", [])
+
+
+@pytest.mark.parametrize("storage", ["full", "missing"])
+def test_the_bytes_arrive_without_storage(new_tab, host, site_url, storage):
+    page = new_tab()
+    if storage == "full":
+        limit = {"origin": site_url.rstrip("/"), "quotaSize": 50e6}
+        page.context.new_cdp_session(page).send("Storage.overrideQuotaForOrigin", limit)
+    else:
+        page.evaluate("delete globalThis.caches")
+    call(page, "load", host.model)
+    call(page, "weights.keep")
+    assert holds(page, BODY)
+    assert call(page, "state", host.model) == "downloadable"
+    assert storage == "missing" or call(page, "entries") == 0
+
+
+def test_a_choice_has_its_name_and_a_slot_that_its_next_version_takes(new_tab, site_url):
+    page = new_tab()
+    manifest = {"name": "Small", "url": "models/small.gguf", "size": 4}
+    page.route("**/model.json*", lambda route: route.fulfill(json=manifest))
+    page.route("**/models/*", lambda route: route.fulfill(body=b"GGUF"))
+    small, old, new = (f"{site_url}models/{name}.gguf" for name in ("small", "old", "new"))
+    for url, choice in ((small, old), (old, old), (new, new)):
+        manifest["choices"] = [{"name": "Large", "url": choice, "size": 9}]
+        call(page, "load", url)
+        call(page, "weights.keep")
+    assert [call(page, "state", url) for url in (small, new)] == ["available"] * 2
+    assert call(page, "entries") == 4
+
+    manifest["choices"][0]["url"] = old
+    described = page.evaluate("async (url) => (await weightsAt(url)).describe()", old)
+    assert described == {"name": "Large", "size": 9}
