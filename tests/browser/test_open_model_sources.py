@@ -1,11 +1,12 @@
-"""URLs and files as sources of the open model, on a page without COOP and COEP."""
+"""GGUF URLs and files as sources of the open model, on one page without COOP and COEP."""
 
 import threading
 
 import pytest
 
-from browsers import BLANK, BLANK_PAGE, report, running
+from browsers import BLANK, BLANK_PAGE, Tab, running
 from file_host import FileHost, Served
+from gguf_models import gguf_model
 
 SET_UP = """
 import asyncio, js, pagelm
@@ -28,8 +29,8 @@ CACHED = "async () => (await (await caches.open('pagelm-models')).keys()).length
 
 
 @pytest.fixture(scope="module")
-def model_file(server):
-    return server.model.prepare(report)
+def model_file():
+    return gguf_model()
 
 
 @pytest.fixture(scope="module")
@@ -43,15 +44,22 @@ def host():
         yield host
 
 
-@pytest.fixture
-def tab(open_page, new_context):
-    # The page comes without the server's headers, as it would from a plain static host.
-    context = new_context(service_workers="block", permissions=["local-network-access"])
-    context.route(f"**/{BLANK}", lambda r: r.fulfill(body=BLANK_PAGE, content_type="text/html"))
-    tab = open_page(context=context)
-    assert tab.page.evaluate("crossOriginIsolated") is False
-    tab.run(SET_UP)
-    return tab
+@pytest.fixture(scope="module")
+def tab(browser_with, site_url):
+    options = {"service_workers": "block", "permissions": ["local-network-access"]}
+    with browser_with(()).new_context(**options) as context:
+        # The page comes without the server's headers, as it would from a plain static host.
+        context.route(f"**/{BLANK}", lambda r: r.fulfill(body=BLANK_PAGE, content_type="text/html"))
+        tab = Tab(context.new_page(), site_url)
+        tab.page.goto(site_url + BLANK)
+        assert tab.page.evaluate("crossOriginIsolated") is False
+        tab.run(SET_UP)
+        yield tab
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tab):
+    tab.page.evaluate("caches.delete('pagelm-models')")
 
 
 def test_a_bad_download_says_why_leaves_no_cache_and_can_be_retried(tab, host, weights):
@@ -135,6 +143,7 @@ def test_a_site_that_lost_its_engine_says_so(tab, server, host, monkeypatch):
     assert "could not be started: wllama.wasm" in message
 
 
+# Last, because a page cannot take a policy back.
 def test_a_policy_that_forbids_workers_is_an_error_and_not_a_hang(tab, host):
     tab.page.evaluate("""() => document.head.append(Object.assign(document.createElement("meta"),
         { httpEquiv: "Content-Security-Policy", content: "worker-src 'none'" }))""")
