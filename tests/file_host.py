@@ -1,6 +1,7 @@
 """Somebody else's file server, on loopback, which fails in the ways that downloads do."""
 
 import hashlib
+import json
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -28,6 +29,14 @@ class FileHost(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/"
         self.files = {}
         self.downloads = []
+
+    def publish(self, files):
+        """Answer as Hugging Face does for a repository acme/tiny with these files."""
+        siblings = [{"rfilename": name} for name in files]
+        info = {"id": "acme/tiny", "sha": REVISION, "siblings": siblings}
+        self.files["api/models/acme/tiny"] = Served(json.dumps(info).encode())
+        for name, body in files.items():
+            self.files[f"acme/tiny/resolve/{REVISION}/{name}"] = Served(body)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -6,6 +6,9 @@ import { threadCount, WorkerClient } from "./open-model/worker-client.js";
 
 const WORKER = new URL("embedding-model/worker.js", import.meta.url);
 const UNLOAD_AFTER_MS = 30_000;
+// Threads spin while they wait for each other. With so small a model and so few cores that
+// anything else wants one, a single thread is the faster.
+const THREADS = Math.ceil(threadCount() / 2);
 
 let shared;
 
@@ -124,7 +127,7 @@ class Engine {
   async #load(worker) {
     const { blob, name } = this.#weights;
     try {
-      await worker.call("load", { blob, threads: threadCount() });
+      await worker.call("load", { blob, threads: THREADS });
     } catch (error) {
       worker.terminate();
       if (error.name === "NetworkError") throw error;

@@ -1,12 +1,15 @@
 """The real MiniLM in the page, under the app's policy and from another origin."""
 
+import functools
 import math
 import re
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from browsers import BLANK_PAGE, running
+from browsers import BLANK_PAGE, report, running
 from file_host import FileHost, Served
+from pagelm._site.build import build
 from pagelm._site.wheel import WEB
 
 APP_POLICY = re.search(rb"<meta http-equiv=.*>", (WEB / "index.html").read_bytes())[0]
@@ -76,7 +79,7 @@ def test_bad_input_an_abort_and_a_destroyed_session_reject(page):
     assert names == ["TimeoutError", *["InvalidStateError"] * 2, "TypeError", "fine"]
 
 
-def test_an_isolated_page_of_another_origin_gets_the_same_vector(page, new_context, site_url):
+def test_an_isolated_page_of_another_origin_runs_it_with_threads(page, new_context, site_url):
     isolation = {
         "Content-Type": "text/html",
         "Cross-Origin-Opener-Policy": "same-origin",
@@ -87,5 +90,21 @@ def test_an_isolated_page_of_another_origin_gets_the_same_vector(page, new_conte
         other = new_context().new_page()
         other.goto(host.url + "mine.html")
     assert other.evaluate("crossOriginIsolated")
+    other.evaluate("void Object.defineProperty(navigator, 'hardwareConcurrency', { value: 8 })")
     other.evaluate(CREATE, site_url)
-    assert embed(other, "Hello") == embed(page, "Hello")
+    assert embed(other, "Hello")[0] == pytest.approx(embed(page, "Hello")[0], abs=1e-3)
+
+
+def test_a_build_with_only_this_model_works_offline(new_context, server, tmp_path):
+    build(tmp_path, None, report, embedding=server.embedding)
+    files = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    page = new_context().new_page()
+    with running(ThreadingHTTPServer(("127.0.0.1", 0), files)) as host:
+        url = f"http://127.0.0.1:{host.server_port}/"
+        page.goto(url)
+        page.wait_for_function("() => navigator.serviceWorker.controller")
+        page.evaluate(CREATE, url)
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    page.reload()
+    assert page.evaluate(CREATE, url)["before"] == "available"
+    assert len(embed(page, "Hello")[0]) == 384

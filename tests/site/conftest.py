@@ -1,6 +1,10 @@
+import socket
+
+import huggingface_hub.constants
 import pytest
 
-from browsers import report
+from browsers import report, running
+from file_host import FileHost
 from pagelm._site.models.bundle import write_bundle
 from pagelm._site.site import assemble
 
@@ -8,6 +12,23 @@ from pagelm._site.site import assemble
 @pytest.fixture(scope="session")
 def site():
     return assemble(report)
+
+
+@pytest.fixture
+def host(monkeypatch):
+    with running(FileHost()) as host:
+        # The hub's client derives both of these from HF_ENDPOINT when it is imported.
+        files = host.url + "{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", host.url.rstrip("/"))
+        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+        look_up = socket.getaddrinfo
+
+        def only_the_host(name, port, *args, **kwargs):
+            assert (name, port) == host.server_address, "The test must not leave its own server."
+            return look_up(name, port, *args, **kwargs)
+
+        monkeypatch.setattr(socket, "getaddrinfo", only_the_host)
+        yield host
 
 
 @pytest.fixture

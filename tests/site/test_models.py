@@ -1,17 +1,14 @@
 """Preparing a model. The real checkpoint is converted and run by the browser tests."""
 
 import json
-import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import gguf
-import huggingface_hub.constants
 import numpy as np
 import pytest
 
-from browsers import running
-from file_host import REVISION, FileHost, Served
+from file_host import REVISION, Served
 from pagelm._core.errors import InputError, UnavailableError
 from pagelm._site.models import resolve
 from pagelm._site.models.hub import choose_gguf
@@ -71,31 +68,6 @@ def checkpoint(**config):
     }
 
 
-def publish(host, files):
-    siblings = [{"rfilename": name} for name in files]
-    info = {"id": "acme/tiny", "sha": REVISION, "siblings": siblings}
-    host.files["api/models/acme/tiny"] = Served(json.dumps(info).encode())
-    for name, body in files.items():
-        host.files[f"acme/tiny/resolve/{REVISION}/{name}"] = Served(body)
-
-
-@pytest.fixture
-def host(monkeypatch):
-    with running(FileHost()) as host:
-        # The hub's client derives both of these from HF_ENDPOINT when it is imported.
-        files = host.url + "{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", host.url.rstrip("/"))
-        monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
-        look_up = socket.getaddrinfo
-
-        def only_the_host(name, port, *args, **kwargs):
-            assert (name, port) == host.server_address, "The test must not leave its own server."
-            return look_up(name, port, *args, **kwargs)
-
-        monkeypatch.setattr(socket, "getaddrinfo", only_the_host)
-        yield host
-
-
 @pytest.fixture
 def cache(tmp_path):
     return tmp_path / "cache"
@@ -121,7 +93,7 @@ def weights_in(cache):
 
 
 def test_a_checkpoint_is_converted(host, cache):
-    publish(host, checkpoint())
+    host.publish(checkpoint())
     reader = gguf.GGUFReader(prepare("acme/tiny", cache))
 
     def rows(name):
@@ -140,7 +112,7 @@ def test_a_checkpoint_is_converted(host, cache):
 
 
 def test_the_size_is_known_before_the_weights_are_fetched(host, cache):
-    publish(host, checkpoint())
+    host.publish(checkpoint())
     before = resolve("acme/tiny", cache).describe()
     assert not any(name.endswith(".safetensors") for name in host.downloads)
     path = prepare("acme/tiny", cache)
@@ -150,7 +122,7 @@ def test_the_size_is_known_before_the_weights_are_fetched(host, cache):
 
 
 def test_a_second_start_needs_no_network(host, cache):
-    publish(host, checkpoint())
+    host.publish(checkpoint())
     path = prepare("acme/tiny", cache)
     host.files.clear()
     assert prepare("acme/tiny", cache) == path
@@ -167,7 +139,7 @@ def test_a_conversion_by_an_earlier_version_serves_only_until_the_hub_answers(ho
 
     host.files["api/models/acme/tiny"] = Served(b"Down", status=400)
     assert prepare("acme/tiny", cache) == old
-    publish(host, checkpoint())
+    host.publish(checkpoint())
     new = prepare("acme/tiny", cache)
     assert (new.parent, new.suffix) == (folder, ".pagelm")
 
@@ -186,7 +158,7 @@ def test_a_bundle_works_as_a_file_and_at_a_url_unless_it_is_cut(host, cache, bun
 
 
 def test_a_repository_with_gguf_files_is_not_converted(host, cache, model):
-    publish(host, {"tiny-f16.gguf": b"other", "tiny-q4_k_m.gguf": model, **checkpoint()})
+    host.publish({"tiny-f16.gguf": b"other", "tiny-q4_k_m.gguf": model, **checkpoint()})
     assert prepare("acme/tiny", cache).read_bytes() == model
 
 
@@ -206,7 +178,7 @@ def test_a_repository_with_gguf_files_is_not_converted(host, cache, model):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_repository_that_cannot_be_used_says_why(host, cache, files, cause):
-    publish(host, files)
+    host.publish(files)
     with pytest.raises(InputError, match=cause):
         prepare("acme/tiny", cache)
     assert weights_in(cache) == []

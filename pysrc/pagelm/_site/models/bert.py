@@ -81,6 +81,8 @@ class _Graph:
     def __init__(self, checkpoint: Path, epsilon: float) -> None:
         try:
             tensors = SafetensorsLocal(checkpoint).tensors
+            for tensor in tensors.values():
+                tensor.mmap_bytes()  # Fails if the file ends before the tensor does.
         except (ValueError, struct.error) as error:
             raise ValueError(f"its files are damaged ({error})") from error
         self._tensors = {name.removeprefix("bert."): tensor for name, tensor in tensors.items()}
