@@ -1,39 +1,119 @@
-"""Extraction of every record from a long text."""
+"""Extraction of every record from a long text.
 
+Each line belongs to one piece, so the result is the pieces' records, one after the other.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
-from pagelm._core.documents.merging import merge_records
+from pagelm._core.documents.layout import Kind, Layout
+from pagelm._core.errors import OutputError, PagelmError
 from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.schema import Schema, list_schema, read_json
+from pagelm._core.schema import list_schema
 from pagelm._runtime.backend import OnProgress
 from pagelm._runtime.engine import Engine, report_progress
 
 from .pieces import Reader
-from .prompts import require_text
+from .prompts import Prompt
 
 # Records written out as JSON can be longer than the text that they come from.
 _SHARE_OF_WINDOW = 0.35
+_MOST_TRIALS_PER_PIECE = 6
 
 
 async def extract_every(
-    engine: Engine, text: str, item: Schema, system: str, on_progress: OnProgress | None
-) -> list[Any]:
-    found = []
-    if require_text(text).strip():
-        schema = list_schema(item)
-        reader = Reader(
-            engine,
-            await engine.ready(),
-            TurnRequest(system, schema=schema, extracting=True),
-            _SHARE_OF_WINDOW,
-            overlap=True,
-        )
-        async with aclosing(reader.read(text)) as pieces:
-            async for piece in pieces:
-                found.append((piece.start, piece.end, read_json(piece.reply.text)))
-                if piece.end < len(text):
-                    report_progress(on_progress, piece.end / len(text))
-    records = [item.convert(record) for record in merge_records(found, text)]
+    engine: Engine, request: TurnRequest, text: str, on_progress: OnProgress | None
+) -> AsyncGenerator[Any, None]:
+    """`request` is as for one record."""
+    assert request.schema
+    request = replace(request, schema=list_schema(request.schema))
+    found: list[Any] = []
+    try:
+        if text.strip():
+            reader = Reader(engine, await engine.ready(), request, _SHARE_OF_WINDOW)
+            layout, start, raise_if_disposed = Layout(text), 0, engine.cache.disposal_check()
+            headings = _Headings(reader, layout, found)
+            while start < len(text):
+                raise_if_disposed()
+                limit = await reader.room(text, start)
+                context, imagined = await headings.before(start, limit)
+                raise_if_disposed()
+                limit -= min(len(context), limit) // 2
+                start, reply = await reader.read_piece(text, start, limit, layout.cut, context)
+                for record in _without_leading(imagined, reply.output if reply else []):
+                    found.append(record)
+                    yield record
+                if start < len(text):
+                    report_progress(on_progress, start / len(text))
+    except PagelmError as error:
+        error.records = found
+        raise
     report_progress(on_progress, 1.0)
-    return records
+
+
+async def collect(records: AsyncGenerator[Any, None]) -> list[Any]:
+    found = []
+    try:
+        async with aclosing(records):
+            async for record in records:
+                found.append(record)
+    except asyncio.CancelledError as stop:
+        stop.records = found  # type: ignore[attr-defined]
+        raise
+    return found
+
+
+class _Headings:
+    """The lines from before a piece that are shown with it.
+
+    A first row can look just like a header, and shown again it might be extracted again. So the
+    model reads the lines alone first, and one in which it finds a known record is not shown.
+    """
+
+    def __init__(self, reader: Reader, layout: Layout, found: Sequence[Any]) -> None:
+        self._reader = reader
+        self._layout = layout
+        self._found = found
+        self._records: set[Kind] = set()
+        self._answers: dict[str, list[Any]] = {}
+
+    async def before(self, start: int, limit: int) -> tuple[str, list[Any]]:
+        """The context, and the records that the model imagines when it sees nothing else."""
+        for _ in range(_MOST_TRIALS_PER_PIECE):
+            context = self._layout.context(start, without=self._records)
+            while context and sum(len(line.text) for _, line in context) > limit:
+                context.remove(max(context, key=lambda each: len(each[1].text)))
+            lines = [line.text for _, line in context]
+            if not lines:
+                break
+            if not await self._hold_a_record(lines):
+                return _worded(lines), await self._read(lines)
+            for count, (kind, _line) in enumerate(context, 1):
+                if await self._hold_a_record(lines[:count]):
+                    self._records.add(kind)
+                    break
+        return "", []
+
+    async def _hold_a_record(self, lines: list[str]) -> bool:
+        return any(record in self._found for record in await self._read(lines))
+
+    async def _read(self, lines: list[str]) -> list[Any]:
+        text = "".join(f"{line}\n" for line in lines)
+        if text not in self._answers:
+            try:
+                self._answers[text] = (await self._reader.ask(Prompt(text))).output
+            except OutputError:  # It could make no valid record of them.
+                self._answers[text] = []
+        return self._answers[text]
+
+
+def _worded(lines: list[str]) -> str:
+    shown = "\n".join(lines)
+    return f"(These earlier lines only explain the text.)\n{shown}\n(Extract from what follows.)\n"
+
+
+def _without_leading(imagined: list[Any], records: list[Any]) -> list[Any]:
+    return records[len(imagined) :] if records[: len(imagined)] == imagined else records

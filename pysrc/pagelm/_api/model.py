@@ -16,7 +16,7 @@ from pagelm._runtime.engine import Engine, Lineup
 from pagelm._runtime.store import MemoryStore, Store
 
 from .conversation import Conversation, Tools, open_conversation
-from .extract_all import extract_every
+from .extract_all import collect, extract_every
 from .extract_many import Texts, extract_each
 from .one_shot import ask
 from .prompts import Attachments, Prompt, require_text
@@ -200,8 +200,56 @@ class Model:
         system: str | None = None,
         on_progress: OnProgress | None = None,
     ) -> list[Any]:
-        """Every record in a text of any length, in source order. `schema` describes one."""
-        return await extract_every(self._engine, text, Schema(schema), _system(system), on_progress)
+        """Find every record in a text of any length.
+
+        Args:
+            text: A statement, a table, a log, a contract. It is read piece by piece.
+            schema: What one record looks like.
+            system: Further instructions.
+            on_progress: Called with the share of the text that has been read, from 0 to 1.
+
+        Returns:
+            The records, each valid, in the order of the text. One that the text has twice is there
+            twice.
+
+        Raises:
+            PagelmError: A piece could not be read. The error's `records` are those found before it.
+                So are a cancellation's.
+
+        Example:
+            >>> payments = await model.extract_all(statement, Payment)
+        """
+        found = self.extract_all_stream(text, schema, system=system, on_progress=on_progress)
+        return await collect(found)
+
+    def extract_all_stream(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> AsyncGenerator[Any, None]:
+        """Give the records of `extract_all()` as they are found.
+
+        Args:
+            text: A text of any length. A piece is read only when its records are asked for.
+            schema: What one record looks like.
+            system: Further instructions.
+            on_progress: Called with the share of the text that has been read, from 0 to 1.
+
+        Returns:
+            An async iterator of valid records, in the order of the text.
+
+        Raises:
+            PagelmError: A piece could not be read. The error's `records` are those given before it.
+
+        Example:
+            >>> async for payment in model.extract_all_stream(statement, Payment):
+            ...     print(payment)
+        """
+        request = TurnRequest(_system(system), schema=Schema(schema), extracting=True)
+        return extract_every(self._engine, request, require_text(text), on_progress)
 
     async def summarize(
         self, text: str, *, length: str | None = None, on_progress: OnProgress | None = None

@@ -1,10 +1,10 @@
 """Puts a text of any length to the model, one piece that fits at a time."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from pagelm._core.documents.splitting import cut, overlap_start
+from pagelm._core.documents.splitting import cut
 from pagelm._core.errors import ContextOverflowError, OutputError
 from pagelm._core.history.messages import said
 from pagelm._core.prompting.plan import PromptPlan
@@ -23,6 +23,9 @@ _FEWEST_TOKENS = 32
 _MOST_CHARACTERS_PER_TOKEN = 6
 _HALVINGS = 3
 
+# From where a piece starts, and how long it may be, to where it ends.
+EndOfPiece = Callable[[int, int], int]
+
 
 @dataclass(frozen=True)
 class TextPiece:
@@ -39,40 +42,44 @@ class Reader:
     handle: BackendHandle
     request: TurnRequest
     share: float
-    overlap: bool = False
 
     async def read(self, text: str) -> AsyncGenerator[TextPiece, None]:
         start, raise_if_disposed = 0, self.engine.cache.disposal_check()
-        while True:
-            end = await self._measured_end(text, start)
+        while start < len(text):
+            limit = await self.room(text, start)
             raise_if_disposed()
-            end, reply = await self._read_piece(text, start, end)
+            end, reply = await self.read_piece(text, start, limit, partial(cut, text))
             if reply:
                 yield TextPiece(start, end, reply)
-            if end == len(text):
-                return
-            start = overlap_start(text, start, end) if self.overlap and reply else end
+            start = end
 
-    async def _read_piece(self, text: str, start: int, end: int) -> tuple[int, Reply | None]:
-        halvings = 0
-        while text[start:end].strip():
-            try:
-                prompt = Prompt(text[start:end])
-                return end, await ask(self.engine, self.request, prompt, handle=self.handle)
-            except (ContextOverflowError, OutputError) as error:
-                # A dense piece can need a longer answer than there is room for.
-                if halvings == _HALVINGS or end - start < 8 * _FEWEST_TOKENS:
-                    error.add_note(f"It happened at characters {start} to {end} of the text.")
-                    raise
-                end, halvings = cut(text, start, (end - start) // 2), halvings + 1
-        return end, None
-
-    async def _measured_end(self, text: str, start: int) -> int:
+    async def room(self, text: str, start: int) -> int:
+        """How many characters from `start` on make a piece."""
         plan = PromptPlan(
             self.request, self.engine.settings.base_spec, coached=self.handle.is_fallback
         )
         meter = TokenMeter(self.engine, self.handle, plan)
         return await meter.with_retries(partial(self._measure, text, start))
+
+    async def read_piece(
+        self, text: str, start: int, limit: int, end_of: EndOfPiece, context: str = ""
+    ) -> tuple[int, Reply | None]:
+        """Where the piece ended, and the answer, unless the piece was blank."""
+        end, halvings = end_of(start, limit), 0
+        while text[start:end].strip():
+            try:
+                return end, await self.ask(Prompt(text[start:end], context=context))
+            except (ContextOverflowError, OutputError) as error:
+                # A dense piece can need a longer answer than there is room for.
+                shorter = end_of(start, (end - start) // 2)
+                if halvings == _HALVINGS or end - start < 8 * _FEWEST_TOKENS or shorter >= end:
+                    error.add_note(f"It happened at characters {start} to {end} of the text.")
+                    raise
+                end, halvings = shorter, halvings + 1
+        return end, None
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        return await ask(self.engine, self.request, prompt, handle=self.handle)
 
     async def _measure(self, text: str, start: int, session: Session) -> int:
         window = session.window or _ASSUMED_WINDOW
@@ -87,8 +94,8 @@ class Reader:
             )
         limit = budget * _MOST_CHARACTERS_PER_TOKEN
         while True:
-            end = cut(text, start, limit)
-            tokens = await session.measure([said("user", text[start:end])])
-            if tokens <= budget or end - start <= _FEWEST_TOKENS // 4:
-                return end
-            limit = max(1, (end - start) * budget // (tokens + 1))
+            piece = text[start : start + limit]
+            tokens = await session.measure([said("user", piece)])
+            if tokens <= budget or limit <= _FEWEST_TOKENS // 4:
+                return limit
+            limit = max(1, len(piece) * budget // (tokens + 1))

@@ -14,16 +14,22 @@ Attachments = Iterable[object]
 
 
 class Prompt:
-    """Checked at once, and read when the model that is to answer is known."""
+    """Checked at once, and read when the model that is to answer is known.
 
-    def __init__(self, text: str, attachments: Attachments | None = None) -> None:
+    `context` is a part of its own, ahead of the text, so that a model can be kept from quoting it.
+    """
+
+    def __init__(
+        self, text: str, attachments: Attachments | None = None, *, context: str = ""
+    ) -> None:
+        self._context = context
         self._text = require_text(text)
         self._attachments = _listed(attachments)
         if not text.strip() and not self._attachments:
             raise InputError("The text is empty, so there is nothing for the model to read.")
 
     async def message(self, backend: Backend) -> Message:
-        parts: list[Part] = [Text(self._text)] if self._text else []
+        parts: list[Part] = [Text(text) for text in (self._context, self._text) if text]
         for number, source in enumerate(self._attachments, 1):
             try:
                 parts.append(await _read(source, backend))

@@ -1,8 +1,8 @@
 """Every error that pagelm raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,9 @@ class PagelmError(Exception):
     `cause` says what happened, and suits any reader. `advice` says what the programmer can do
     about it, and may be empty.
     """
+
+    # What `extract_all()` had found before the error.
+    records: Sequence[Any] = ()
 
     def __init__(self, *args: object, advice: str = "") -> None:
         super().__init__(*args)

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from pagelm._core.documents.splitting import cut, overlap_start
+from pagelm._core.documents.layout import Layout
+from pagelm._core.documents.splitting import cut
 
 
 @pytest.mark.parametrize(
@@ -24,20 +25,11 @@ def test_a_piece_ends_at_the_best_boundary(text, piece):
     assert text[: cut(text, 0, 24)] == piece
 
 
-def test_the_overlap_is_whole_lines():
-    text = "".join(f"line {n:03}, ok\n" for n in range(100))
-    end = cut(text, 0, 110)
-    assert text[overlap_start(text, 0, end) : end] == "line 006, ok\nline 007, ok\n"
-
-
 @seed(1)
-@given(st.text(alphabet="ab .,\n\r。\u0301", max_size=200), st.integers(1, 40))
-def test_pieces_cover_the_text_within_the_limit(text, limit):
-    start = covered = 0
-    while covered < len(text):
-        end = cut(text, start, limit)
-        assert start <= covered
-        assert start < end <= start + limit
-        following = overlap_start(text, start, end)
-        assert (start + end) / 2 <= following <= end
-        start, covered = following, max(covered, end)
+@given(st.text(alphabet='ab1 .,:"-\n\r\f。\u0301', max_size=200), st.integers(1, 40))
+def test_every_piece_makes_headway_and_keeps_to_its_limit(text, limit):
+    layout = Layout(text)
+    for start in range(0, len(text), 7):
+        assert start < cut(text, start, limit) <= start + limit
+        assert start < layout.cut(start, limit) <= start + 2 * limit
+        assert all(line.start < start for _, line in layout.context(start, ()))

@@ -1,1 +1,1 @@
-"""The texts that are extracted from: decoding, splitting, joining results, finding evidence."""
+"""The texts that are extracted from: reading files, cutting long texts, finding evidence."""

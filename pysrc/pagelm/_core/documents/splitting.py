@@ -29,31 +29,15 @@ def cut(text: str, start: int, limit: int) -> int:
     return next(whole, end)
 
 
-def overlap_start(text: str, start: int, end: int) -> int:
-    """Where the next piece begins, so that it also has whatever the cut at `end` went through."""
-    if end >= len(text):
-        return end
-    length = end - start
-    for boundary in _BEST_FIRST:
-        for reach in (length // 4, length // 3):
-            found = _boundaries(boundary, text, end - reach - 1, end)
-            if found and start < found[0] < end:
-                return found[0]
-        # Beginning inside a sentence invites invented records. It is for texts that have none.
-        if boundary is _SENTENCE and _ends_a_sentence(text, start, end):
-            return end
-    return end - length // 4
+def sentence_cut(text: str, start: int, end: int) -> int | None:
+    """Where the last sentence that begins between `start` and `end` does."""
+    found = _boundaries(_SENTENCE, text, start, end)
+    return next((at for at in reversed(found) if not text[at : at + 1].islower()), None)
 
 
 def _boundaries(boundary: re.Pattern[str], text: str, start: int, end: int) -> list[int]:
     found = (match.end() for match in boundary.finditer(text, start, end))
     return [place for place in found if text[place - 1 : place + 1] != "\r\n"]
-
-
-def _ends_a_sentence(text: str, start: int, end: int) -> bool:
-    return any(
-        end in _boundaries(kind, text, start, end) for kind in (_PARAGRAPH, _LINE, _SENTENCE)
-    )
 
 
 def _splits_a_character(text: str, place: int) -> bool:
