@@ -1,14 +1,18 @@
-"""Turns a prompted reply into the chunks that a model with native tools would have sent."""
+"""Turns what a model sends into its text and its calls, the same for native and prompted tools."""
 
 import json
 import re
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from pagelm._core.errors import OutputError, Problem
 from pagelm._core.history.messages import ToolCall, separator
 from pagelm._core.schema import read_json
+from pagelm._core.schema.strict_json import strict_json
 
-from .draft import Chunk
+from .draft import MAX_CALLS, TOO_MANY_CALLS, Chunk, Retraction
+from .reasoning_filter import ReasoningFilter
 
 # How the first answer of Chromium's placeholder begins.
 ECHO_HEADER = "On-device model is not available in Chromium"
@@ -24,16 +28,48 @@ _PUNCTUATION = re.compile(r'[^"{}:,]+|.', re.DOTALL)
 
 
 class Decoder:
-    """Passes chunks on as they are."""
+    """Passes on all but the model's reasoning."""
+
+    def __init__(self) -> None:
+        self._stages: list[ReasoningFilter | _ProtocolReader] = [ReasoningFilter()]
+        self._calls = 0
 
     def feed(self, chunk: Chunk) -> list[Chunk]:
-        return [chunk]
+        return self._through_stages([chunk], last=False)
 
     def finish(self) -> list[Chunk]:
-        return []
+        return self._through_stages([], last=True)
+
+    def _through_stages(self, chunks: list[Chunk], *, last: bool) -> list[Chunk]:
+        for stage in self._stages:
+            chunks = [out for chunk in chunks for out in stage.feed(chunk)]
+            if last:
+                chunks += stage.finish()
+        return [self._call(chunk) if isinstance(chunk, ToolCall) else chunk for chunk in chunks]
+
+    def _call(self, call: ToolCall) -> ToolCall:
+        """Models also write no arguments as null or "", and an object as a string of JSON."""
+        self._calls += 1
+        if self._calls > MAX_CALLS:
+            raise _malformed(TOO_MANY_CALLS)
+        arguments = call.arguments
+        if isinstance(arguments, str):
+            with suppress(ValueError):
+                arguments = strict_json(arguments.strip() or "{}")
+        if arguments is None or arguments == []:
+            arguments = {}
+        return replace(call, arguments=arguments) if isinstance(arguments, dict) else call
 
 
 class PromptedDecoder(Decoder):
+    """Reasoning may stand around the JSON or, under a constraint, inside its text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stages += [_ProtocolReader(), ReasoningFilter()]
+
+
+class _ProtocolReader:
     """Reads `{"text": …}`, `{"tool": …, "arguments": …}`, an array of those, or `{"answer": …}`.
 
     Text is passed on as it arrives, and a call when it is whole. A model that is not held to the
@@ -41,6 +77,9 @@ class PromptedDecoder(Decoder):
     """
 
     def __init__(self) -> None:
+        self._start_over()
+
+    def _start_over(self) -> None:
         self._unread = ""
         self._out: list[Chunk] = []
         self._beginning = ""
@@ -51,7 +90,9 @@ class PromptedDecoder(Decoder):
         self._part: _PartReader | None = None
 
     def feed(self, chunk: Chunk) -> list[Chunk]:
-        if isinstance(chunk, ToolCall):
+        if isinstance(chunk, Retraction):
+            self._start_over()
+        if isinstance(chunk, ToolCall | Retraction):
             return [chunk]
         self._beginning += chunk[: len(ECHO_HEADER) - len(self._beginning)]
         if self._beginning == ECHO_HEADER:

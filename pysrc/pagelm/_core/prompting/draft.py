@@ -6,7 +6,13 @@ from pagelm._core.schema import MAX_OUTPUT_BYTES, to_json
 
 Chunk = str | ToolCall
 
+
+class Retraction(str):
+    """An empty chunk which says that all before it was reasoning."""
+
+
 MAX_CALLS = 64
+TOO_MANY_CALLS = f"it makes more than {MAX_CALLS} tool calls at once"
 # Longer than any indentation, and reached within seconds by a model that is looping.
 MAX_BLANKS_IN_JSON = 300
 MAX_BLANKS_IN_PROSE = 2000
@@ -43,7 +49,7 @@ class RunawayGuard:
         if self.size > MAX_OUTPUT_BYTES:
             raise self.rejection("it is longer than the limit of 1 MB")
         if self._calls > MAX_CALLS:
-            raise self.rejection(f"it makes more than {MAX_CALLS} tool calls at once")
+            raise self.rejection(TOO_MANY_CALLS)
 
     def rejection(self, cause: str) -> OutputError:
         message = f"The model's answer was stopped: {cause}."
@@ -57,6 +63,7 @@ class Draft:
         self._parts: list[list[str] | ToolCall] = []
         self._last_shown = after[-1:]
         self.length = 0
+        self.retracted = False  # whether some of what was shown is no longer in `parts`
 
     @property
     def parts(self) -> list[Part]:
@@ -74,6 +81,9 @@ class Draft:
         if isinstance(chunk, ToolCall):
             self._parts.append(chunk)
             return ""
+        if isinstance(chunk, Retraction):
+            self.retracted |= self.length > 0
+            self._parts = []
         if not chunk:
             return ""
         shown = chunk

@@ -1,0 +1,111 @@
+"""Takes a model's reasoning out of a reply while it streams, wherever the chunks are cut."""
+
+import re
+
+from pagelm._core.history.messages import ToolCall
+from pagelm._core.schema import REASONING_MARKS
+
+from .draft import Chunk, Retraction
+
+# A tag such as <analysis> may well be part of what was asked for, so it counts only as the reply's
+# first word. These marks are used for nothing else, and count anywhere.
+_UNMISTAKABLE = {mark for mark in REASONING_MARKS if re.search(r"think(?!\])|\|", mark)}
+# Some chat templates write the opening mark themselves. "<|end|>" ends any message.
+_LONE_CLOSERS = {REASONING_MARKS[mark] for mark in _UNMISTAKABLE} - {"<|end|>"}
+_MARKS = [*REASONING_MARKS, *_LONE_CLOSERS]
+_LONGEST_MARK = max(map(len, _MARKS))
+_ANY_CASE = re.IGNORECASE | re.ASCII
+_MARK = re.compile("|".join(map(re.escape, _MARKS)), _ANY_CASE)
+_BEGINNINGS = {mark[:length] for mark in _MARKS for length in range(1, len(mark) + 1)}
+_TOKEN = re.compile(r'`+|\\["\\]?|[^`\\"\n<\[◁]+|.', re.DOTALL)
+
+
+class ReasoningFilter:
+    """A mark stays in code, in a JSON string, and where a sentence uses it as a word.
+
+    Reasoning that is never closed runs to the end of the reply.
+    """
+
+    def __init__(self) -> None:
+        self._unread = ""
+        self._blank_start: list[str] | None = []  # held back until the reply's first word
+        self._closer: re.Pattern[str] | None = None  # set while inside reasoning
+        self._reasoned = False
+        self._quote = ""  # what will end the string or the code that the reader is in
+        self._last_visible = "\n"
+        self._after_space = False
+
+    def feed(self, chunk: Chunk) -> list[Chunk]:
+        if not isinstance(chunk, ToolCall | Retraction):
+            return self._read(self._unread + chunk, more=True)
+        before = self._read(self._unread, more=False)
+        if self._closer:
+            return before
+        blanks = "".join(self._blank_start or ())
+        self._blank_start, self._quote, self._last_visible = [], "", "\n"
+        return [*before, blanks, chunk] if blanks and not self._reasoned else [*before, chunk]
+
+    def finish(self) -> list[Chunk]:
+        return self._read(self._unread, more=False)
+
+    def _read(self, text: str, *, more: bool) -> list[Chunk]:
+        out: list[Chunk] = []
+        kept: list[str] = []
+        position = 0
+        while position < len(text):
+            if self._closer:
+                if not (end := self._closer.search(text, position)):
+                    position = max(position, len(text) - _LONGEST_MARK)
+                    break
+                position, self._closer = end.end(), None
+                continue
+            token = _TOKEN.match(text, position)
+            assert token
+            if more and self._may_grow(text, token):
+                break
+            mark = None if self._quote else _MARK.match(text, position)
+            if not (mark and self._counts(mark[0].lower(), text[mark.end() : mark.end() + 1])):
+                kept.append(self._pass(token[0]))
+                position = token.end()
+                continue
+            position, self._reasoned = mark.end(), True
+            if closer := REASONING_MARKS.get(mark[0].lower()):
+                self._closer = re.compile(re.escape(closer), _ANY_CASE)
+            else:
+                out, kept = [Retraction()], []
+                self._blank_start, self._last_visible = [], "\n"
+        self._unread = text[position:]
+        return [*out, said] if (said := "".join(kept)) else out
+
+    def _may_grow(self, text: str, token: re.Match[str]) -> bool:
+        """Whether what comes next could change how `token` is read."""
+        if token[0] == "\\" or token[0][0] == "`":
+            return token.end() == len(text) and len(token[0]) < _LONGEST_MARK
+        rest = text[token.start() : token.start() + _LONGEST_MARK + 1]
+        return not self._quote and rest.lower() in _BEGINNINGS
+
+    def _counts(self, mark: str, following: str) -> bool:
+        if mark in _LONE_CLOSERS and self._reasoned:
+            return False
+        if self._blank_start is not None:
+            return True
+        as_a_word = self._after_space and self._last_visible != "\n" and following in " .,;:)?!"
+        return not as_a_word and (mark in _UNMISTAKABLE or mark in _LONE_CLOSERS)
+
+    def _pass(self, token: str) -> str:
+        """Note where `token` leaves the reader, and return what to pass on for it."""
+        if self._quote:
+            if token == self._quote or (token == "\n" and len(self._quote) < 3):
+                self._quote = ""
+        elif token[0] == "`" or (token == '"' and self._last_visible in "[{:,\n"):
+            self._quote = token
+        visible = token.rstrip(" \t")
+        self._last_visible = visible[-1:] or self._last_visible
+        self._after_space = visible != token
+        if self._blank_start is None:
+            return token
+        self._blank_start.append(token)
+        if token.isspace():
+            return ""
+        start, self._blank_start = "".join(self._blank_start), None
+        return start.lstrip() if self._reasoned else start
