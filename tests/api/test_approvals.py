@@ -69,6 +69,24 @@ async def test_a_new_prompt_denies_what_is_pending(scripted, native, delete, del
     assert (results(chat.messages)[0].error[:6], deleted) == ("Denied", [])
 
 
+async def test_a_call_that_was_approved_runs_before_a_new_prompt(scripted, native, delete, deleted):
+    model, _ = scripted([DELETE, Call("delete", {"note": 4})], "Hello.", tools=native)
+    chat = await model.conversation(tools=[delete])
+    await chat.prompt("x")
+    await chat.approve(chat.pending[0].id)
+    await chat.prompt("One is enough")
+    approved, undecided = results(chat.messages)
+    assert (approved.value, undecided.error[:6], deleted) == ("gone", "Denied", [3])
+
+
+async def test_a_denied_call_is_not_asked_for_again_at_once(scripted, native, delete):
+    model, _ = scripted(DELETE, DELETE, "Kept.", tools=native)
+    chat = await model.conversation(tools=[delete])
+    await chat.prompt("x")
+    await chat.deny(chat.pending[0].id)
+    assert ((await chat.resume()).text, chat.pending) == ("Kept.", [])
+
+
 async def test_leaving_a_stream_at_the_question_keeps_the_question(scripted, delete):
     model, _ = scripted(DELETE)
     chat = await model.conversation(tools=[delete])

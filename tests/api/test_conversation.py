@@ -242,14 +242,17 @@ async def test_a_branch_that_ends_with_a_call_does_not_run_it_again(scripted):
     assert "outcome unknown" in branch.messages[2].parts[0].error
 
 
-async def test_a_refused_prompt_does_not_fail_the_turns_after_it(scripted):
-    model, script = scripted(
-        default=lambda r: Fail("NotReadableError") if "BAD" in repr(r) else "ok"
+async def test_an_answer_that_runs_out_of_room_is_asked_for_again_with_less(scripted):
+    no_room = Fail(
+        "QuotaExceededError", "The response size exceeded the remaining available context."
     )
+    model, script = scripted("A", "B", ["Half", no_room], "C", default=no_room)
     chat = await model.conversation()
-    with pytest.raises(pagelm.BackendError, match="Reword"):
-        await chat.prompt("BAD")
-    await chat.prompt("nice")
-    script.destroy_sessions()
-    await chat.prompt("nicer")
-    assert texts(chat.messages) == ["BAD", "nice", "ok", "nicer", "ok"]
+    await chat.prompt("a")
+    await chat.prompt("b")
+    stream = chat.stream("c")
+    (trim,) = only(pagelm.ContextTrimmed, await events_of(stream))
+    assert (stream.text, trim.dropped_messages, script.requests[-1].history) == ("C", 4, ())
+    with pytest.raises(pagelm.ContextOverflowError):
+        await chat.prompt("edited", keep=2)
+    assert texts(chat.messages) == ["a", "A", "edited"]

@@ -167,6 +167,60 @@ async def test_a_repeated_call_does_not_run(scripted, native):
     assert (reply.status, reply.text) == ("done", "Rain.")
 
 
+async def test_a_failed_call_may_be_tried_again(scripted, native):
+    @pagelm.tool(timeout=1)
+    async def fetch() -> str:
+        """Fetch."""
+        if len(script.requests) == 1:
+            raise ConnectionError
+        if len(script.requests) == 2:
+            await asyncio.sleep(9)
+        return "got it"
+
+    model, script = scripted(*[Call("fetch")] * 4, "Done.", tools=native)
+    reply = await model.prompt("x", tools=[fetch])
+    assert [result.value for result in results(reply.messages)] == [None, None, "got it"]
+
+
+async def test_a_tool_that_ran_is_not_run_again_for_a_result_that_was_unusable(scripted, native):
+    pay = pagelm.tool(lambda: object(), name="pay", description="Pay.")
+    model, _ = scripted(Call("pay"), Call("pay"), "Paid.", tools=native)
+    assert len(results((await model.prompt("x", tools=[pay])).messages)) == 1
+
+
+@pytest.mark.parametrize(
+    ("given", "taken"), [("", {}), (" ", {}), (None, {}), ("null", {}), ('{"a": 1}', {"a": 1})]
+)
+async def test_arguments_may_be_empty_null_or_a_string_of_json(scripted, native, given, taken):
+    echo = pagelm.tool(lambda **kw: kw, name="echo", description="Echo.", schema={"type": "object"})
+    model, _ = scripted(Call("echo", given), "Done.", tools=native)
+    reply = await model.prompt("x", tools=[echo])
+    assert (reply.text, results(reply.messages)) == ("Done.", [ToolResult("call_1", "echo", taken)])
+
+
+@pytest.mark.parametrize(("count", "run"), [(64, 64), (65, 0)])
+async def test_a_step_makes_at_most_64_calls(scripted, native, count, run):
+    calls = [Call("weather", {"city": str(n)}) for n in range(count)]
+    model, _ = scripted(calls, "Done.", tools=native)
+    assert len(results((await model.prompt("x", tools=[weather])).messages)) == run
+
+
+@pytest.mark.parametrize(
+    "step", [["<thi", "nk>Call it?", OSLO, "</th", "ink>\n\nNo."], ["Hm.\n", "</think>", "No."]]
+)
+async def test_reasoning_is_neither_run_nor_kept(scripted, native, step):
+    model, _ = scripted(step, tools=native)
+    stream = model.stream("x", tools=[weather])
+    await events_of(stream)
+    assert (stream.text, stream.reply.text) == ("No.", "No.")
+    assert stream.reply.messages[1:] == (Message("assistant", [Text("No.")]),)
+
+
+async def test_reasoning_alone_is_no_value(scripted):
+    with pytest.raises(pagelm.OutputError):
+        await scripted(default='<think>{"total": 1}')[0].prompt("x", schema=Bill)
+
+
 async def test_the_same_call_in_the_next_turn_runs(scripted, native):
     model, _ = scripted(OSLO, "Rain.", OSLO, "Still.", tools=native)
     chat = await model.conversation(tools=[weather])

@@ -12,7 +12,15 @@ from contextlib import contextmanager
 from pagelm._core.errors import BusyError, StorageError
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import Image, Message, Text, ToolCall, ToolResult, said
-from pagelm._core.history.records import Answered, Approved, Asked, Finished, Prompted, Started
+from pagelm._core.history.records import (
+    Answered,
+    Approved,
+    Asked,
+    Finished,
+    Prompted,
+    Refused,
+    Started,
+)
 from pagelm._runtime.store import open_log
 from pagelm._runtime.store.database import Delete, Put
 
@@ -189,6 +197,20 @@ async def check_the_list_is_newest_first_and_titled_by_the_first_prompt(store):
     assert time.time() - 600 < info.created < info.updated
 
 
+async def check_the_version_rises_only_with_a_record_that_needs_it(store):
+    async def versions(id):
+        texts = await store._database.get("conversations", id), await store.export_json(id)
+        return [json.loads(text)["version"] for text in texts]
+
+    log = await fill(store, "a", TURN[:1])
+    assert await versions("a") == [1, 1]
+    await log.append(Refused((0,)))
+    await log.append(TURN[1])
+    await store.rename("a", "Notes")
+    await store.import_json(await store.export_json("a"), id="b")
+    assert await versions("a") == await versions("b") == [2, 2]
+
+
 async def check_a_rename_in_mid_turn_loses_neither_title_nor_record(store):
     log = await fill(store, "a", TURN[:1])
     async with log.lock():
@@ -337,7 +359,7 @@ async def check_a_bad_import_is_refused_by_name(store):
         text.replace('"id": 3', '"id": NaN'): "NaN",
         text.replace('"id": 3', '"id": 1e999'): "record 1",
         text.replace('"id": 3', '"id": ' + "[" * 300 + "]" * 300): "nested",
-        json.dumps({**good, "version": 2}): "newer format version 2",
+        json.dumps({**good, "version": 3}): "newer format version 3",
         json.dumps({**good, "version": "1"}): "no format version",
         json.dumps({**good, "updated": 1e30}): "updated",
         json.dumps({**good, "records": None}): "records",
@@ -361,7 +383,7 @@ async def check_damage_is_named_and_stays_in_its_conversation(store):
         Delete("records", ("bad", 6)): "record 6: it is missing",
         Put("conversations", "bad", "[]"): "its header",
         Put("conversations", "bad", json.dumps({**header, "count": 10**15})): "record 7",
-        Put("conversations", "bad", json.dumps({"version": 2})): "newer format version 2",
+        Put("conversations", "bad", json.dumps({"version": 3})): "newer format version 3",
         Delete("conversations", "bad"): "its header: it is missing",
     }
     for damage, cause in damages.items():

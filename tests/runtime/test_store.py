@@ -7,16 +7,15 @@ import pytest
 from pagelm._browser.storage.indexeddb_store import IndexedDBStore
 from pagelm._core.errors import StorageError
 from pagelm._core.history.log import Log
-from pagelm._core.history.messages import Part
-from pagelm._core.history.records import Record
+from pagelm._core.history.messages import Image, Message, Part
+from pagelm._core.history.records import Prompted, Record
 from pagelm._runtime.store import MemoryStore
 from pagelm._runtime.store.database import Put
-from runtime import format_1
+from runtime import format_1, format_2
 from runtime.store_contract import CHECKS, TURN, fill, stored
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
-EXPORT = (FIXTURE / "export.json").read_text(encoding="utf-8")
-LIMIT = 50_000_000
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+EXPORT = (FIXTURES / "format-1" / "export.json").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", CHECKS)
@@ -24,14 +23,17 @@ async def test_memory_store_keeps_the_contract(name):
     await CHECKS[name](MemoryStore())
 
 
-async def test_version_1_rows_open():
-    store = MemoryStore()
-    for table, rows in json.loads((FIXTURE / "rows.json").read_bytes()).items():
+@pytest.mark.parametrize(("version", "held"), [(1, format_1), (2, format_2)])
+async def test_the_rows_and_the_export_of_every_version_open(version, held):
+    folder, store = FIXTURES / f"format-{version}", MemoryStore()
+    for table, rows in json.loads((folder / "rows.json").read_bytes()).items():
         for key, text in rows:
             await store._database.write([Put(table, key if key == "fixture" else (*key,), text)])
-    assert await store.list() == [format_1.INFO]
-    assert await stored(store, "fixture") == format_1.RECORDS
-    assert await store.export_json("fixture") == EXPORT
+    exported = (folder / "export.json").read_text(encoding="utf-8")
+    assert await store.list() == [held.INFO]
+    assert await store.export_json("fixture") == exported
+    await store.import_json(exported, id="copy")
+    assert await stored(store, "fixture") == await stored(store, "copy") == held.RECORDS
 
 
 @pytest.mark.parametrize(
@@ -52,20 +54,21 @@ async def test_a_version_1_export_opens_however_it_was_saved(content):
     assert await stored(store, "fixture") == format_1.RECORDS
 
 
-def test_the_fixture_has_every_kind_of_record_and_part():
+def test_the_fixtures_have_every_kind_of_record_and_part():
     log = Log(format_1.RECORDS)
-    assert {type(record) for record in format_1.RECORDS} == set(get_args(Record))
+    assert Log(format_2.RECORDS).refused == {2}
+    assert {type(record) for record in format_1.RECORDS + format_2.RECORDS} == set(get_args(Record))
     assert {type(part) for m in log.messages for part in m.parts} == set(get_args(Part))
     assert log.pending == (format_1.PENDING,)
 
 
-async def test_the_import_limit_counts_bytes():
-    store = MemoryStore()
-    full = EXPORT + " " * (LIMIT - len(EXPORT.encode()))
-    for content in (full + " ", full.encode() + b" ", "x" * (LIMIT + 1)):
-        with pytest.raises(StorageError, match="limit of 50 MB"):
-            await store.import_json(content)
-    assert await store.import_json(full) == "fixture"
+async def test_an_export_of_any_size_is_imported():
+    store, picture = MemoryStore(), Image(bytes(20 * 2**20), "image/png")
+    records = [Prompted(Message("user", [picture, picture]))]
+    await fill(store, "a", records)
+    exported = await store.export_json("a")
+    assert len(exported) > 55_000_000
+    assert await stored(store, await store.import_json(exported, id="b")) == records
 
 
 async def test_no_operation_touches_more_rows_than_it_needs():

@@ -6,10 +6,11 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pagelm._core.errors import BusyError, ForVisitors, InputError, StorageError
+from pagelm._core.errors import BusyError, ForVisitors, InputError, StorageError, about_conversation
 from pagelm._core.events import ApprovalNeeded
 from pagelm._core.history.log import Log, NextAction, records_for
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
+from pagelm._core.history.outcomes import DENIED
 from pagelm._core.history.records import (
     Approved,
     Finished,
@@ -46,6 +47,7 @@ class Conversation:
         self._journal = StoredJournal(id, self._stored)
         self._context = Context()
         self._schema: Schema | None = None
+        self._changes_seen = 0  # how many of the journal's outside changes the caller knows of
         self._in_turn = False
         self._closed = False
         self._watchers: list[Callable[[], object]] = []
@@ -81,7 +83,13 @@ class Conversation:
     @property
     def messages(self) -> list[Message]:
         """The whole history, with what the model no longer sees."""
+        self._changes_seen = self._journal.outside_changes
         return list(self._journal.log.messages)
+
+    @property
+    def refused(self) -> list[int]:
+        """Where in `messages` each turn begins that the model refused, and is no longer shown."""
+        return sorted(self._journal.log.refused)
 
     @property
     def pending(self) -> list[ToolCall]:
@@ -138,21 +146,28 @@ class Conversation:
     def resume_stream(self, *, schema: Any = None) -> Stream:
         return Stream(self._resuming(schema))
 
+    async def regenerate(self, *, schema: Any = None) -> Reply:
+        return await self._regenerating(schema)(None)
+
+    def regenerate_stream(self, *, schema: Any = None) -> Stream:
+        return Stream(self._regenerating(schema))
+
     async def approve(self, call_id: str) -> None:
         """Let a pending call run at the next `resume()`. A second decision changes nothing."""
         await self._decide(call_id, lambda call: Approved(call.id))
 
     async def deny(self, call_id: str, *, reason: str | None = None) -> None:
-        error = f"Denied by the user: {reason}" if reason else "Denied by the user."
+        error = f"{DENIED}: {reason}" if reason else f"{DENIED}."
         await self._decide(
             call_id, lambda call: Finished(ToolResult(call.id, call.name, None, error))
         )
 
     async def rewind(self, keep: int) -> None:
         """Keep only the first `keep` messages, to edit a prompt or to regenerate an answer."""
+        seen = self._changes_seen
         with self._exclusive():
             async with self._journal.held():
-                self._check_rewind(keep)
+                self._check_rewind(keep, seen)
                 await self._journal.append(Rewound(keep))
         self._context.reset_view()
 
@@ -163,6 +178,7 @@ class Conversation:
     async def refresh(self) -> None:
         """Read what others have stored. This also happens by itself, a moment after they do."""
         await self._journal.refresh()
+        self._changes_seen = self._journal.outside_changes
 
     def on_change(self, callback: Callable[[], object]) -> Callable[[], None]:
         """Call `callback` after another tab or object has changed this. Returns how to stop."""
@@ -181,9 +197,17 @@ class Conversation:
         self._stop_watching()
         self._engine.cache.forget(self._context)
 
-    def _check_rewind(self, keep: int) -> None:
+    def _check_rewind(self, keep: int, changes_seen: int) -> None:
         if not isinstance(keep, int):
             raise TypeError(f"keep must be a number of messages, not {type(keep).__name__}.")
+        if changes_seen != self._journal.outside_changes:
+            raise StorageError(
+                about_conversation(self._id, "was changed elsewhere, so nothing was replaced."),
+                advice=ForVisitors(
+                    "Look at what is new, and try again.",
+                    programmer="Read `chat.messages` again, and decide what to keep.",
+                ),
+            )
         try:
             self._journal.log.check(Rewound(keep))
         except ValueError as error:
@@ -194,10 +218,11 @@ class Conversation:
     ) -> Run:
         prompt = Prompt(text, attachments)
         shape = None if schema is None else Schema(schema)
+        seen = self._changes_seen
 
         async def begin(listener: Listener | None) -> Reply:
             if keep is not None:
-                self._check_rewind(keep)
+                self._check_rewind(keep, seen)
             handle = await self._engine.ready()
             message = await prompt.message(handle.backend)
             self._schema = shape
@@ -208,15 +233,33 @@ class Conversation:
     def _resuming(self, schema: Any) -> Run:
         given = None if schema is None else Schema(schema)
 
-        def go_on(listener: Listener | None) -> Awaitable[Reply]:
-            stored = self._journal.log.turn_schema
-            if given:
-                self._schema = given
-            elif not self._schema or self._schema.json_schema != stored:
-                self._schema = None if stored is None else Schema(stored)
-            return self._turn(self._schema, listener).resume()
+        return lambda listener: self._run(
+            lambda listener: self._latest_turn(given, listener).resume(), listener
+        )
 
-        return lambda listener: self._run(go_on, listener)
+    def _regenerating(self, schema: Any) -> Run:
+        given = None if schema is None else Schema(schema)
+        seen = self._changes_seen
+
+        def again(listener: Listener | None) -> Awaitable[Reply]:
+            log = self._journal.log
+            if not log.ends_with_answer:
+                raise InputError(
+                    "The conversation does not end with an answer to write again.",
+                    advice=ForVisitors("", programmer="Call resume() to finish a turn."),
+                )
+            self._check_rewind(len(log.messages) - 1, seen)
+            return self._latest_turn(given, listener).regenerate()
+
+        return lambda listener: self._run(again, listener)
+
+    def _latest_turn(self, given: Schema | None, listener: Listener | None) -> Turn:
+        stored = self._journal.log.turn_schema
+        if given:
+            self._schema = given
+        elif not self._schema or self._schema.json_schema != stored:
+            self._schema = None if stored is None else Schema(stored)
+        return self._turn(self._schema, listener)
 
     def _turn(self, schema: Schema | None, listener: Listener | None) -> Turn:
         request = TurnRequest(self._system or "", self._tools, schema, one_shot=False)
@@ -254,7 +297,7 @@ class Conversation:
         def waiting() -> ToolCall | None:
             return next((call for call in self._journal.log.pending if call.id == call_id), None)
 
-        await self.refresh()
+        await self._journal.refresh()
         if call_id not in self._journal.log.call_ids:
             raise InputError(
                 f"This conversation has no call {call_id!r}.", advice="See `chat.pending`."
@@ -270,7 +313,7 @@ class Conversation:
 
     async def _follow_change(self) -> None:
         try:
-            await self.refresh()
+            await self._journal.refresh()
         except StorageError as error:
             logger.warning("A change from elsewhere could not be read. %s", error)
         for callback in list(self._watchers):
@@ -290,9 +333,11 @@ async def open_conversation(
 ) -> Conversation:
     records = None if messages is None else _checked_records(messages)
     conversation = Conversation(engine, id, store, system, tools)
-    journal = conversation._journal
     try:
-        await (journal.refresh() if records is None else journal.begin_with(records))
+        if records is None:
+            await conversation.refresh()
+        else:
+            await conversation._journal.begin_with(records)
     except BaseException:
         conversation.close()
         raise

@@ -3,10 +3,12 @@
 import asyncio
 import inspect
 import traceback
+from collections.abc import Sequence
 from typing import Any
 
 from pagelm._core.errors import OutputError, PagelmError
 from pagelm._core.events import ToolFinished
+from pagelm._core.history import outcomes
 from pagelm._core.history.log import CallState
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
 from pagelm._core.history.records import Asked, Finished, Started
@@ -21,9 +23,6 @@ from .engine import logger
 from .journal import Journal
 from .waiting import deadline, ignore_outcome, uninterrupted
 
-OUTCOME_UNKNOWN = (
-    "The call was interrupted after it had started: outcome unknown. It may have taken effect."
-)
 _LONGEST_ERROR = 500
 # An error would be no shorter than a result of this many characters.
 _ALWAYS_FITS = 200
@@ -36,9 +35,8 @@ class CallRunner:
         self._journal = turn_state.journal
         self._fitting = asyncio.Lock()
 
-    async def run(self) -> None:
-        """Settle every open call but those that wait for approval."""
-        states = [state for state in self._turn_state.log.open_calls if not state.pending]
+    async def run(self, states: Sequence[CallState]) -> None:
+        """Settle these open calls, or ask for the approval that they need."""
         prepared = [(state, self._prepare(state)) for state in states]
         asking = [
             state
@@ -74,12 +72,12 @@ class CallRunner:
         if call.id in self._journal.unsaved:
             return self._journal.unsaved[call.id]
         if state.started and not (defined and defined.idempotent):
-            return _failed(call, OUTCOME_UNKNOWN)
+            return _failed(call, outcomes.OUTCOME_UNKNOWN)
         if not defined:
             known = f"The tools are: {', '.join(tools)}." if tools else "There are no tools."
             return _failed(call, f"Unknown tool {call.name!r}. {known}")
         if self._turn_state.log.repeats_last_step(call):
-            return _failed(call, "This call was just made. Use the result that it gave.")
+            return _failed(call, outcomes.REPEATED)
         try:
             return defined, keyword_arguments(defined, call.arguments)
         except OutputError as error:
@@ -103,7 +101,7 @@ class CallRunner:
                 size = len(result_text(result))
                 result = self._journal.unsaved[call.id] = _failed(
                     call,
-                    f"The tool ran, but its result ({size} characters) is too large for the "
+                    f"{outcomes.RAN_BUT} its result ({size} characters) is too large for the "
                     "model's context window.",
                 )
             await finish(self._journal, result)
@@ -149,14 +147,10 @@ async def finish(journal: Journal, result: ToolResult) -> None:
     journal.unsaved.pop(result.call_id, None)
 
 
-async def close_calls(journal: Journal, why_not_run: str) -> None:
-    """Give each open call its result without running anything."""
-    for state in journal.log.open_calls:
-        call = state.call
-        error = OUTCOME_UNKNOWN if state.started else why_not_run
-        await finish(
-            journal, journal.unsaved.get(call.id) or ToolResult(call.id, call.name, None, error)
-        )
+def result_without_running(journal: Journal, state: CallState, why_not_run: str) -> ToolResult:
+    call = state.call
+    error = outcomes.OUTCOME_UNKNOWN if state.started else why_not_run
+    return journal.unsaved.get(call.id) or ToolResult(call.id, call.name, None, error)
 
 
 async def _invoke(call: ToolCall, defined: AnyTool, keywords: dict[str, Any]) -> ToolResult:
@@ -170,7 +164,7 @@ async def _invoke(call: ToolCall, defined: AnyTool, keywords: dict[str, Any]) ->
         result = ToolResult(call.id, call.name, to_json(value))
         result_text(result)  # Python refuses to write out an integer of thousands of digits
     except Exception as error:
-        return _failed(call, f"The tool ran, but its result is not JSON: {error}")
+        return _failed(call, f"{outcomes.RAN_BUT} its result is not JSON: {error}")
     return result
 
 

@@ -28,8 +28,10 @@ class Context:
     start: int = 0
     usage: int | None = None
     window: int | None = None
-    # Prompts that the model would not answer. Fed again, they would fail every later turn too.
+    # The messages of refused turns. Fed again, they would fail every later turn too.
     refused: list[Message] = field(default_factory=list)
+    # The model gave this with all before it in view, so none of that is what it refuses.
+    last_answer: Message | None = None
 
     def reset_view(self) -> None:
         """After a rewind, trimmed turns may fit again, and the usage is unknown."""
@@ -85,8 +87,10 @@ class TokenMeter:
                 return floor
             room = input_room(session.window) - session.usage
             used, end, chosen = 0, len(log.messages), starts[-1]
+            left_out = log.left_out()
             for start in reversed(starts):
-                used += await self._tokens(session, log.messages[start:end])
+                if start not in left_out:
+                    used += await self._tokens(session, log.messages[start:end])
                 if used > room:
                     return chosen
                 if used <= room * _FILL_AFTER_TRIM:

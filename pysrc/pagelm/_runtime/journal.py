@@ -8,10 +8,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pagelm._core.errors import StorageError, about_conversation
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import ToolResult
-from pagelm._core.history.records import Record
+from pagelm._core.history.records import Record, Rewound
 
 from .store import StoredLog
-from .store.rows import reading
+from .store.rows import reading, title_from
 from .waiting import uninterrupted
 
 
@@ -28,14 +28,39 @@ class Journal:
         """Be the only writer, with the log up to date."""
         yield
 
-    async def append(self, record: Record, *, when: Callable[[], bool] = lambda: True) -> None:
+    async def append(self, *records: Record, when: Callable[[], bool] = lambda: True) -> None:
+        """Add all of `records` or none. `when` is asked once no other write is under way."""
         if when():
-            self.log.apply(record)
+            for record in records:
+                self.log.apply(record)
+
+
+class TentativeJournal(Journal):
+    """Shows `journal` with one more record, which is stored only together with the next."""
+
+    def __init__(self, journal: Journal, record: Record) -> None:
+        self.log = journal.log.after(record)
+        self.unsaved = journal.unsaved
+        self._journal = journal
+        self._waiting = [record]
+
+    @property
+    def confirmed(self) -> bool:
+        return not self._waiting
+
+    async def append(self, *records: Record, when: Callable[[], bool] = lambda: True) -> None:
+        await uninterrupted(self._append(records, when))
+
+    async def _append(self, records: Sequence[Record], when: Callable[[], bool]) -> None:
+        await self._journal.append(*self._waiting, *records, when=when)
+        self._waiting, self.log = [], self._journal.log
 
 
 class StoredJournal(Journal):
     def __init__(self, id: str, stored: StoredLog) -> None:
         super().__init__()
+        # Rises whenever something that another writer did is read.
+        self.outside_changes = 0
         self._id = id
         self._stored = stored
         self._unapplied: deque[Record] = deque()
@@ -59,8 +84,8 @@ class StoredJournal(Journal):
             self._holders -= 1
             await uninterrupted(self._unlock())
 
-    async def append(self, record: Record, *, when: Callable[[], bool] = lambda: True) -> None:
-        await uninterrupted(self._append(record, when))
+    async def append(self, *records: Record, when: Callable[[], bool] = lambda: True) -> None:
+        await uninterrupted(self._append(records, when))
 
     async def begin_with(self, records: Sequence[Record]) -> None:
         """Store a whole history in one transaction, so that a reload cannot leave half of it."""
@@ -74,12 +99,26 @@ class StoredJournal(Journal):
                 await self._stored.append(*records)
                 self.log = Log(records)
 
-    async def _append(self, record: Record, when: Callable[[], bool]) -> None:
+    async def _append(self, records: Sequence[Record], when: Callable[[], bool]) -> None:
         async with self._io:
-            if when():
-                self.log.check(record)
-                await self._stored.append(record)
+            if not when():
+                return
+            first, *more = records
+            if more:
+                self.log.after(*records)
+            else:
+                self.log.check(first)
+            await self._stored.append(*records, outdated_title=self._title_dropped_by(first))
+            for record in records:
                 self.log.apply(record)
+
+    def _title_dropped_by(self, record: Record) -> str:
+        if not isinstance(record, Rewound):
+            return ""
+        for start in self.log.turn_starts:
+            if title := title_from(self.log.messages[start]):
+                return title if start >= record.keep else ""
+        return ""
 
     async def _lock(self) -> None:
         async with self._io:
@@ -96,6 +135,7 @@ class StoredJournal(Journal):
 
     async def _read_new(self) -> None:
         starts_over, records = await self._stored.read_new()
+        self.outside_changes += bool(starts_over or records)
         if starts_over:
             self.log = Log()
             self.unsaved.clear()

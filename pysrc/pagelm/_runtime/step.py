@@ -4,8 +4,8 @@ import asyncio
 from typing import Any
 
 from pagelm._core.errors import BackendError, ContextOverflowError, ForVisitors, OutputError
-from pagelm._core.events import Retrying, StepFinished, ToolCalled
-from pagelm._core.history.messages import Message, ToolCall, said
+from pagelm._core.events import Retrying, StepFinished, TextDelta, ToolCalled
+from pagelm._core.history.messages import Message, ToolCall, said, separator
 from pagelm._core.history.records import Answered
 from pagelm._core.prompting.fingerprint import digest
 
@@ -22,13 +22,16 @@ class _RepeatedCallError(Exception):
 
 
 class Step:
-    def __init__(self, state: TurnState) -> None:
+    """With `tools_are_done`, it makes no call, and is either an answer in words or an error."""
+
+    def __init__(self, state: TurnState, *, tools_are_done: bool = False) -> None:
         self.output: Any = None
         self._state = state
         self._settings = state.engine.settings
         self._at_limit = len(state.log.turn_steps) >= self._settings.max_steps
         announced = min(state.context.start, state.log.turn_start)
-        self._retry = RetryState(final=self._at_limit, announced=announced)
+        self._retry = RetryState(final=self._at_limit or tools_are_done, announced=announced)
+        self._needs_words = tools_are_done
         self._withdrawals = self._retries = self._repairs = 0
         self._refused = set(state.handle.refused_constraints)
         self._rebuilt = False
@@ -74,7 +77,9 @@ class Step:
     def _accept(self, attempt: Attempt) -> Message:
         log, schema = self._state.log, attempt.plan.request.schema
         message = Message("assistant", log.with_unique_ids(attempt.answer.draft.parts))
-        if not message.calls and not message.text.strip():
+        if not message.text.strip() and (self._needs_words or not message.calls):
+            if schema and attempt.answer.guard.raw.strip():
+                raise attempt.answer.guard.rejection("it ended before it gave a value")
             raise BackendError("The model's reply was empty.", transient=True)
         if self._retry.final:
             parts = [part for part in message.parts if not isinstance(part, ToolCall)]
@@ -91,13 +96,18 @@ class Step:
         state = self._state
         assert attempt.entry
         session = attempt.entry.session
+        shown = attempt.answer.shown
+        if attempt.answer.draft.retracted:
+            self._withdraw("The draft began with the model's reasoning.")
+            shown = separator(state.report.text, message.text) + message.text
+            state.report.emit(TextDelta(shown))
         await state.journal.append(Answered(message, self._at_limit))
         state.context.start = attempt.start
         state.context.usage, state.context.window = session.usage, session.window
         has_future = message.calls or not state.plan.request.one_shot or state.plan.spec.stateless
         if has_future and not (self._retry.repair or self._retry.final):
             attempt.keep(message)
-        state.report.text += attempt.answer.shown
+        state.report.text += shown
         state.report.emit(StepFinished(message))
         for call in message.calls:
             state.report.emit(ToolCalled(call))

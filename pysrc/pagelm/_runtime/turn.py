@@ -1,26 +1,34 @@
 """The loop. It does what the end of the log calls for, so starting and resuming are one path."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
-from pagelm._core.errors import ContextOverflowError, ForVisitors, StorageError, UnavailableError
+from pagelm._core.errors import (
+    BackendError,
+    ContextOverflowError,
+    ForVisitors,
+    InputError,
+    StorageError,
+    UnavailableError,
+)
 from pagelm._core.history.log import NextAction
 from pagelm._core.history.messages import Media, Message, Modality, modality
-from pagelm._core.history.records import Prompted, Rewound
+from pagelm._core.history.outcomes import CANCELLED, DENIED_BY_NEW_PROMPT, OVERTAKEN
+from pagelm._core.history.records import Finished, Prompted, Record, Refused, Rewound
 from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Reply, Status
 
 from .attempt import TurnState
-from .backend import RefusedError, Session
+from .backend import Session
 from .backend_handle import BackendHandle
-from .calls import CallRunner, close_calls
+from .calls import CallRunner, finish, result_without_running
 from .context import Context, TokenMeter
 from .engine import Engine, logger
-from .journal import Journal
+from .journal import Journal, TentativeJournal
 from .report import Listener, Report
 from .step import Step
 from .waiting import uninterrupted
@@ -47,19 +55,30 @@ class Turn:
         self._raise_if_disposed = engine.cache.disposal_check()
         self._handle: BackendHandle | None = None
         self._last_step: Step | None = None
+        self._replacing: TentativeJournal | None = None
 
     async def start(self, handle: BackendHandle, prompt: Message, keep: int | None = None) -> Reply:
         """`prompt` takes the place of what follows the first `keep` messages."""
         state = self._state_for(handle, [prompt])
         if keep is not None or state.log.open_calls:  # neither comes back if the prompt is refused
             await self._require_room(state, prompt)
+        if keep is None:
+            await self._run_approved(state)
         await uninterrupted(self._commit(prompt, keep))
         try:
             return await self._run(state)
         except ContextOverflowError:
-            if not state.log.turn_steps:  # a prompt that can never be answered would block resume()
+            # A prompt that can never be answered would block resume(). An edit stays, since what
+            # it replaced is gone.
+            if keep is None and not state.log.turn_steps:
                 await self._journal.append(Rewound(state.log.turn_start))
             raise
+
+    async def regenerate(self) -> Reply:
+        """Write the last answer again. The old one goes only together with the new one's coming."""
+        rewound = Rewound(len(self._journal.log.messages) - 1)
+        self._journal = self._replacing = TentativeJournal(self._journal, rewound)
+        return await self.resume()
 
     async def resume(self) -> Reply:
         log = self._journal.log
@@ -78,37 +97,92 @@ class Turn:
 
         await TokenMeter(self._engine, state.handle, state.plan).with_retries(measure)
 
+    async def _run_approved(self, state: TurnState) -> None:
+        """An approval holds even if a new prompt comes before resume()."""
+        async with self._closing_calls_if_cancelled():
+            await CallRunner(state).run([call for call in state.log.open_calls if call.approved])
+
     async def _commit(self, prompt: Message, keep: int | None) -> None:
+        """One transaction, so that nothing is dropped or denied for a prompt that is not stored."""
+        journal, schema = self._journal, self._request.schema
+        prompted = Prompted(prompt, schema.json_schema if schema else None)
         if keep is not None:
-            await self._journal.append(Rewound(keep))
+            await journal.append(Rewound(keep), prompted)
             self._context.reset_view()
-        await close_calls(self._journal, "Denied: the user sent a new message instead.")
-        schema = self._request.schema
-        await self._journal.append(Prompted(prompt, schema.json_schema if schema else None))
+        else:
+            while not await self._commit_after_open_calls(prompted):
+                pass
+        journal.unsaved.clear()
+
+    async def _commit_after_open_calls(self, prompted: Prompted) -> bool:
+        """False if a decision about one of the calls was stored first."""
+        journal, length = self._journal, self._journal.log.length
+        closings = [
+            result_without_running(
+                journal, call, DENIED_BY_NEW_PROMPT if call.pending else OVERTAKEN
+            )
+            for call in journal.log.open_calls
+        ]
+        records: list[Record] = [*map(Finished, closings), prompted]
+        await journal.append(*records, when=lambda: journal.log.length == length)
+        return any(message is prompted.message for message in journal.log.messages[-1:])
 
     async def _run(self, state: TurnState) -> Reply:
-        try:
+        self._leave_out_refused_turns()
+        async with self._closing_calls_if_cancelled():
             while (action := state.log.next_action()) in _WORK:
                 state.raise_if_disposed()
                 if action is NextAction.RUN_TOOLS:
-                    await CallRunner(state).run()
+                    ready = [call for call in state.log.open_calls if not call.pending]
+                    await CallRunner(state).run(ready)
                 else:
-                    self._last_step = Step(state)
-                    await self._last_step.run()
-        except asyncio.CancelledError:
-            await uninterrupted(self._close_after_cancel())
-            raise
-        except RefusedError:
-            unanswered = takewhile(
-                lambda message: message.role == "user", reversed(state.log.messages)
-            )
-            self._context.refused += unanswered
-            raise
+                    await self._step(state)
         return self._reply()
 
-    async def _close_after_cancel(self) -> None:
+    async def _step(self, state: TurnState) -> None:
+        replacing = self._replacing is not None and not self._replacing.confirmed
+        self._last_step = Step(state, tools_are_done=replacing and bool(state.log.turn_steps))
         try:
-            await close_calls(self._journal, "The turn was cancelled before this call ran.")
+            await self._last_step.run()
+        except (BackendError, InputError) as error:
+            if not (replacing or (isinstance(error, BackendError) and error.transient)):
+                state.raise_if_disposed()
+                await self._note_refusal()
+            raise
+        self._context.last_answer = state.log.messages[-1]
+
+    def _leave_out_refused_turns(self) -> None:
+        log = self._journal.log
+        refused = [log.messages[index] for index in sorted(log.left_out())]
+        if refused != self._context.refused:  # its session may have read one of them
+            self._engine.cache.forget(self._context)
+        self._context.refused = refused
+
+    async def _note_refusal(self) -> None:
+        """Any unanswered turn may be the cause, unless the model has been seen to read past it."""
+        log, known = self._journal.log, self._context.last_answer
+        self._context.last_answer = None  # so that a second refusal spares none
+        read = next((n for n, message in enumerate(log.messages) if message is known), 0)
+        cleared = [start for start in log.turn_starts if start <= read][:-1]
+        suspects = set(log.unanswered_turns()).difference(cleared)
+        try:
+            if new := suspects - log.refused:
+                await self._journal.append(Refused(tuple(sorted(new))))
+        except StorageError as error:  # the next refusal names them again
+            logger.warning("A refusal could not be stored. %s", error)
+
+    @asynccontextmanager
+    async def _closing_calls_if_cancelled(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except asyncio.CancelledError:
+            await uninterrupted(self._close_calls())
+            raise
+
+    async def _close_calls(self) -> None:
+        try:
+            for call in self._journal.log.open_calls:
+                await finish(self._journal, result_without_running(self._journal, call, CANCELLED))
         except StorageError as error:  # the next prompt or resume() settles them
             logger.warning("A cancelled turn's calls could not be closed. %s", error)
 

@@ -8,6 +8,7 @@ from pagelm._core.history.records import (
     Asked,
     Finished,
     Prompted,
+    Refused,
     Rewound,
     Started,
 )
@@ -41,6 +42,8 @@ def test_the_end_of_the_log_says_what_comes_next():
         ([Rewound(2)], "part a tool call"),
         ([finished(A), Rewound(3)], "part a tool call"),
         ([Rewound(1), CALLING[1]], "unique"),
+        ([Refused((0,))], "do not wait for an answer"),
+        ([Rewound(1), Refused((1,))], "do not wait for an answer"),
     ],
 )
 def test_an_illegal_record_is_refused(records, cause):

@@ -6,7 +6,6 @@ from typing import Any
 
 from pagelm import ConversationInfo, IndexedDBStore, InputError
 from pagelm._app.saved_state import recall, remember
-from pagelm._runtime.store.transfer import MAX_IMPORT_BYTES
 from pagelm.ui._base.dom import chosen_files, download, read_bytes
 from pagelm.ui._base.html import Html, button, file_size, join, tag
 from pagelm.ui._base.view import Action, View
@@ -16,6 +15,8 @@ from .chat_tools import TOOLS
 
 SYSTEM = "You are a helpful assistant. Be brief."
 _UNTITLED = "Untitled"
+# More than a page can export, since the text is in its memory several times over.
+MAX_IMPORT_BYTES = 1_000_000_000
 
 
 class ChatsView(View):

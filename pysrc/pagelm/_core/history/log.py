@@ -1,5 +1,56 @@
-"""A conversation's state, folded from its records. Every legal transition is in this file."""
+"""A conversation's state, folded from its records. Every legal transition is in this file.
 
+Theory of operation
+-------------------
+
+A conversation is a list of records that only grows. Nothing else about it is stored: the messages,
+the calls that wait and the next thing to do all come from applying the records in order. So a
+`Log` that was built live and one that was read after a reload are the same.
+
+A record stands for something complete: a prompt, a whole answer of the model (a *step*), a
+decision, the start of a tool, its result. A draft has no record. The end of the log is therefore
+always a safe place to go on from, and a retry, a cancel, an approval and a reload need no code of
+their own: the loop in `_runtime/turn.py` asks `next_action()`, does that, and appends the outcome.
+
+This file does no I/O. `check()` says whether a record may come next, and `apply()` folds it in. The
+journal checks, then stores, then applies, so memory is never ahead of the store.
+
+There are two state machines. The conversation's state is what `next_action()` returns:
+
+    State            The log ends with           Record     Next state
+    ---------------  --------------------------  ---------  ------------------------------------
+    NOTHING          nothing, or a step          Prompted   GENERATE
+                     without calls               Answered   as below (only in a given history)
+    GENERATE         a prompt, or the last       Answered   RUN_TOOLS with calls, else NOTHING
+                     result of a step            Prompted   GENERATE; that turn stays unanswered
+                                                 Refused    GENERATE
+    RUN_TOOLS        a step with an open call    a call's   RUN_TOOLS or AWAIT_APPROVAL while a
+                     that does not wait          record     call is open, then GENERATE
+    AWAIT_APPROVAL   a step whose open calls     a call's   the same
+                     all wait                    record
+    any                                          Rewound    GENERATE or NOTHING, by the last
+                                                            message that is kept
+
+Each call of the latest step has a state of its own, and is *open* until it is done:
+
+    State      Asked     Approved   Started   Finished
+    ---------  --------  ---------  --------  --------
+    new        waiting   -          started   done
+    waiting    waiting   approved   -         done
+    approved   waiting   -          started   done
+    started    waiting   -          started   done
+    done       -         -          -         -
+
+Whatever the tables lack is illegal. Three rules join the two machines:
+
+- No message may follow while a call is open, and `Rewound` may not keep a call without its result.
+  That is why every call gets exactly one result.
+- A call's id is never used twice, even after a rewind, so a late approval cannot reach a new call.
+- `Refused` names unanswered turns. They stay in the history, but later turns do not show them to
+  the model. A turn loses the mark when it gets a step after all, or is rewound.
+"""
+
+import copy
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,7 +58,18 @@ from enum import Enum, auto
 from typing import Any
 
 from .messages import Audio, Image, Message, Part, Text, ToolCall, ToolResult
-from .records import Answered, Approved, Asked, Finished, Prompted, Record, Rewound, Started
+from .outcomes import failed
+from .records import (
+    Answered,
+    Approved,
+    Asked,
+    Finished,
+    Prompted,
+    Record,
+    Refused,
+    Rewound,
+    Started,
+)
 
 
 class NextAction(Enum):
@@ -33,7 +95,7 @@ class Log:
         self.length = 0
         self.messages: list[Message] = []
         self.turn_starts: list[int] = []
-        # Ids stay taken after a rewind, so that a stale approval can never reach a new call.
+        self.refused: set[int] = set()  # some of `turn_starts`
         self.call_ids: set[str] = set()
         self._sources: list[Record] = []  # the record that began each message
         self._step: dict[str, CallState] = {}
@@ -70,11 +132,32 @@ class Log:
         source = self._sources[-1] if self._sources else None
         return isinstance(source, Answered) and source.at_limit
 
+    @property
+    def ends_with_answer(self) -> bool:
+        """Whether the last message is a step without calls, and answers a prompt or results."""
+        roles = [message.role for message in self.messages[-2:]]
+        return roles in (["user", "assistant"], ["tool", "assistant"]) and not self.open_calls
+
+    def unanswered_turns(self) -> list[int]:
+        """Where each turn begins that does not end with a step."""
+        return [start for start, end in self._turns() if self.messages[end - 1].role != "assistant"]
+
+    def left_out(self) -> set[int]:
+        """The indexes of the messages that the latest turn does not show to the model."""
+        earlier = self.refused - {self.turn_start}
+        turns = self._turns() if earlier else ()
+        return {index for start, end in turns if start in earlier for index in range(start, end)}
+
     def repeats_last_step(self, call: ToolCall) -> bool:
-        """Whether the step before `call`'s own, in this turn, made the same call."""
-        earlier = [step for step in self.turn_steps if call not in step.calls]
-        last_calls = earlier[-1].calls if earlier else ()
-        return any((c.name, c.arguments) == (call.name, call.arguments) for c in last_calls)
+        """Whether the step before `call`'s own, in this turn, made it too and it did not fail."""
+        for step, results in reversed(list(itertools.pairwise(self.turn))):
+            if step.calls and call not in step.calls:
+                return any(
+                    (made.name, made.arguments) == (call.name, call.arguments)
+                    and not (isinstance(result, ToolResult) and failed(result))
+                    for made, result in zip(step.calls, results.parts, strict=True)
+                )
+        return False
 
     def next_action(self) -> NextAction:
         if open_calls := self.open_calls:
@@ -112,6 +195,10 @@ class Log:
                 raise ValueError(f"call {call_id!r} starts before it is approved")
             case Finished(result):
                 self._open(result.call_id)
+            case Refused(turns) if self.next_action() is not NextAction.GENERATE or not (
+                set(turns) <= set(self.unanswered_turns())
+            ):
+                raise ValueError(f"the turns at {list(turns)} do not wait for an answer")
             case Rewound(keep) if not 0 <= keep <= len(self.messages):
                 raise ValueError(f"cannot keep {keep} of {len(self.messages)} messages")
             case Rewound(keep) if keep and (
@@ -131,6 +218,7 @@ class Log:
                 self._add(message, record)
                 self._step = {call.id: CallState(call) for call in message.calls}
                 self.call_ids.update(self._step)
+                self.refused.discard(self.turn_start)
             case Asked(call_ids):
                 for call_id in call_ids:
                     self._step[call_id].pending, self._step[call_id].approved = True, False
@@ -148,8 +236,22 @@ class Log:
             case Rewound(keep):
                 del self.messages[keep:], self._sources[keep:]
                 while self.turn_starts and self.turn_starts[-1] >= keep:
-                    self.turn_starts.pop()
+                    self.refused.discard(self.turn_starts.pop())
                 self._step = {}
+            case Refused(turns):
+                self.refused.update(turns)
+
+    def after(self, *records: Record) -> "Log":
+        """A log with `records` as well, or a ValueError. This one stays as it is."""
+        later = copy.copy(self)
+        vars(later).update({name: copy.copy(value) for name, value in vars(self).items()})
+        later._step = {call_id: replace(state) for call_id, state in self._step.items()}
+        for record in records:
+            later.apply(record)
+        return later
+
+    def _turns(self) -> Iterator[tuple[int, int]]:
+        return itertools.pairwise([*self.turn_starts, len(self.messages)])
 
     def _add(self, message: Message, source: Record) -> None:
         self.messages.append(message)

@@ -50,7 +50,19 @@ class Rewound:
     keep: int
 
 
-Record = Prompted | Answered | Asked | Approved | Started | Finished | Rewound
+@dataclass(frozen=True)
+class Refused:
+    """The model would not go on after the turns that begin at the messages `turns`."""
+
+    turns: tuple[int, ...]
+
+
+Record = Prompted | Answered | Asked | Approved | Started | Finished | Rewound | Refused
+
+
+def format_version(record: Record) -> int:
+    """The first version of the storage format that has this kind of record."""
+    return 2 if isinstance(record, Refused) else 1
 
 
 def encode_record(record: Record) -> dict[str, Any]:
@@ -69,6 +81,8 @@ def encode_record(record: Record) -> dict[str, Any]:
             return _encode_part(result)
         case Rewound(keep):
             return {"type": "rewound", "keep": keep}
+        case Refused(turns):
+            return {"type": "refused", "turns": list(turns)}
 
 
 def decode_record(data: object) -> Record:
@@ -94,6 +108,8 @@ def decode_record(data: object) -> Record:
             return Finished(ToolResult(call_id, name, value, error))
         case {"type": "rewound", "keep": int(keep)}:
             return Rewound(keep)
+        case {"type": "refused", "turns": list(turns)} if all(type(n) is int for n in turns):
+            return Refused(tuple(turns))
     raise ValueError("it is not a known kind of record, or lacks a field")
 
 

@@ -4,16 +4,23 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from pagelm._core.errors import ForVisitors, StorageError, about_conversation
-from pagelm._core.history.records import Prompted, Record, decode_record, encode_record
+from pagelm._core.history.messages import Message
+from pagelm._core.history.records import (
+    Prompted,
+    Record,
+    decode_record,
+    encode_record,
+    format_version,
+)
 
 from ..._core.results import ConversationInfo
 from .database import Row
 from .json_text import dump, load
 
-VERSION = 1
+VERSION = 2  # the newest that this release reads
 HEADERS = "conversations"
 RECORDS = "records"
 
@@ -28,6 +35,8 @@ class NewerVersionError(ValueError):
 
 @dataclass(frozen=True)
 class ConversationHeader:
+    # No higher than its records need, so that older releases open all that they can.
+    version: int = 1
     title: str = ""
     created: float = field(default_factory=time.time)
     updated: float = field(default_factory=time.time)
@@ -38,33 +47,44 @@ class ConversationHeader:
     @classmethod
     def parse(cls, text: str) -> "ConversationHeader":
         data = load(text)
-        check_version(data)
+        version = check_version(data)
         match data:
             case {"count": int(count), "token": str(token)} if count >= 0:
-                return replace(cls.describing(data), count=count, token=token)
+                return cls(version, *_title_and_times(data), count, token)
         raise ValueError("it lacks a count or a token")
 
     @classmethod
     def describing(cls, data: object) -> "ConversationHeader":
         """A new header with the title and times in `data`."""
-        match data:
-            case {
-                "title": str(title),
-                "created": int() | float() as created,
-                "updated": int() | float() as updated,
-            } if 0 <= created < _YEAR_9999 and 0 <= updated < _YEAR_9999:
-                return cls(title, float(created), float(updated))
-        raise ValueError('it needs a "title", and "created" and "updated" in seconds since 1970')
+        return cls(1, *_title_and_times(data))
 
     def text(self) -> str:
-        return dump({"version": VERSION, **asdict(self)})
+        return dump(vars(self))
 
     def after(self, record: Record) -> "ConversationHeader":
         title = self.title
         if not title and isinstance(record, Prompted):
-            words = record.message.text.split(maxsplit=_TITLE_LENGTH)[:_TITLE_LENGTH]
-            title = " ".join(words)[:_TITLE_LENGTH].rstrip()
-        return replace(self, title=title, updated=time.time(), count=self.count + 1)
+            title = title_from(record.message)
+        version = max(self.version, format_version(record))
+        return replace(
+            self, version=version, title=title, updated=time.time(), count=self.count + 1
+        )
+
+
+def _title_and_times(data: object) -> tuple[str, float, float]:
+    match data:
+        case {
+            "title": str(title),
+            "created": int() | float() as created,
+            "updated": int() | float() as updated,
+        } if 0 <= created < _YEAR_9999 and 0 <= updated < _YEAR_9999:
+            return title, float(created), float(updated)
+    raise ValueError('it needs a "title", and "created" and "updated" in seconds since 1970')
+
+
+def title_from(prompt: Message) -> str:
+    words = prompt.text.split(maxsplit=_TITLE_LENGTH)[:_TITLE_LENGTH]
+    return " ".join(words)[:_TITLE_LENGTH].rstrip()
 
 
 def read_header(id: str, text: str) -> ConversationHeader:
@@ -116,7 +136,7 @@ def reading(id: str, part: str) -> Iterator[None]:
         ) from None
 
 
-def check_version(data: object) -> None:
+def check_version(data: object) -> int:
     version = data.get("version") if isinstance(data, dict) else None
     if type(version) is not int or version < 1:
         raise ValueError("it has no format version")
@@ -124,3 +144,4 @@ def check_version(data: object) -> None:
         raise NewerVersionError(
             f"it has the newer format version {version}, and this pagelm reads version {VERSION}"
         )
+    return version

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from functools import reduce
 
 from pagelm._core.errors import ForVisitors, StorageError, about_conversation
@@ -43,8 +44,11 @@ class StoredLog:
     async def read_all(self) -> tuple[ConversationHeader | None, list[Record]]:
         return await self._read(None, 0)
 
-    async def append(self, *records: Record) -> None:
-        """Store all of `records` or none, unless the log has grown or gone since it was read."""
+    async def append(self, *records: Record, outdated_title: str = "") -> None:
+        """Store all of `records` or none, unless the log has grown or gone since it was read.
+
+        `outdated_title` came from a prompt that `records` drop. Unless renamed, it goes too.
+        """
         try:
             texts = [record_text(record) for record in records]
         except ValueError as error:
@@ -61,6 +65,8 @@ class StoredLog:
             if (found, header.count) != (self._token, self._position):
                 raise self._moved_on()
             token = header.token
+            if header.title == outdated_title:
+                header = replace(header, title="")
             return reduce(ConversationHeader.after, records, header).text()
 
         async with self._moving:

@@ -5,13 +5,20 @@ from dataclasses import dataclass, replace
 from pagelm._core.documents.decoding import decode_json
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import ToolResult
-from pagelm._core.history.records import Asked, Finished, Record, decode_record, encode_record
+from pagelm._core.history.outcomes import EXPORTED_RUNNING
+from pagelm._core.history.records import (
+    Asked,
+    Finished,
+    Record,
+    decode_record,
+    encode_record,
+    format_version,
+)
 
 from ..._core.errors import StorageError
 from .json_text import MAX_DEPTH, dump, load
 from .rows import (
     GET_NEWER_VERSION,
-    VERSION,
     ConversationHeader,
     NewerVersionError,
     check_version,
@@ -19,7 +26,6 @@ from .rows import (
 )
 
 FORMAT = "pagelm-conversation"
-MAX_IMPORT_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ def write_file(id: str, header: ConversationHeader, records: list[Record]) -> st
             log.apply(record)
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": header.version,
         "id": id,
         "title": header.title,
         "created": header.created,
@@ -56,13 +62,13 @@ def read_file(content: str | bytes) -> Imported:
     except ValueError as error:
         advice = GET_NEWER_VERSION if isinstance(error, NewerVersionError) else ""
         raise StorageError(f"The file was not imported: {error}.", advice=advice) from None
+    except MemoryError:
+        raise StorageError("The file was not imported: it does not fit in memory.") from None
 
 
 def _decoded(content: str | bytes) -> str:
-    if isinstance(content, str) and len(content) <= MAX_IMPORT_BYTES:
-        content = content.encode("utf-8", "surrogatepass")
-    if isinstance(content, str) or len(content) > MAX_IMPORT_BYTES:
-        raise ValueError("it is larger than the limit of 50 MB")
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff")
     try:
         return decode_json(content)
     except UnicodeDecodeError as error:
@@ -77,16 +83,17 @@ def _read_document(data: object) -> Imported:
     id, items = data.get("id"), data.get("records")
     if not (id and isinstance(id, str) and isinstance(items, list)):
         raise ValueError('it needs an "id" and a list of "records"')
-    log, rows = Log(), []
+    log, rows, version = Log(), [], 1
     for index, item in enumerate(items):
         try:
             record = decode_record(item)
             log.apply(record)
+            version = max(version, format_version(record))
             rows.append(dump(encode_record(record)))
         except ValueError as error:
             raise ValueError(f"record {index} is damaged: {error}") from None
     rows += [dump(encode_record(record)) for record in _withdraw_approvals(log)]
-    return Imported(id, replace(header, count=len(rows)), rows)
+    return Imported(id, replace(header, version=version, count=len(rows)), rows)
 
 
 def _withdraw_approvals(log: Log) -> list[Record]:
@@ -95,8 +102,7 @@ def _withdraw_approvals(log: Log) -> list[Record]:
     for state in log.open_calls:
         call = state.call
         if state.approved and state.started:
-            error = "Outcome unknown: the conversation was exported while this call was running."
-            records.append(Finished(ToolResult(call.id, call.name, error=error)))
+            records.append(Finished(ToolResult(call.id, call.name, error=EXPORTED_RUNNING)))
         elif state.approved:
             records.append(Asked((call.id,)))
     return records
