@@ -101,7 +101,8 @@ def test_a_build_with_only_this_model_works_offline(new_context, server, tmp_pat
     page = new_context().new_page()
     with running(ThreadingHTTPServer(("127.0.0.1", 0), files)) as host:
         url = f"http://127.0.0.1:{host.server_port}/"
-        page.goto(url)
+        page.goto(url + "model.json")  # A document of the build's that starts no Python.
+        page.evaluate("navigator.serviceWorker.register('service-worker.js')")
         page.wait_for_function("() => navigator.serviceWorker.controller")
         page.evaluate(CREATE, url)
     page.context.new_cdp_session(page).send("Network.clearBrowserCache")
