@@ -33,9 +33,11 @@ def test_the_pyscript_page_needs_only_the_wheel(visit):
 
 
 def test_the_plain_pyodide_page(visit):
-    page = visit("examples/pyodide.html", {"name": "Ada Lovelace", "born": 1815}).page
-    press(page, "Extract")
+    reply = {"name": "Ada Lovelace", "born": 1815}
+    page = visit("examples/pyodide.html", reply, availability="downloadable").page
+    press(page, "Download a model (a few GB) and extract")
     expect(page.get_by_role("status")).to_have_text("Person(name='Ada Lovelace', born=1815)")
+    expect(button(page, "Extract")).to_be_enabled()
 
 
 def test_the_python_in_the_manual(embed):
