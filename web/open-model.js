@@ -25,6 +25,8 @@ export function openModel(source) {
   return shared(modelsByUrl, url, () => RemoteWeights.at(url));
 }
 
+export { siteChoices } from "./open-model/site-models.js";
+
 function shared(models, key, makeWeights) {
   if (!models.has(key)) models.set(key, new OpenModel(makeWeights()));
   return models.get(key);

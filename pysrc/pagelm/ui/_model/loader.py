@@ -4,16 +4,28 @@ import asyncio
 import functools
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pagelm import Capabilities, Model, PagelmError, UnavailableError, get_model
 from pagelm.ui._base.explain import explain
+from pagelm.ui._base.settings import read_setting, write_setting
+
+from .site_models import site_models
 
 LoaderState = Literal["starting", "downloadable", "downloading", "ready", "echo", "unavailable"]
-ModelChoice = Literal["built-in", "fallback"]
 
+BUILT_IN, OPEN_MODEL = "built-in", "fallback"
+_LAST_LOADED = "pagelm/1/open-model"
 _ANSWERING = ("ready", "echo")
 _SECONDS_BETWEEN_LOOKS = 2
+_SECONDS_FOR_THE_LIST = 5
+
+
+class Choice(NamedTuple):
+    """Who answers, as `Model.switch()` takes it."""
+
+    backend: Literal["built-in", "fallback"]
+    source: Any = None
 
 
 class Loader:
@@ -22,11 +34,15 @@ class Loader:
     def __init__(self, model: Model | None = None) -> None:
         self.switches = model is None
         self.model = get_model(backend="built-in") if model is None else model
-        self.fallback: Any = None  # the page's open model
-        self.known: dict[ModelChoice, Capabilities] = {}
+        # Besides the two usual keys, the site's further models have their names.
+        self.choices = {BUILT_IN: Choice("built-in")}
+        self.known: dict[str, Capabilities] = {}
         self.progress: float | None = None
         self.error: str | None = None
-        self._selected: tuple[ModelChoice, Any] = ("built-in", None)
+        self._selected = self.choices[BUILT_IN]
+        self._failed: Choice | None = None  # it is on the device, and did not start
+        self._trial_is_due = False
+        self._listing: asyncio.Task[None] | None = None
         self._job: asyncio.Task[None] | None = None
         self._listeners: list[Callable[[], None]] = []
         self._changed = asyncio.Event()
@@ -38,23 +54,27 @@ class Loader:
         if self._job:
             return "starting"
         capabilities = self.model.capabilities
-        if capabilities.availability == "available":
+        if capabilities.availability == "available" and self._selected != self._failed:
             return "echo" if capabilities.is_echo else "ready"
         return (
             "unavailable" if capabilities.availability in ("unavailable", None) else "downloadable"
         )
 
     @property
-    def alternatives(self) -> list[ModelChoice]:
-        """The other models that may work here."""
+    def fallback(self) -> Any:
+        """The page's open model."""
+        return self.choices[OPEN_MODEL].source if OPEN_MODEL in self.choices else None
+
+    @property
+    def alternatives(self) -> list[str]:
+        """The keys of the other choices that may work here."""
         if not self.fallback:
             return []
-        both: list[ModelChoice] = ["built-in", "fallback"]
         return [
-            backend
-            for backend in both
-            if (backend, self._source(backend)) != self._selected
-            and (known := self.known.get(backend, Capabilities())).availability != "unavailable"
+            key
+            for key, choice in self.choices.items()
+            if choice != self._selected
+            and (known := self.known.get(key, Capabilities())).availability != "unavailable"
             and not known.is_echo
         ]
 
@@ -76,8 +96,8 @@ class Loader:
     def offer(self, fallback: Any) -> None:
         """Make `fallback` the page's open model."""
         if self.switches and fallback and fallback != self.fallback:
-            self.fallback = fallback
-            self.known.pop("fallback", None)
+            self.choices[OPEN_MODEL] = Choice("fallback", fallback)
+            self.known.pop(OPEN_MODEL, None)
             if self.state not in ("ready", "downloading"):
                 self.check()
 
@@ -91,10 +111,15 @@ class Loader:
     def load(self) -> None:
         self._begin(self._load, progress=0)
 
-    def choose(self, backend: ModelChoice) -> None:
+    def list_site_models(self) -> None:
+        """Add the site's further models to the choices. The site may be slow to name them."""
+        if self.fallback is True and not self._listing:
+            self._listing = asyncio.ensure_future(self._list_site_models())
+
+    def choose(self, key: str) -> None:
         """Switch models. It downloads only if its size is known, and so was on the button."""
-        self._select(backend, self._source(backend))
-        if backend in self.known:
+        self._select(self.choices[key])
+        if key in self.known:
             self.load()
         else:
             self._begin(self._probe)
@@ -102,14 +127,16 @@ class Loader:
     def choose_file(self, file: Any) -> None:
         async def load_or_go_back() -> None:
             try:
-                await self._load()
-            finally:
-                if self.error:
-                    self._select(*before)
-                    await self._probe()
+                await self.model.load(on_progress=self._set_progress)
+            except PagelmError as error:
+                self._select(before)
+                await self._probe()
+                self.error = f"{explain(error)} The model was not changed."
+            else:
+                await self._probe()
 
         before = self._selected
-        self._select("fallback", file)
+        self._select(Choice("fallback", file))
         self._begin(load_or_go_back, progress=0)
 
     def cancel(self) -> None:
@@ -118,6 +145,11 @@ class Loader:
 
     async def usable(self) -> None:
         """Wait until a model can answer, or raise if there is none to wait for."""
+        if self._job and self.progress is None:
+            await asyncio.wait([self._job])
+        if self._trial_is_due and not self._job:
+            await self._probe()
+            self._notify()
         while self.state not in _ANSWERING:
             if not self._job:  # Another tab, or the page's own code, may have loaded it since.
                 await self._probe()
@@ -134,41 +166,67 @@ class Loader:
         cause = known.cause or self.error or "The model did not answer."
         return UnavailableError(cause, advice=known.advice)
 
-    def _source(self, backend: ModelChoice) -> Any:
-        return self.fallback if backend == "fallback" else None
+    def _select(self, choice: Choice) -> None:
+        if choice != self._selected:
+            self._selected = choice
+            self.model.switch(backend=choice.backend, fallback=choice.source)
 
-    def _select(self, backend: ModelChoice, source: Any) -> None:
-        if (backend, source) != self._selected:
-            self._selected = (backend, source)
-            self.model.switch(backend=backend, fallback=source)
+    def _key_of(self, choice: Choice) -> str | None:
+        return next((key for key, each in self.choices.items() if each == choice), None)
 
-    async def _probe(self) -> None:
-        backend, source = self._selected
-        capabilities = await self.model.probe()
-        if source == self._source(backend) and capabilities.availability:
-            self.known[backend] = capabilities
+    async def _probe(self, *, trial: bool = True) -> None:
+        choice = self._selected
+        capabilities = await self.model.probe(trial=trial)
+        self._trial_is_due = not trial
+        if capabilities.availability and (key := self._key_of(choice)):
+            self.known[key] = capabilities
+        if capabilities.availability == "available" and choice != self._failed:
+            self.error = None  # another tab, or the browser, has got it since
 
     async def _find_best(self) -> None:
-        """The built-in model if it is ready and real, else the open model if it is downloaded."""
+        """The built-in model if it is ready and real, else an open model that is downloaded."""
         if self.switches:
-            self._select("built-in", None)
-        await self._probe()
+            self._select(self.choices[BUILT_IN])
+        # A trial loads the built-in model into memory, for seconds, so it waits for the first use.
+        await self._probe(trial=False)
         found = self.model.capabilities
         if self.fallback and (found.availability != "available" or found.is_echo):
-            self._select("fallback", self.fallback)
+            self._select(await self._preferred_open_model())
             try:
-                await self._probe()
+                await self._probe(trial=False)
             finally:
                 if self.model.capabilities.availability != "available":
-                    self._select("built-in", None)
-            await self._probe()
+                    self._select(self.choices[BUILT_IN])
+            await self._probe(trial=False)
+
+    async def _preferred_open_model(self) -> Choice:
+        if (key := read_setting(_LAST_LOADED) or OPEN_MODEL) != OPEN_MODEL:
+            self.list_site_models()
+            if self._listing:
+                await asyncio.wait([self._listing], timeout=_SECONDS_FOR_THE_LIST)
+        is_there = self.known.get(key, Capabilities()).availability == "available"
+        return self.choices[key if is_there else OPEN_MODEL]
+
+    async def _list_site_models(self) -> None:
+        for name, url in await site_models():
+            self.known[name] = await get_model(backend="fallback", fallback=url).probe(trial=False)
+            self.choices[name] = Choice("fallback", url)
+        self._notify()
 
     async def _load(self) -> None:
         try:
             await self.model.load(on_progress=self._set_progress)
         except PagelmError as error:
-            self.error = explain(error)
-        await self._probe()
+            await self._probe()
+            found = self.model.capabilities
+            if found.availability != "available":
+                self.error = explain(error)
+            elif found.is_echo is None:  # no trial has shown that it answers after all
+                self.error, self._failed = explain(error), self._selected
+        else:
+            await self._probe()
+            if self._selected.backend == "fallback" and (key := self._key_of(self._selected)):
+                write_setting(_LAST_LOADED, key)
 
     def _set_progress(self, fraction: float) -> None:
         self.progress = fraction
@@ -178,7 +236,7 @@ class Loader:
         self, work: Callable[[], Coroutine[Any, Any, None]], *, progress: float | None = None
     ) -> None:
         self.cancel()
-        self.progress, self.error = progress, None
+        self.progress, self.error, self._failed = progress, None, None
         self._job = asyncio.ensure_future(work())
         self._job.add_done_callback(self._end)
         self._notify()

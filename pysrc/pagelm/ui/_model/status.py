@@ -1,6 +1,6 @@
 """Which model answers, what its state means, and the next step."""
 
-from typing import Any, cast
+from typing import Any
 
 from pagelm import Capabilities
 from pagelm.ui._base.dom import chosen_files
@@ -8,9 +8,10 @@ from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html, button, file_size, join, notice, tag
 from pagelm.ui._base.view import Action, View
 
-from .loader import Loader, ModelChoice, model_name
+from .loader import BUILT_IN, OPEN_MODEL, Loader, model_name
 
 _TONES = {"ready": "good", "echo": "warn", "downloadable": "warn", "unavailable": "error"}
+_NOUNS = {BUILT_IN: "built-in model", OPEN_MODEL: "open model"}
 _ECHO = (
     "This browser has the Prompt API but no model behind it, so every answer only repeats the "
     "prompt. Desktop Chrome has a real one."
@@ -29,6 +30,7 @@ class StatusView(View):
             "div.model",
             tag("div.about", id="model-about", role="status"),
             tag("div.row", id="model-steps"),
+            tag("div.row.more", id="model-more"),
             tag("input", id="model-file", type="file", accept=".gguf", hidden=True,
                 data_change="model_file"),
         ) + tag("div", id=self.notice_id)  # fmt: skip
@@ -46,7 +48,7 @@ class StatusView(View):
 
     def on_choose_model(self, action: Action) -> None:
         self._choosing = False
-        self._loader.choose(cast(ModelChoice, action.key))
+        self._loader.choose(action.key)
 
     def on_change_model(self, _: Action) -> None:
         self._choosing = not self._choosing
@@ -67,6 +69,7 @@ class StatusView(View):
         error = loader.error
         self.show("model-about", join(dot, self._about()))
         self.show("model-steps", join(self._steps()))
+        self.show("model-more", join(self._further_choices()))
         self.show(self.notice_id, notice(error, tone="error") if error else "")
 
     def _about(self) -> Html:
@@ -87,12 +90,14 @@ class StatusView(View):
                 return _explained("Echo placeholder, not a real model", _ECHO)
             case "unavailable":
                 reason = explain(loader.obstacle)
-                if "fallback" in loader.alternatives:
+                if OPEN_MODEL in loader.alternatives:
                     reason += " The open model works without it, and runs in this page."
                     return _explained("The built-in model is unavailable", reason)
                 return _explained("No model is available", reason)
 
     def _downloadable(self, capabilities: Capabilities) -> tuple[str, str]:
+        if capabilities.availability == "available":
+            return f"{model_name(capabilities)} did not start", "It is already on this device."
         if capabilities.backend == "fallback":
             meaning = "It is kept in this browser and runs in this page."
             return f"{model_name(capabilities)} needs a one-time download", meaning
@@ -101,7 +106,7 @@ class StatusView(View):
         meaning = (
             "The browser downloads its built-in model once (a few GB) and runs it on this device."
         )
-        if "fallback" in self._loader.alternatives:
+        if OPEN_MODEL in self._loader.alternatives:
             meaning += " The open model is smaller, and runs in this page."
         return "Load a model to begin", meaning
 
@@ -115,22 +120,44 @@ class StatusView(View):
         steps = []
         if state == "downloadable":
             capabilities = loader.model.capabilities
-            steps.append(
-                button(_offer(capabilities.backend, capabilities), "load_model", "primary")
-            )
-        if state != "ready" or self._choosing:
-            for backend in loader.alternatives:
+            label = _offer(_NOUNS[capabilities.backend or BUILT_IN], capabilities)
+            again = capabilities.availability == "available"
+            steps.append(button("Try again" if again else label, "load_model", "primary"))
+        if self._shows_choices:
+            for key in filter(_NOUNS.__contains__, loader.alternatives):
                 style = "" if steps or state == "ready" else "primary"
-                label = _offer(backend, loader.known.get(backend))
-                steps.append(button(label, "choose_model", style, backend))
-            if loader.fallback:
-                steps.append(button("Use a GGUF file…", "pick_model_file"))
+                label = _offer(_NOUNS[key], loader.known.get(key))
+                steps.append(button(label, "choose_model", style, key))
         if state == "unavailable":
             steps.append(button("Check again", "check_model", "quiet"))
         if state == "ready" and loader.fallback:
             expanded = str(self._choosing).lower()
             steps.append(button("Change model", "change_model", "quiet", aria_expanded=expanded))
         return steps
+
+    def _further_choices(self) -> list[Html]:
+        loader = self._loader
+        if not (self._shows_choices and loader.fallback):
+            return []
+        loader.list_site_models()
+        offers = [
+            button(_offer(key, loader.known.get(key)), "choose_model", "link", key)
+            for key in loader.alternatives
+            if key not in _NOUNS
+        ]
+        about = (
+            "A larger model is slower, and usually more accurate." if offers else "Have a model?"
+        )
+        return [
+            tag("span.hint", about),
+            *offers,
+            button("Use a GGUF file…", "pick_model_file", "link"),
+        ]
+
+    @property
+    def _shows_choices(self) -> bool:
+        state = self._loader.state
+        return self._choosing if state == "ready" else state not in ("starting", "downloading")
 
 
 def _explained(title: str, meaning: str) -> Html:
@@ -151,8 +178,7 @@ def _downloading(capabilities: Capabilities, fraction: float) -> Html:
     )
 
 
-def _offer(backend: str | None, known: Capabilities | None) -> str:
-    noun = "open model" if backend == "fallback" else "built-in model"
+def _offer(noun: str, known: Capabilities | None) -> str:
     if known is None or known.availability == "available":
         return f"Use {noun}"
     return f"Load {noun}" + (f" ({file_size(known.download_size)})" if known.download_size else "")

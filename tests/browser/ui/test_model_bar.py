@@ -1,0 +1,87 @@
+"""The line that names the model: what it offers, and that it never contradicts itself."""
+
+import pytest
+from playwright.sync_api import expect
+
+from browser.ui.steps import button, press
+from gguf_models import gguf_model
+from pagelm._site.models import resolve
+
+# An open model whose download, and then whose start, fail for as long as `spare.fault` is set.
+SPARE = """() => {
+  const scripted = LanguageModel;
+  delete globalThis.LanguageModel;
+  globalThis.spare = {
+    word: "downloadable",
+    fault: "The download failed.",
+    describe: async () => ({ name: "Spare", size: 5e6 }),
+    availability: async () => spare.word,
+    async create(options) {
+      spare.word = spare.next ?? spare.word;
+      if (spare.fault) throw new DOMException(spare.fault, "NetworkError");
+      return scripted.create(options);
+    },
+  };
+}"""
+COUNT_SESSIONS = """() => {
+  const create = LanguageModel.create;
+  LanguageModel.create = (options) => ((globalThis.created = true), create(options));
+}"""
+
+
+@pytest.fixture
+def larger_model(server, monkeypatch, tmp_path):
+    (file := tmp_path / "Larger.gguf").symlink_to(gguf_model())
+    monkeypatch.setattr(server, "choices", [resolve(str(file), tmp_path)])
+
+
+def test_ready_and_a_failure_never_show_together(embed):
+    tab = embed("", "Unused")
+    page = tab.page
+    page.evaluate(SPARE)
+    tab.run("""
+        import js
+        from pagelm.ui import ModelBar, PageModel
+        ModelBar(fallback=js.spare).mount("main")
+        None
+    """)
+    press(page, "Load open model (5 MB)")
+    expect(page.get_by_role("alert")).to_contain_text("download failed")
+    page.evaluate("Object.assign(spare, {next: 'available', fault: 'Out of memory.'})")
+    press(page, "Load open model (5 MB)")
+    expect(page.get_by_role("status")).to_contain_text("Spare did not start")
+    expect(page.get_by_role("alert")).to_contain_text("Out of memory")
+
+    page.evaluate("Object.assign(spare, {next: 'downloadable'})")
+    press(page, "Try again")
+    expect(button(page, "Load open model (5 MB)")).to_be_visible()
+    page.evaluate("Object.assign(spare, {word: 'available', next: null, fault: null})")
+    tab.run("await PageModel().usable()")
+    expect(page.get_by_role("status")).to_contain_text("Spare Ready")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_built_in_model_is_not_started_until_it_is_used(embed):
+    tab = embed("", "Unused")
+    tab.page.evaluate(COUNT_SESSIONS)
+    tab.run("from pagelm.ui import ModelBar, PageModel\nModelBar().mount('main')\nNone")
+    expect(tab.page.get_by_role("status")).to_contain_text("Ready")
+    assert not tab.page.evaluate("globalThis.created")
+    assert tab.run("await PageModel().usable()\nPageModel().model.capabilities.is_echo") is False
+
+
+def test_the_site_s_further_model_is_offered_with_its_size(app, larger_model):
+    page = app("extract", default={})
+    press(page, "Change model")
+    expect(button(page, "Load Larger (145 MB)")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_the_further_model_is_back_after_a_reload(app, larger_model):
+    page = app("extract", availability="unavailable")
+    press(page, "Load Larger (145 MB)")
+    expect(page.locator("main > #status")).to_contain_text("Larger Ready")
+    page.reload()
+    expect(page.locator("main > #status")).to_contain_text("Larger Ready")
+    press(page, "Change model")
+    expect(button(page, "Use open model")).to_be_visible()
