@@ -5,6 +5,7 @@ from ._api.model import Model
 from ._api.stream import Stream
 from ._browser.storage.indexeddb_store import IndexedDBStore
 from ._browser.storage.indexeddb_tables import IndexedDBTables
+from ._core.documents.document import Document, Sheet
 from ._core.documents.evidence import Span, locate
 from ._core.errors import (
     BackendError,
@@ -43,6 +44,7 @@ from ._core.results import (
 from ._core.schema import Schema
 from ._core.tools import Tool, tool
 from ._get_model import get_model
+from ._read_document import read_document
 from ._runtime.store import MemoryStore, Store
 
 __all__ = [
@@ -56,6 +58,7 @@ __all__ = [
     "ContextTrimmed",
     "Conversation",
     "ConversationInfo",
+    "Document",
     "Event",
     "Image",
     "IndexedDBStore",
@@ -74,6 +77,7 @@ __all__ = [
     "Schema",
     "SchemaError",
     "SessionInfo",
+    "Sheet",
     "Span",
     "Stats",
     "StepFinished",
@@ -92,5 +96,6 @@ __all__ = [
     "Usage",
     "get_model",
     "locate",
+    "read_document",
     "tool",
 ]

@@ -5,12 +5,14 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from pagelm._core.documents.document import Document
 from pagelm._core.errors import InputError
 from pagelm._core.history.messages import Media, Message, Part, Text, check_attachment_size
 from pagelm._runtime.backend import Backend
 
 # Each is bytes, a path, an Image or Audio, or the browser's Blob, File or canvas.
 Attachments = Iterable[object]
+_FILES = (bytes, os.PathLike)
 
 
 class Prompt:
@@ -35,6 +37,7 @@ class Prompt:
                 parts.append(await _read(source, backend))
             except InputError as error:
                 name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+                name = source.name if isinstance(source, Document) else name
                 label = repr(name[:100]) if name else number
                 raise InputError(
                     f"Attachment {label} cannot be used: {error.cause}", advice=error.advice
@@ -44,8 +47,9 @@ class Prompt:
 
 def require_text(text: object, name: str = "The text") -> str:
     if not isinstance(text, str):
-        raise TypeError(f"{name} must be a str, not {type(text).__name__}.")
-    return text
+        advice = " To read a file, use read_document()." if isinstance(text, _FILES) else ""
+        raise TypeError(f"{name} must be a str, not {type(text).__name__}.{advice}")
+    return text.text if isinstance(text, Document) else text
 
 
 def _listed(attachments: object) -> list[object]:
@@ -60,6 +64,8 @@ def _listed(attachments: object) -> list[object]:
 
 async def _read(source: object, backend: Backend) -> Media:
     media_type = ""
+    if isinstance(source, Document):
+        raise InputError("it is a document.", advice="Pass it as the text.")
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         try:

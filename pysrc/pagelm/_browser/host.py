@@ -13,6 +13,10 @@ def _site() -> Any:
     return sys.modules.get("_pagelm_site")
 
 
+def is_on_site() -> bool:
+    return _site() is not None
+
+
 def site_url() -> str | None:
     """The site's root. Failing that, the folder that the wheel was installed from."""
     if site := _site():
@@ -30,7 +34,7 @@ def read_web_file(name: str) -> str:
     return (resources.files("pagelm") / "_web" / name).read_text(encoding="utf-8")
 
 
-async def import_script(name: Literal["bridge", "elements", "open-model"]) -> Any:
+async def import_script(name: Literal["bridge", "elements", "file-reader", "open-model"]) -> Any:
     """The ES module `web/<name>.js`."""
     from pyodide.code import run_js
     from pyodide.ffi import JsException

@@ -14,6 +14,9 @@ _SITE_PACKAGES = Path(sysconfig.get_path("purelib"))
 # Imported on first use by pagelm or PyScript.
 _ALSO_NEEDED = ("base64", "html", "jsonschema", "markdown_it", "pyodide.ffi.wrappers")
 
+# Each is imported, with its library, when a file of its format arrives.
+_FILE_READERS = "pagelm._core.documents.reading."
+
 # What pagelm and its dependencies take from the standard library, beyond Pyodide's own needs.
 _STANDARD_MODULES = (
     *("asyncio", "base64", "calendar", "dataclasses", "decimal", "fractions", "graphlib"),
@@ -74,6 +77,7 @@ def prepare_snapshot() -> None:
     sys.modules["jiter"] = _LinkedLater("jiter")
     files = [file.relative_to(_SITE_PACKAGES) for file in _SITE_PACKAGES.glob("pagelm/**/*.py")]
     modules = [".".join(file.with_suffix("").parts).removesuffix(".__init__") for file in files]
+    modules = [name for name in modules if not name.startswith(_FILE_READERS)]
     for name in (*sorted(modules), *_ALSO_NEEDED):
         try:
             importlib.import_module(name)

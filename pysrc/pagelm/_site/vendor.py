@@ -50,7 +50,9 @@ PAGE_PACKAGES = (
     "typing-extensions",
 )
 LAZY_PACKAGES = ("annotated-types", "pydantic", "pydantic-core", "typing-inspection")
-_WHEELS = (*PAGE_PACKAGES, *LAZY_PACKAGES, "micropip")
+# Loaded through the lock file, when a PDF or a workbook arrives.
+_FILE_READERS = ("et-xmlfile", "openpyxl", "pypdf")
+_WHEELS = (*PAGE_PACKAGES, *LAZY_PACKAGES, *_FILE_READERS, "micropip")
 
 # Folder of the site -> patterns under node_modules.
 _NPM_FILES = {

@@ -1,0 +1,1 @@
+"""From a file's bytes to a `Document`. `formats.py` chooses the reader; each other file is one."""

@@ -1,0 +1,60 @@
+"""Reading files in the page: the worker, and the libraries that it fetches."""
+
+import base64
+import datetime
+
+from sample_files import docx, mail, paragraph, pdf, xlsx
+
+READ = """
+import base64, js, pagelm
+from pyodide.ffi import to_js
+
+def file(name):
+    return js.File.new(to_js([to_js(base64.b64decode(files[name]))]), name)
+"""
+
+
+def with_files(tab, files):
+    tab.run(READ, files={name: base64.b64encode(data).decode() for name, data in files.items()})
+    return tab
+
+
+def test_each_format_is_read_and_fetches_only_its_own_library(open_page):
+    invoice = pdf([["Invoice 7"]], [["Total", "12.50"]])
+    files = {
+        "note.txt": "Grüße".encode("cp1252"),
+        "letter.docx": docx(paragraph("Dear Ida")),
+        "mail.eml": bytes(mail(attachments={"invoice.pdf": invoice})),
+        "book.xlsx": xlsx(Agents=[["007", datetime.date(2026, 3, 1)]]),
+        "scan.pdf": pdf([]),
+    }
+    tab = with_files(open_page(), files)
+    wheels = []
+    tab.page.context.on("request", lambda request: wheels.append(request.url.rpartition("/")[2]))
+
+    def libraries():
+        return sorted(name.partition("-")[0] for name in wheels if name.endswith(".whl"))
+
+    assert tab.run("await pagelm.read_document(file('note.txt'))") == "Grüße"
+    assert tab.page.workers == []
+    assert tab.run("await pagelm.read_document(file('letter.docx'))") == "Dear Ida"
+    assert libraries() == []
+    attached = """
+(invoice,) = (await pagelm.read_document(file("mail.eml"))).attachments
+[invoice.name, invoice.page_of(pagelm.locate({"total": 12.5}, invoice)["/total"])]
+"""
+    assert tab.run(attached) == ["invoice.pdf", 2]
+    assert libraries() == ["pypdf"]
+    cells = "repr((await pagelm.read_document(file('book.xlsx'))).sheets[0].rows)"
+    assert tab.run(cells) == "(('007', datetime.date(2026, 3, 1)),)"
+    assert libraries() == ["et_xmlfile", "openpyxl", "pypdf"]
+    refused = """
+try:
+    await pagelm.read_document(file("scan.pdf"))
+except pagelm.InputError as error:
+    said = [error.cause, "OCR" in error.advice]
+said
+"""
+    assert tab.run(refused) == ["scan.pdf has no text. It may be a scan.", True]
+    assert len(tab.page.workers) == 1
+    assert tab.run("import sys; 'pypdf' in sys.modules") is False
