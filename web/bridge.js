@@ -196,6 +196,8 @@ async function pump(stream, operation) {
     } else if (value?.type === "tool-call") {
       const { callID, name, arguments: given } = value.value;
       operation.push({ id: String(callID ?? ""), name: String(name), arguments: given ?? {} });
+    } else if (value?.type === "form-part") {
+      operation.push(value.value);
     } else {
       operation.push(value?.type === "text" ? value.value : null); // null is a sign of life
     }

@@ -17,7 +17,7 @@ const TEMPERATURES = {
 const modelsByUrl = new Map();
 const modelsByFile = new WeakMap();
 
-/** `source` is `true` for the site's model, the URL of a GGUF file, or a `File`. */
+/** `source` is `true` for the site's model, the URL of a model's file, or a `File`. */
 export function openModel(source) {
   if (source instanceof Blob) return shared(modelsByFile, source, () => new FileWeights(source));
   if (source === true) return shared(modelsByUrl, source, () => RemoteWeights.ofSite());
@@ -41,18 +41,18 @@ class OpenModel {
     this.#engine = new Engine(weights);
   }
 
-  /** `{name, size}`, to show before a download. `size` is in bytes, or null if unknown. */
+  /** `{name, size, converted}`, known before a download. `size` is in bytes, or null if unknown. */
   describe() {
     return this.#weights.describe();
   }
 
   async availability(options = {}) {
-    return refusal(options) ? "unavailable" : this.#weights.availability();
+    return (await this.#refusal(options)) ? "unavailable" : this.#weights.availability();
   }
 
   async create(options = {}) {
     const { initialPrompts = [], monitor, reusePrefix = true, samplingMode, signal } = options;
-    const reason = refusal(options);
+    const reason = await this.#refusal(options);
     if (reason) throw new DOMException(reason, "NotSupportedError");
     if (samplingMode !== undefined && !Object.hasOwn(TEMPERATURES, samplingMode)) {
       throw new TypeError(`samplingMode must be one of ${Object.keys(TEMPERATURES).join(", ")}.`);
@@ -68,17 +68,21 @@ class OpenModel {
     await this.#weights.fetch(report, signal);
     await this.#engine.start();
     report(1);
-    const { temperature = TEMPERATURES[samplingMode], topK } = options;
-    return new Session(this.#engine, { reusePrefix, temperature, topK }, messages, signal);
+    const { temperature = TEMPERATURES[samplingMode], topK, toolFormat } = options;
+    const tools = toolFormat && options.tools?.length ? options.tools : undefined;
+    const settings = { reusePrefix, temperature, topK, tools, toolFormat };
+    return Session.create(this.#engine, settings, messages, signal);
   }
-}
 
-function refusal({ expectedInputs = [], expectedOutputs = [] }) {
-  if (!globalThis.WebAssembly?.validate(MEMORY64_MODULE)) {
-    return "The open model needs 64-bit WebAssembly, which this browser lacks.";
+  /** `toolFormat` comes from the model's profile in Python. Without one it has no calls of its own. */
+  async #refusal({ expectedInputs = [], expectedOutputs = [], tools, toolFormat }) {
+    const types = tools && toolFormat ? ["text", "tool-call", "tool-response"] : ["text"];
+    const other = [...expectedInputs, ...expectedOutputs].find(({ type }) => !types.includes(type));
+    if (other) return `The open model handles text only, not the ${other.type} modality.`;
+    if (globalThis.WebAssembly?.validate(MEMORY64_MODULE)) return undefined;
+    const runs = globalThis.WebAssembly && (await this.#weights.describe()).converted;
+    return runs ? undefined : "This open model needs 64-bit WebAssembly, which this browser lacks.";
   }
-  const other = [...expectedInputs, ...expectedOutputs].find(({ type }) => type !== "text");
-  return other && `The open model handles text only, not the ${other.type} modality.`;
 }
 
 // The smallest module that declares a 64-bit memory, as wllama's does.

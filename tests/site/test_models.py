@@ -2,6 +2,7 @@
 
 import json
 import struct
+import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import gguf
@@ -11,6 +12,7 @@ import pytest
 from file_host import REVISION, Served
 from pagelm._core.errors import InputError, UnavailableError
 from pagelm._site.models import resolve
+from pagelm._site.models.bundle import read_settings
 from pagelm._site.models.hub import choose_gguf
 
 CONFIG = {
@@ -23,10 +25,11 @@ CONFIG = {
     "vocab_size": 5,
     "max_position_embeddings": 128,
     "rms_norm_eps": 1e-5,
+    "eos_token_id": 0,
     "tie_word_embeddings": True,
 }
 TOKENIZER = {
-    "pre_tokenizer": {"type": "ByteLevel"},
+    "decoder": {"type": "ByteLevel"},
     "model": {"vocab": {"<end>": 0, "a": 1, "b": 2, "ab": 3}, "merges": ["a b"]},
     "added_tokens": [{"id": 0, "content": "<end>", "special": True}],
 }
@@ -94,21 +97,12 @@ def weights_in(cache):
 
 def test_a_checkpoint_is_converted(host, cache):
     host.publish(checkpoint())
-    reader = gguf.GGUFReader(prepare("acme/tiny", cache))
-
-    def rows(name):
-        [tensor] = [tensor for tensor in reader.tensors if tensor.name == name]
-        assert tensor.tensor_type == gguf.GGMLQuantizationType.Q8_0
-        return gguf.dequantize(tensor.data, tensor.tensor_type)[:, 0].round().tolist()
-
-    assert rows("blk.0.attn_v.weight") == [0, 1, 2, 3, 4, 5, 6, 7]
-    assert rows("blk.0.attn_k.weight") == [0, 2, 1, 3, 4, 6, 5, 7]
-    assert rows("blk.0.attn_q.weight")[-8:] == [24, 26, 25, 27, 28, 30, 29, 31]
-    fields = {name: field.contents() for name, field in reader.fields.items()}
-    assert fields["tokenizer.ggml.tokens"] == ["<end>", "a", "b", "ab", "[PAD4]"]
-    assert fields["tokenizer.ggml.token_type"][0] == gguf.TokenType.CONTROL
-    assert fields["tokenizer.ggml.add_bos_token"] is False
-    assert fields["tokenizer.chat_template"] == "{{ messages }}"
+    path = prepare("acme/tiny", cache)
+    settings = read_settings(path)
+    assert (settings["layers"], settings["headSize"], settings["stopTokens"]) == (1, 4, [0])
+    with tarfile.open(path) as bundle:
+        assert bundle.getnames()[-2:] == ["vocabulary.onnx", "layer-0.onnx"]
+        assert json.load(bundle.extractfile("tokenizer.json")) == TOKENIZER
 
 
 def test_the_size_is_known_before_the_weights_are_fetched(host, cache):
@@ -116,7 +110,7 @@ def test_the_size_is_known_before_the_weights_are_fetched(host, cache):
     before = resolve("acme/tiny", cache).describe()
     assert not any(name.endswith(".safetensors") for name in host.downloads)
     path = prepare("acme/tiny", cache)
-    assert 0 <= path.stat().st_size - before.size < 3000
+    assert abs(path.stat().st_size - before.size) < 50_000
     assert weights_in(cache) == [path]
     assert path.name == before.file_name
 
@@ -167,6 +161,9 @@ def test_a_repository_with_gguf_files_is_not_converted(host, cache, model):
     [
         (checkpoint(model_type="qwen2"), "its architecture is qwen2"),
         (checkpoint(rope_scaling={"factor": 8}), "it uses rope_scaling"),
+        (checkpoint(model_type="granitemoehybrid", layer_types=["mamba"]), "it has mamba layers"),
+        (checkpoint(model_type="granitemoehybrid", num_local_experts=8), "uses num_local_experts"),
+        (checkpoint() | {"tokenizer_config.json": b"{}"}, "it has no chat template"),
         (checkpoint(num_hidden_layers=2), "its files lack 'model.layers.1"),
         (checkpoint(intermediate_size=96), "has the shape"),
         (checkpoint() | {"config.json": b"<html>"}, "damaged"),

@@ -1,42 +1,55 @@
-// The Prompt API's messages as llama.cpp takes them, and a guess at their length.
+// The Prompt API's messages as chat templates take them.
 
 const ROLES = ["system", "user", "assistant"];
-const TOKENS_AROUND_A_MESSAGE = 5;
-
-// llama.cpp reads `<|im_end|>` and its kin as control tokens wherever they stand, which would
-// let a document end its own turn and speak as the system.
-const CONTROL_TOKEN = /<(?=[|｜][^\s<>]+>|\/?s>|(?:start|end)_of_turn>|[be]os>)|\[(?=\/?INST\])/g;
-
-// About one token each: up to seven letters, up to three capitals, or any other visible character.
-const TOKEN = /[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\n| {2,8}| (?=\d)|[^ ]/g;
 
 /** `first` says that nothing comes before `input`, so that it may open with a system message. */
 export function readMessages(input, { first }) {
   const messages = Array.isArray(input) ? input : [{ role: "user", content: input }];
-  return messages.map(({ role, content }, index) => {
+  return messages.flatMap(({ role, content }, index) => {
     if (!ROLES.includes(role)) throw new TypeError(`"${role}" is not a valid role.`);
     if (role === "system" && !(first && index === 0)) {
       throw new TypeError("A system message must be the first message of a session.");
     }
-    const text = Array.isArray(content) ? content.map(textOf).join("") : String(content);
-    return { role, content: text.toWellFormed().replace(CONTROL_TOKEN, "$&\u200b") };
+    return messagesOf(role, Array.isArray(content) ? content : [String(content)]);
   });
 }
 
-function textOf({ type, value }) {
-  if (type === "text") return value;
-  const reason = `The open model handles text only, not the ${type} modality.`;
-  throw new DOMException(reason, "NotSupportedError");
+/** From a stream's chunks, or a message's parts. A tool's result is a message of its own. */
+export function messagesOf(role, parts) {
+  const [message, results] = [{ role, content: "" }, []];
+  for (const part of parts) {
+    const { type = "text", value = part } = Object(part);
+    if (type === "text") {
+      message.content += String(value).toWellFormed();
+    } else if (type === "tool-call") {
+      const call = { type: "function", function: { name: value.name, arguments: value.arguments } };
+      (message.tool_calls ??= []).push(call);
+    } else if (type === "tool-response") {
+      results.push({ role: "tool", content: resultText(value) });
+    } else {
+      const reason = `The open model handles text only, not the ${type} modality.`;
+      throw new DOMException(reason, "NotSupportedError");
+    }
+  }
+  return results.length && !message.content ? results : [...results, message];
 }
 
-/** wllama cannot count tokens. This is about a tenth too high for English prose. */
-export function estimateTokens(messages) {
-  let tokens = 0;
-  for (const { content } of messages) {
-    // A small vocabulary spells other scripts byte by byte.
-    const extraBytes = new TextEncoder().encode(content).length - content.length;
-    const pieces = content.match(TOKEN)?.length ?? 0;
-    tokens += TOKENS_AROUND_A_MESSAGE + pieces + Math.ceil(extraBytes / 2);
+function resultText({ result, errorMessage }) {
+  return result ? result.map(({ value }) => value).join("") : JSON.stringify({ error: errorMessage });
+}
+
+/** Gemma's and Mistral's templates refuse two messages in a row from the user. */
+export function alternating(messages) {
+  const joined = [];
+  for (const message of messages) {
+    const follows = message.role === "user" && joined.at(-1)?.role === "user";
+    joined.push(follows ? { role: "user", content: `${joined.pop().content}\n\n${message.content}` } : message);
   }
-  return tokens;
+  return joined;
+}
+
+/** A pattern for the spellings of control tokens. A vocabulary may count runs of spaces among them. */
+export function anyOf(spellings) {
+  const marks = spellings.filter((text) => text.trim().length > 1);
+  return new RegExp(marks.map((text) => text.replace(/[^\w\s]/g, "\\$&")).join("|") || "(?!)", "g");
 }

@@ -1,20 +1,29 @@
 // A session is only its messages: the engine finds by itself the prefix that it has already read.
 
 import { constraintRefused, destroyed, inputTooLarge } from "./errors.js";
-import { estimateTokens, readMessages } from "./messages.js";
+import { alternating, messagesOf, readMessages } from "./messages.js";
 
 // A small model rambles when it is sampled freely, and a record has one best answer.
 const PROSE_TEMPERATURE = 0.3;
 const CONSTRAINED_TEMPERATURE = 0;
+
+let families = 0;
 
 export class Session extends EventTarget {
   #engine;
   #settings;
   #messages;
   #usage;
+  #calls = 0;
   #life = new AbortController();
 
-  constructor(engine, settings, messages, signal, usage = estimateTokens(messages)) {
+  /** Its clones share its `family`, and with that the engine's memory of what they have read. */
+  static async create(engine, settings, messages, signal) {
+    const usage = await engine.count({ messages: alternating(messages), tools: settings.tools });
+    return new Session(engine, { ...settings, family: ++families }, messages, signal, usage);
+  }
+
+  constructor(engine, settings, messages, signal, usage) {
     super();
     signal?.throwIfAborted();
     if (usage > engine.window) throw inputTooLarge(usage, engine.window);
@@ -38,7 +47,12 @@ export class Session extends EventTarget {
     this.#life.signal.throwIfAborted();
     // A constraint takes no room, but reading it is how a probe learns that it is understood.
     readConstraint(options);
-    return estimateTokens(readMessages(input, { first: true }));
+    const added = readMessages(input, { first: true });
+    const [before, after] = await Promise.all([
+      this.#engine.count(this.#conversation()),
+      this.#engine.count(this.#conversation(added), { open: true }),
+    ]);
+    return after - before;
   }
 
   async clone({ signal } = {}) {
@@ -58,45 +72,41 @@ export class Session extends EventTarget {
     return answer;
   }
 
-  /** Yields text, and `{type: "progress"}` for as long as the engine works without any. */
+  /** Yields text, tool calls, the parts of a form, and `{type: "progress"}` as a sign of life. */
   promptStreaming(input, options = {}) {
     const cancelled = new AbortController();
     const signals = [this.#life.signal, cancelled.signal, options.signal];
     const signal = AbortSignal.any(signals.filter(Boolean));
     signal.throwIfAborted();
     const added = readMessages(input, { first: this.#messages.length === 0 });
-    const schema = readConstraint(options);
+    const constraint = readConstraint(options);
     return new ReadableStream({
-      start: (stream) => void this.#answer(added, schema, signal, stream),
+      start: (stream) => void this.#answer(added, constraint, signal, stream),
       cancel: (reason) => cancelled.abort(reason),
     });
   }
 
-  async #answer(added, schema, signal, stream) {
+  async #answer(added, constraint, signal, stream) {
     // The engine stops between batches; the caller need not wait for that.
     const fail = () => stream.error(signal.reason);
     signal.addEventListener("abort", fail);
-    const send = (chunk) => signal.aborted || stream.enqueue(chunk);
-    const onProgress = () => send({ type: "progress" });
-    const { reusePrefix, temperature, topK } = this.#settings;
+    const said = [];
+    const onChunk = (chunk) => {
+      if (chunk.type === "tool-call") chunk.value.callID = `call_${++this.#calls}`;
+      if (typeof chunk === "string" || chunk.type === "tool-call") said.push(chunk);
+      if (!signal.aborted) stream.enqueue(chunk);
+    };
+    const { temperature = constraint.schema ? CONSTRAINED_TEMPERATURE : PROSE_TEMPERATURE } = this.#settings;
     try {
-      await this.#engine.inTurn(onProgress, async () => {
+      await this.#engine.inTurn(() => onChunk({ type: "progress" }), async () => {
         signal.throwIfAborted();
-        const messages = [...this.#messages, ...added];
-        const { text, usage } = await this.#engine.generate({
-          messages,
-          schema,
-          temperature: temperature ?? (schema ? CONSTRAINED_TEMPERATURE : PROSE_TEMPERATURE),
-          topK,
-          reusePrefix,
-          signal,
-          onText: send,
-          onProgress,
-        });
+        const request = { ...this.#settings, ...this.#conversation(added), ...constraint, temperature };
+        const counted = await this.#engine.generate(request, { signal, onChunk });
+        const exchange = [...added, ...messagesOf("assistant", said)];
+        const usage = counted ?? (await this.#engine.count(this.#conversation(exchange)));
         // As in Chrome, only a finished exchange stays in the session.
         signal.throwIfAborted();
-        const answer = readMessages([{ role: "assistant", content: text }], { first: false });
-        this.#messages = [...messages, ...answer];
+        this.#messages = [...this.#messages, ...exchange];
         this.#usage = usage;
         stream.close();
       });
@@ -106,9 +116,16 @@ export class Session extends EventTarget {
       signal.removeEventListener("abort", fail);
     }
   }
+
+  #conversation(added = []) {
+    return { messages: alternating([...this.#messages, ...added]), tools: this.#settings.tools };
+  }
 }
 
+/** A schema may carry a form, which says how to take its values from a text. */
 function readConstraint({ responseConstraint }) {
   if (responseConstraint instanceof RegExp) throw constraintRefused();
-  return responseConstraint;
+  if (!responseConstraint) return {};
+  const { "x-pagelm-form": form, ...schema } = responseConstraint;
+  return { schema, form };
 }

@@ -1,5 +1,6 @@
 // Where a model's bytes come from: a file, the browser's cache or the network.
 
+import { isBundle } from "./bundle.js";
 import { deleteCached, readCached } from "./cache.js";
 import { Download } from "./download.js";
 import { unusable } from "./errors.js";
@@ -15,7 +16,7 @@ export class FileWeights {
   }
 
   async describe() {
-    return { name: stem(this.name), size: this.blob.size };
+    return { name: stem(this.name), size: this.blob.size, converted: await isBundle(this.blob) };
   }
 
   async availability() {
@@ -65,7 +66,8 @@ export class RemoteWeights {
     if (!model) return { name: null, size: null };
     const blob = this.blob ?? (await readCached(model));
     model.size ??= blob?.size ?? (await remoteSize(model.url));
-    return { name: model.name, size: blob?.size ?? model.size };
+    const converted = blob ? await isBundle(blob) : /\.pagelm($|[?#])/i.test(model.url);
+    return { name: model.name, size: blob?.size ?? model.size, converted };
   }
 
   async availability() {

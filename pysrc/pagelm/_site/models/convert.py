@@ -1,29 +1,30 @@
-"""Converts a Llama-architecture safetensors checkpoint to an 8-bit GGUF file, without torch."""
+"""Converts a Llama or Granite safetensors checkpoint to a bundle of 8-bit graphs, without torch."""
 
 import json
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
-from numpy.typing import NDArray
 
 from pagelm._core.errors import InputError
+from pagelm._site.models.bundle import write_bundle
+from pagelm._site.models.decoder_graphs import Floats, Layer, Shape, layer_graph, vocabulary_graph
 
 # Part of the file's name: raise it when the same checkpoint would convert differently.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_Shape = tuple[int, ...]
-
-_Q8_0 = gguf.GGMLQuantizationType.Q8_0
-_Q8_0_BLOCK, _ = gguf.GGML_QUANT_SIZES[_Q8_0]
+_ARCHITECTURES = ("llama", "granite", "granitemoehybrid")
+_UNSUPPORTED_OPTIONS = (
+    *("rope_scaling", "attention_bias", "mlp_bias"),
+    *("quantization_config", "num_local_experts"),
+)
 _STORED_TYPES = {name: gguf.GGMLQuantizationType[name] for name in ("BF16", "F16", "F32")}
-
-# llama.cpp knows ways of splitting text by name. These are tokenizer.json's steps for each.
-_PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+# What a graph holds beside its weights.
+_GRAPH_BYTES = 75_000
 
 
 class Checkpoint:
@@ -32,139 +33,145 @@ class Checkpoint:
     def __init__(self, folder: Path, name: str) -> None:
         self._folder = folder
         self._name = name
+        self._tensors: dict[str, LocalTensor] = {}
         with self._reading():
-            self._config = self._read_json("config.json")
+            config = self._config = self._read_json("config.json")
             self._check_architecture()
-            self._heads: int = self._config["num_attention_heads"]
-            self._kv_heads: int = self._config.get("num_key_value_heads") or self._heads
-            self._head_size: int = (
-                self._config.get("head_dim") or self._config["hidden_size"] // self._heads
+            heads = config["num_attention_heads"]
+            self._shape = Shape(
+                width=config["hidden_size"],
+                heads=heads,
+                kv_heads=config.get("num_key_value_heads") or heads,
+                head_size=config.get("head_dim") or config["hidden_size"] // heads,
+                norm_epsilon=config["rms_norm_eps"],
+                rope_theta=self._rope().get("rope_theta", 10_000),
             )
-            self._shapes = self._tensor_shapes()
-            self._tokenizer = self._read_json("tokenizer.json")
-            self._pre_tokenizer = self._pre_tokenizer_name()
-            self._tokens, self._token_types = self._vocabulary()
-            self._special = gguf.SpecialVocab(folder, load_merges=True, n_vocab=len(self._tokens))
+            self._is_hybrid = config["model_type"] == "granitemoehybrid"
+            self._inner = config[f"{'shared_' if self._is_hybrid else ''}intermediate_size"]
+            self._tokenizer_files = self._read_tokenizer()
+            self._settings = self._read_settings()
 
     def converted_size(self) -> int:
-        """The size of the GGUF file, short only of a few kilobytes of headers."""
-        tensors = sum(_stored_size(shape) for shape in self._shapes.values())
-        strings = sum(8 + len(text.encode()) for text in (*self._tokens, *self._special.merges))
-        return tensors + strings + 4 * len(self._token_types)
+        """The size of the bundle, to within a per cent."""
+        shape, config = self._shape, self._config
+        queries, keys = shape.heads * shape.head_size, shape.kv_heads * shape.head_size
+        rows = queries + 2 * keys + 2 * self._inner + 4 * shape.width
+        layer = shape.width * (2 * queries + 2 * keys + 3 * self._inner) + 4 * rows + _GRAPH_BYTES
+        tables = 1 if config.get("tie_word_embeddings") else 2
+        vocabulary = tables * config["vocab_size"] * (shape.width + 4)
+        tokenizer = sum(map(len, self._tokenizer_files.values()))
+        return int(layer * config["num_hidden_layers"] + vocabulary + tokenizer)
 
     def convert(self, target: Path) -> None:
-        """Write the GGUF file, holding one tensor in memory at a time."""
-        names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, self._config["num_hidden_layers"])
-        with self._reading(), closing(gguf.GGUFWriter(target, "llama")) as writer:
-            tensors: dict[str, LocalTensor] = {}
+        """Write the bundle, holding one layer in memory at a time."""
+        with self._reading():
             for path in self._folder.glob("model*.safetensors"):
-                tensors |= SafetensorsLocal(path).tensors
-            self._write_settings(writer)
-            self._write_tokenizer(writer)
-            for name, shape in self._shapes.items():
-                if tensors[name].shape != shape:
-                    raise ValueError(f"{name} has the shape {tensors[name].shape}, not {shape}")
-                writer.add_tensor_info(
-                    names[name.removesuffix(".weight")] + ".weight",
-                    shape,
-                    np.dtype(np.float32),
-                    _stored_size(shape),
-                    _stored_type(shape),
-                )
-            writer.write_header_to_file()
-            writer.write_kv_data_to_file()
-            writer.write_ti_data_to_file()
-            for name, shape in self._shapes.items():
-                values = self._values(name, tensors[name])
-                writer.write_tensor_data(gguf.quantize(values, _stored_type(shape)))
+                self._tensors |= SafetensorsLocal(path).tensors
+            write_bundle(target, self._settings, self._members())
+
+    def _members(self) -> Iterator[tuple[str, bytes]]:
+        yield from self._tokenizer_files.items()
+        yield "vocabulary.onnx", self._vocabulary_graph()
+        for index in range(self._config["num_hidden_layers"]):
+            yield f"layer-{index}.onnx", layer_graph(self._shape, self._layer(index))
+
+    def _vocabulary_graph(self) -> bytes:
+        config, width = self._config, self._shape.width
+        table = (config["vocab_size"], width)
+        return vocabulary_graph(
+            self._shape,
+            self._weight("model.embed_tokens", *table),
+            None if config.get("tie_word_embeddings") else self._weight("lm_head", *table),
+            self._weight("model.norm", width),
+            embedding_factor=config.get("embedding_multiplier", 1),
+            logit_factor=1 / config.get("logits_scaling", 1),
+        )
+
+    def _layer(self, index: int) -> Layer:
+        def weight(part: str, *shape: int) -> Floats:
+            return self._weight(f"model.layers.{index}.{part}", *shape)
+
+        shape, width, inner = self._shape, self._shape.width, self._inner
+        queries, keys = shape.heads * shape.head_size, shape.kv_heads * shape.head_size
+        # Granite is Llama with four constant factors.
+        attention = np.float32(self._config.get("attention_multiplier", shape.head_size**-0.5))
+        residual = np.float32(self._config.get("residual_multiplier", 1))
+        qkv = [
+            weight("self_attn.q_proj", queries, width) * attention,
+            *(weight(f"self_attn.{part}_proj", keys, width) for part in "kv"),
+        ]
+        if self._is_hybrid:
+            gate_and_up = [weight("shared_mlp.input_linear", 2 * inner, width)]
+            down = weight("shared_mlp.output_linear", width, inner)
+        else:
+            gate_and_up = [weight(f"mlp.{part}_proj", inner, width) for part in ("gate", "up")]
+            down = weight("mlp.down_proj", width, inner)
+        return Layer(
+            attention_norm=weight("input_layernorm", width),
+            qkv=np.concatenate(qkv),
+            attention_out=weight("self_attn.o_proj", width, queries) * residual,
+            mlp_norm=weight("post_attention_layernorm", width),
+            gate_and_up=np.concatenate(gate_and_up),
+            down=down * residual,
+        )
+
+    def _weight(self, part: str, *shape: int) -> Floats:
+        name = f"{part}.weight"
+        tensor = self._tensors[name]
+        if tensor.shape != shape:
+            raise ValueError(f"{name} has the shape {tensor.shape}, not {shape}")
+        values = gguf.dequantize(tensor.mmap_bytes(), _STORED_TYPES[tensor.dtype])
+        return np.asarray(values).reshape(shape)
 
     def _check_architecture(self) -> None:
         config = self._config
-        if config.get("model_type") != "llama":
-            raise self._unsupported(f"its architecture is {config.get('model_type')}, not Llama")
-        for option in ("rope_scaling", "attention_bias", "mlp_bias", "quantization_config"):
+        if config.get("model_type") not in _ARCHITECTURES:
+            kind = config.get("model_type")
+            raise self._unsupported(f"its architecture is {kind}, not Llama or Granite")
+        for option in _UNSUPPORTED_OPTIONS:
             if config.get(option):
                 raise self._unsupported(f"it uses {option}")
         if self._rope().get("rope_type", "default") != "default":
             raise self._unsupported("it uses rope_scaling")
+        if others := set(config.get("layer_types") or ()) - {"attention", "full_attention"}:
+            raise self._unsupported(f"it has {min(others)} layers")
+        for option, usual in (("position_embedding_type", "rope"), ("hidden_act", "silu")):
+            if config.get(option, usual) != usual:
+                raise self._unsupported(f"its {option} is {config[option]}, not {usual}")
 
     def _rope(self) -> dict[str, Any]:
         return self._config.get("rope_parameters") or self._config
 
-    def _pre_tokenizer_name(self) -> str:
-        splitter = self._tokenizer.get("pre_tokenizer") or {}
-        steps = tuple(step.get("type") for step in splitter.get("pretokenizers", [splitter]))
-        if steps not in _PRE_TOKENIZERS:
-            raise self._unsupported("its tokenizer is not of the SmolLM or GPT-2 kind")
-        return _PRE_TOKENIZERS[steps]
-
-    def _tensor_shapes(self) -> dict[str, _Shape]:
-        config = self._config
-        width, inner = config["hidden_size"], config["intermediate_size"]
-        queries, keys = self._heads * self._head_size, self._kv_heads * self._head_size
-        layer = {
-            "input_layernorm": (width,),
-            "self_attn.q_proj": (queries, width),
-            "self_attn.k_proj": (keys, width),
-            "self_attn.v_proj": (keys, width),
-            "self_attn.o_proj": (width, queries),
-            "post_attention_layernorm": (width,),
-            "mlp.gate_proj": (inner, width),
-            "mlp.up_proj": (inner, width),
-            "mlp.down_proj": (width, inner),
+    def _read_tokenizer(self) -> dict[str, bytes]:
+        tokenizer = self._read_json("tokenizer.json")
+        if (tokenizer.get("decoder") or {}).get("type") != "ByteLevel":
+            raise self._unsupported("its tokenizer is not a byte-level one, as GPT-2's is")
+        settings = self._read_json("tokenizer_config.json")
+        if (template := self._folder / "chat_template.jinja").is_file():
+            settings["chat_template"] = template.read_text("utf-8")
+        if not isinstance(settings.get("chat_template"), str):
+            raise self._unsupported("it has no chat template, so it is not tuned for chat")
+        files = {"tokenizer.json": tokenizer, "tokenizer_config.json": settings}
+        return {
+            name: json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode()
+            for name, content in files.items()
         }
-        shapes: dict[str, _Shape] = {"model.embed_tokens.weight": (config["vocab_size"], width)}
-        for index in range(config["num_hidden_layers"]):
-            shapes |= {f"model.layers.{index}.{part}.weight": layer[part] for part in layer}
-        shapes["model.norm.weight"] = (width,)
-        if not config.get("tie_word_embeddings"):
-            shapes["lm_head.weight"] = (config["vocab_size"], width)
-        return shapes
 
-    def _vocabulary(self) -> tuple[list[str], list[int]]:
-        # The embedding may have more rows than the tokenizer has tokens.
-        tokens = [f"[PAD{index}]" for index in range(self._config["vocab_size"])]
-        types: list[int] = [gguf.TokenType.UNUSED] * len(tokens)
-        for text, index in self._tokenizer["model"]["vocab"].items():
-            tokens[index], types[index] = text, gguf.TokenType.NORMAL
-        for added in self._tokenizer.get("added_tokens", ()):
-            kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
-            tokens[added["id"]], types[added["id"]] = added["content"], kind
-        return tokens, types
-
-    def _write_settings(self, writer: gguf.GGUFWriter) -> None:
+    def _read_settings(self) -> dict[str, Any]:
         config = self._config
-        writer.add_name(self._name.rpartition("/")[2])
-        writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
-        writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
-        writer.add_vocab_size(config["vocab_size"])
-        writer.add_context_length(config["max_position_embeddings"])
-        writer.add_embedding_length(config["hidden_size"])
-        writer.add_feed_forward_length(config["intermediate_size"])
-        writer.add_block_count(config["num_hidden_layers"])
-        writer.add_head_count(self._heads)
-        writer.add_head_count_kv(self._kv_heads)
-        writer.add_key_length(self._head_size)
-        writer.add_value_length(self._head_size)
-        writer.add_rope_dimension_count(self._head_size)
-        writer.add_rope_freq_base(self._rope().get("rope_theta", 10_000))
-        writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-
-    def _write_tokenizer(self, writer: gguf.GGUFWriter) -> None:
-        writer.add_tokenizer_model("gpt2")
-        writer.add_tokenizer_pre(self._pre_tokenizer)
-        writer.add_token_list(self._tokens)
-        writer.add_token_types(self._token_types)
-        self._special.add_special_token.setdefault("bos", False)
-        self._special.add_to_gguf(writer, quiet=True)
-
-    def _values(self, name: str, tensor: LocalTensor) -> NDArray[np.float32]:
-        values = gguf.dequantize(tensor.mmap_bytes(), _STORED_TYPES[tensor.dtype])
-        if name.endswith(("q_proj.weight", "k_proj.weight")):
-            # Transformers rotates the two halves of a head together; llama.cpp, adjacent rows.
-            halves = values.reshape(-1, 2, self._head_size // 2, tensor.shape[1])
-            values = halves.swapaxes(1, 2)
-        return np.asarray(values).reshape(tensor.shape)
+        if (self._folder / "generation_config.json").is_file():
+            config = config | self._read_json("generation_config.json")
+        return {
+            "kind": "language",
+            "name": self._name.rpartition("/")[2],
+            "layers": config["num_hidden_layers"],
+            "width": self._shape.width,
+            "kvHeads": self._shape.kv_heads,
+            "headSize": self._shape.head_size,
+            "vocabularySize": config["vocab_size"],
+            "trainedWindow": config["max_position_embeddings"],
+            "stopTokens": np.ravel(config["eos_token_id"]).tolist(),
+        }
 
     def _read_json(self, file_name: str) -> dict[str, Any]:
         path = self._folder / file_name
@@ -185,15 +192,6 @@ class Checkpoint:
 
     def _unsupported(self, cause: str) -> InputError:
         return InputError(
-            f"Cannot convert {self._name}: {cause}. Give --model a GGUF version of it: "
-            "a repository, a file or a URL."
+            f"Cannot convert {self._name}: {cause}.",
+            advice="Give --model a GGUF version of it: a repository, a file or a URL.",
         )
-
-
-def _stored_type(shape: _Shape) -> gguf.GGMLQuantizationType:
-    is_matrix_of_blocks = len(shape) == 2 and shape[1] % _Q8_0_BLOCK == 0
-    return _Q8_0 if is_matrix_of_blocks else gguf.GGMLQuantizationType.F32
-
-
-def _stored_size(shape: _Shape) -> int:
-    return int(np.prod(gguf.quant_shape_to_byte_shape(shape, _stored_type(shape))))

@@ -1,6 +1,6 @@
 // The grammar that holds an answer to a JSON Schema.
 
-import { constraintRefused } from "./errors.js";
+import { constraintRefused } from "../errors.js";
 
 const MOST_KEPT = 16;
 const grammars = new Map();
