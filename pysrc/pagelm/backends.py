@@ -2,6 +2,8 @@
 
 from ._core.prompting.draft import Chunk
 from ._core.prompting.fingerprint import SessionSpec
+from ._core.prompting.likelihoods import Likelihoods
+from ._core.prompting.profiles import ModelProfile
 from ._core.results import Availability
 from ._runtime.backend import (
     Backend,
@@ -23,6 +25,8 @@ __all__ = [
     "Chunk",
     "ConstraintRefusedError",
     "Description",
+    "Likelihoods",
+    "ModelProfile",
     "OnProgress",
     "RefusedError",
     "Session",

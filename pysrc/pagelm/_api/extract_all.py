@@ -6,13 +6,13 @@ Each line belongs to one piece, so the result is the pieces' records, one after 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
 from typing import Any
 
 from pagelm._core.documents.layout import Kind, Layout
 from pagelm._core.errors import OutputError, PagelmError
 from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.schema import list_schema
+from pagelm._core.prompting.worked_examples import Examples, checked_examples
+from pagelm._core.schema import Schema, list_schema
 from pagelm._runtime.backend import OnProgress
 from pagelm._runtime.engine import Engine, report_progress
 
@@ -24,12 +24,15 @@ _SHARE_OF_WINDOW = 0.35
 _MOST_TRIALS_PER_PIECE = 6
 
 
+def list_request(schema: Any, system: str, examples: Examples | None) -> TurnRequest:
+    records = list_schema(Schema(schema))
+    checked = checked_examples(examples, records, listed=True)
+    return TurnRequest(system, schema=records, extracting=True, examples=checked)
+
+
 async def extract_every(
     engine: Engine, request: TurnRequest, text: str, on_progress: OnProgress | None
 ) -> AsyncGenerator[Any, None]:
-    """`request` is as for one record."""
-    assert request.schema
-    request = replace(request, schema=list_schema(request.schema))
     found: list[Any] = []
     try:
         if text.strip():

@@ -5,28 +5,27 @@ from collections.abc import AsyncGenerator, AsyncIterable, Iterable
 from pagelm._core.errors import UnavailableError
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import BatchResult
-from pagelm._core.schema import Schema
 from pagelm._runtime.engine import Engine
 
-from .one_shot import ask
+from .extract import ask_with_evidence
 from .prompts import Prompt
 
 Texts = Iterable[str] | AsyncIterable[str]
 
 
 async def extract_each(
-    engine: Engine, texts: Texts, schema: Schema, system: str
+    engine: Engine, texts: Texts, request: TurnRequest
 ) -> AsyncGenerator[BatchResult, None]:
-    request, index = TurnRequest(system, schema=schema, extracting=True), 0
+    index = 0
     async for text in texts if isinstance(texts, AsyncIterable) else _one_by_one(texts):
         try:
-            reply = await ask(engine, request, Prompt(text))
+            reply = await ask_with_evidence(engine, request, Prompt(text))
         except UnavailableError:  # no fault of this item, and the same for all that follow
             raise
         except Exception as error:
             yield BatchResult(index, error=error)
         else:
-            yield BatchResult(index, reply.output)
+            yield BatchResult(index, reply.output, None, reply.spans, reply.confidence)
         index += 1
 
 

@@ -8,7 +8,8 @@ from typing import Any, TypeVar, overload
 from pagelm._core.errors import SchemaError
 from pagelm._core.history.messages import Message
 from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.results import Availability, BatchResult, Capabilities, Reply, Stats
+from pagelm._core.prompting.worked_examples import Examples
+from pagelm._core.results import Availability, BatchResult, Capabilities, Extraction, Reply, Stats
 from pagelm._core.schema import Schema
 from pagelm._core.tools import toolbox
 from pagelm._runtime.backend import OnProgress
@@ -16,7 +17,8 @@ from pagelm._runtime.engine import Engine, Lineup
 from pagelm._runtime.store import MemoryStore, Store
 
 from .conversation import Conversation, Tools, open_conversation
-from .extract_all import collect, extract_every
+from .extract import ask_with_evidence, extraction_request
+from .extract_all import collect, extract_every, list_request
 from .extract_many import Texts, extract_each
 from .one_shot import ask
 from .prompts import Attachments, Prompt, require_text
@@ -132,6 +134,7 @@ class Model:
         schema: type[T],
         *,
         system: str | None = None,
+        examples: Examples | None = None,
         attachments: Attachments | None = None,
     ) -> T: ...
     @overload
@@ -141,6 +144,7 @@ class Model:
         schema: Any,
         *,
         system: str | None = None,
+        examples: Examples | None = None,
         attachments: Attachments | None = None,
     ) -> Any: ...
     async def extract(
@@ -149,10 +153,76 @@ class Model:
         schema: Any,
         *,
         system: str | None = None,
+        examples: Examples | None = None,
         attachments: Attachments | None = None,
     ) -> Any:
-        """The data in `text`, as a valid value of `schema`."""
-        return (await self._extracting(text, schema, system, attachments)(None)).output
+        """Take the data in a text, as a valid value of a schema.
+
+        Args:
+            text: What to read.
+            schema: A dataclass, a JSON Schema, or anything else that `Schema` takes.
+            system: Further instructions.
+            examples: Pairs of another text and its right value. The model reads them once.
+            attachments: Images or sounds to read with the text.
+
+        Returns:
+            The value, as the schema's type.
+
+        Raises:
+            InputError: The text is empty, or an example does not fit the schema.
+            OutputError: The model gave no valid answer, even after repairs.
+            ContextOverflowError: The text does not fit the model's window; see `extract_all()`.
+            UnavailableError: No model is loaded.
+
+        Example:
+            >>> bill = await model.extract(text, Bill, examples=[(other_text, other_bill)])
+        """
+        request = extraction_request(schema, _system(system), examples)
+        return (await ask(self._engine, request, Prompt(text, attachments))).output
+
+    @overload
+    async def extract_with_evidence(
+        self,
+        text: str,
+        schema: type[T],
+        *,
+        system: str | None = None,
+        examples: Examples | None = None,
+        attachments: Attachments | None = None,
+    ) -> Extraction[T]: ...
+    @overload
+    async def extract_with_evidence(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        examples: Examples | None = None,
+        attachments: Attachments | None = None,
+    ) -> Extraction[Any]: ...
+    async def extract_with_evidence(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        examples: Examples | None = None,
+        attachments: Attachments | None = None,
+    ) -> Extraction[Any]:
+        """Extract, and say where each value stands and how likely it is to be right.
+
+        The arguments and the errors are those of `extract()`.
+
+        Returns:
+            The value, with its spans and confidences.
+
+        Example:
+            >>> found = await model.extract_with_evidence(text, Bill)
+            >>> found.spans["/total"], found.confidence["/total"]
+        """
+        request = extraction_request(schema, _system(system), examples)
+        reply = await ask_with_evidence(self._engine, request, Prompt(text, attachments))
+        return Extraction(reply.output, reply.spans, reply.confidence)
 
     def extract_stream(
         self,
@@ -160,19 +230,56 @@ class Model:
         schema: Any,
         *,
         system: str | None = None,
+        examples: Examples | None = None,
         attachments: Attachments | None = None,
     ) -> Stream:
-        return Stream(self._extracting(text, schema, system, attachments))
+        """Extract, and show the value as it grows.
+
+        The arguments and the errors are those of `extract()`.
+
+        Returns:
+            A stream with `PartialOutput` events. Its reply has the value and the evidence.
+
+        Example:
+            >>> async with model.extract_stream(text, Bill) as stream:
+            ...     async for event in stream:
+            ...         show(event)
+        """
+        request = extraction_request(schema, _system(system), examples)
+        return Stream(partial(ask_with_evidence, self._engine, request, Prompt(text, attachments)))
 
     def extract_many(
-        self, texts: Texts, schema: Any, *, system: str | None = None
+        self,
+        texts: Texts,
+        schema: Any,
+        *,
+        system: str | None = None,
+        examples: Examples | None = None,
     ) -> AsyncGenerator[BatchResult, None]:
-        """One result for each text, in order. A text is read only when its result is asked for."""
+        """Extract from each of many texts. A text is read only when its result is asked for.
+
+        Args:
+            texts: Any iterable of texts, which may be asynchronous.
+            schema: As for `extract()`.
+            system: As for `extract()`.
+            examples: As for `extract()`.
+
+        Returns:
+            One result for each text, in order. A text that fails has its error in its result.
+
+        Raises:
+            UnavailableError: No model is loaded.
+
+        Example:
+            >>> bills = [result.output async for result in model.extract_many(texts, Bill)]
+        """
         if isinstance(texts, str | bytes):
             raise TypeError(
                 "extract_many() takes many texts. For one long text, see extract_all()."
             )
-        return extract_each(self._engine, texts, Schema(schema), _system(system))
+        return extract_each(
+            self._engine, texts, extraction_request(schema, _system(system), examples)
+        )
 
     @overload
     async def extract_all(
@@ -181,6 +288,7 @@ class Model:
         schema: type[T],
         *,
         system: str | None = None,
+        examples: Examples | None = None,
         on_progress: OnProgress | None = None,
     ) -> list[T]: ...
     @overload
@@ -190,6 +298,7 @@ class Model:
         schema: Any,
         *,
         system: str | None = None,
+        examples: Examples | None = None,
         on_progress: OnProgress | None = None,
     ) -> list[Any]: ...
     async def extract_all(
@@ -198,6 +307,7 @@ class Model:
         schema: Any,
         *,
         system: str | None = None,
+        examples: Examples | None = None,
         on_progress: OnProgress | None = None,
     ) -> list[Any]:
         """Find every record in a text of any length.
@@ -206,6 +316,7 @@ class Model:
             text: A statement, a table, a log, a contract. It is read piece by piece.
             schema: What one record looks like.
             system: Further instructions.
+            examples: Pairs of another text and the list of its records, or its one record.
             on_progress: Called with the share of the text that has been read, from 0 to 1.
 
         Returns:
@@ -219,7 +330,9 @@ class Model:
         Example:
             >>> payments = await model.extract_all(statement, Payment)
         """
-        found = self.extract_all_stream(text, schema, system=system, on_progress=on_progress)
+        found = self.extract_all_stream(
+            text, schema, system=system, examples=examples, on_progress=on_progress
+        )
         return await collect(found)
 
     def extract_all_stream(
@@ -228,6 +341,7 @@ class Model:
         schema: Any,
         *,
         system: str | None = None,
+        examples: Examples | None = None,
         on_progress: OnProgress | None = None,
     ) -> AsyncGenerator[Any, None]:
         """Give the records of `extract_all()` as they are found.
@@ -236,6 +350,7 @@ class Model:
             text: A text of any length. A piece is read only when its records are asked for.
             schema: What one record looks like.
             system: Further instructions.
+            examples: Pairs of another text and the list of its records, or its one record.
             on_progress: Called with the share of the text that has been read, from 0 to 1.
 
         Returns:
@@ -248,7 +363,7 @@ class Model:
             >>> async for payment in model.extract_all_stream(statement, Payment):
             ...     print(payment)
         """
-        request = TurnRequest(_system(system), schema=Schema(schema), extracting=True)
+        request = list_request(schema, _system(system), examples)
         return extract_every(self._engine, request, require_text(text), on_progress)
 
     async def summarize(
@@ -324,13 +439,6 @@ class Model:
                     f"Tool {defined.name!r} requires approval, and a one-shot call cannot pause.",
                     advice="Use it in `await model.conversation(tools=...)`.",
                 )
-        return partial(ask, self._engine, request, Prompt(text, attachments))
-
-    def _extracting(
-        self, text: str, schema: Any, system: str | None, attachments: Attachments | None
-    ) -> Run:
-        shape = Schema(schema)
-        request = TurnRequest(_system(system), schema=shape, extracting=True)
         return partial(ask, self._engine, request, Prompt(text, attachments))
 
 

@@ -55,9 +55,7 @@ class Reader:
 
     async def room(self, text: str, start: int) -> int:
         """How many characters from `start` on make a piece."""
-        plan = PromptPlan(
-            self.request, self.engine.settings.base_spec, coached=self.handle.is_fallback
-        )
+        plan = PromptPlan(self.request, self.engine.settings.base_spec, profile=self.handle.profile)
         meter = TokenMeter(self.engine, self.handle, plan)
         return await meter.with_retries(partial(self._measure, text, start))
 

@@ -25,13 +25,13 @@ class Prompt:
         self, text: str, attachments: Attachments | None = None, *, context: str = ""
     ) -> None:
         self._context = context
-        self._text = require_text(text)
+        self.text = require_text(text)
         self._attachments = _listed(attachments)
         if not text.strip() and not self._attachments:
             raise InputError("The text is empty, so there is nothing for the model to read.")
 
     async def message(self, backend: Backend) -> Message:
-        parts: list[Part] = [Text(text) for text in (self._context, self._text) if text]
+        parts: list[Part] = [Text(text) for text in (self._context, self.text) if text]
         for number, source in enumerate(self._attachments, 1):
             try:
                 parts.append(await _read(source, backend))

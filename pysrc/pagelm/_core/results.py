@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
+from .documents.evidence import Span
 from .history.messages import Message
+
+T = TypeVar("T")
 
 Availability = Literal["unavailable", "downloadable", "downloading", "available"]
 BackendName = Literal["built-in", "fallback"]
@@ -58,6 +61,7 @@ class Reply:
 
     `text` is all that the model said during the call, `output` the validated value if there was a
     schema, and `messages` the turn from its prompt on. `backend` and `api` say who answered.
+    An extraction's reply has `spans` and `confidence`, as an `Extraction` has.
     """
 
     text: str
@@ -67,15 +71,51 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     backend: BackendName | None = None
     api: str = LANGUAGE_MODEL
+    spans: Mapping[str, Span | None] = field(default_factory=dict, hash=False)
+    confidence: Mapping[str, float | None] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Extraction(Generic[T]):
+    """An extracted value, and the evidence for it.
+
+    Attributes:
+        output: What `extract()` returns.
+        spans: Where each string and number is in the text, by JSON Pointer, as `locate()` gives it.
+        confidence: For each scalar and null, the chance from 0 to 1 that it is right. It is None
+            where the model gives no probabilities, as Chrome's built-in model does not.
+
+    Example:
+        >>> found = await model.extract_with_evidence(text, Bill)
+        >>> doubtful = [path for path, sure in found.confidence.items() if sure and sure < 0.7]
+    """
+
+    output: T
+    spans: Mapping[str, Span | None] = field(hash=False)
+    confidence: Mapping[str, float | None] = field(hash=False)
 
 
 @dataclass(frozen=True)
 class BatchResult:
-    """One item of a batch: its `output`, or the `error` that it raised."""
+    """One item of a batch.
+
+    Attributes:
+        index: Its place among the texts, from 0.
+        output: Its value, unless it failed.
+        error: What it raised, if it failed.
+        spans: As in an `Extraction`.
+        confidence: As in an `Extraction`.
+
+    Example:
+        >>> async for result in model.extract_many(texts, Bill):
+        ...     print(result.index, result.error or result.output)
+    """
 
     index: int
     output: Any = None
     error: Exception | None = None
+    spans: Mapping[str, Span | None] = field(default_factory=dict, hash=False)
+    confidence: Mapping[str, float | None] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

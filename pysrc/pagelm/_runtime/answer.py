@@ -8,9 +8,11 @@ from pagelm._core.errors import OutputError
 from pagelm._core.events import PartialOutput, TextDelta
 from pagelm._core.prompting.decoder import Decoder
 from pagelm._core.prompting.draft import Chunk, Draft, RunawayGuard
+from pagelm._core.prompting.forms import Filling, PartWritten
+from pagelm._core.prompting.likelihoods import Likelihoods, Token
 from pagelm._core.schema import read_partial
 
-from .backend import TruncatedError
+from .backend import Batch, TruncatedError
 from .report import Report
 
 # A partial value costs a parse of all the text, so one is made when the text has grown by this
@@ -25,6 +27,8 @@ class Answer:
         self.guard = RunawayGuard(structured=json)
         self.first_chunk_at: float | None = None
         self.complete = False
+        self.tokens: list[Token] = []
+        self.filling: Filling | None = None
         self._report = report
         self._decoder = decoder
         self._shown: list[str] = []
@@ -37,9 +41,7 @@ class Answer:
     def shown(self) -> str:
         return "".join(self._shown)
 
-    async def read(
-        self, batches: AsyncGenerator[list[Chunk], None], on_life: Callable[[], None]
-    ) -> None:
+    async def read(self, batches: AsyncGenerator[Batch, None], on_life: Callable[[], None]) -> None:
         try:
             async with aclosing(batches):
                 async for batch in batches:
@@ -54,20 +56,29 @@ class Answer:
             raise
         self._offer_partial()
 
-    def _take(self, batch: list[Chunk]) -> None:
+    def _take(self, batch: Batch) -> None:
         if not batch:
             return
         now = time.monotonic()
         self.first_chunk_at = self.first_chunk_at or now
         for chunk in batch:
-            self.guard.watch(chunk)
-            self._show(self._decoder.feed(chunk))
+            if isinstance(chunk, Likelihoods):
+                self.tokens += chunk.tokens
+            elif not isinstance(chunk, PartWritten):
+                self._read(chunk)
+            elif self.filling and (tokens := self.filling.take(chunk)):
+                self.tokens += tokens
+                self._read("".join(text for text, _ in tokens))
         grown = self.draft.length - self._parsed_length
         if (
             grown >= self.draft.length * _PARTIAL_GROWTH
             or now - self._parsed_at >= _PARTIAL_SECONDS
         ):
             self._offer_partial()
+
+    def _read(self, chunk: Chunk) -> None:
+        self.guard.watch(chunk)
+        self._show(self._decoder.feed(chunk))
 
     def _show(self, chunks: list[Chunk]) -> None:
         if text := "".join(map(self.draft.add, chunks)):

@@ -10,7 +10,9 @@ from pagelm._core.events import ContextTrimmed
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import Message
 from pagelm._core.prompting.dialects import ANSWER_NOW, PromptedDialect
-from pagelm._core.prompting.plan import PromptPlan
+from pagelm._core.prompting.forms import Filling
+from pagelm._core.prompting.likelihoods import value_likelihoods
+from pagelm._core.prompting.plan import PromptPlan, source_part
 from pagelm._core.results import Timing, Usage
 
 from .answer import Answer
@@ -76,6 +78,7 @@ class Attempt:
 
     async def run(self, constraint: Any) -> None:
         timeout, began = self._state.engine.settings.timeout, time.monotonic()
+        constraint = constraint and self._tied_to_text(constraint)
         try:
             async with deadline(timeout) as extend:
                 session, new, new_tokens = await self._seat()
@@ -92,6 +95,7 @@ class Attempt:
         now = time.monotonic()
         first_chunk = (self.answer.first_chunk_at or now) - began
         self._state.engine.timings.append(Timing(first_chunk, now - began, self.cached))
+        self._state.report.confidence = self._confidence()
 
     def keep(self, said: Message) -> None:
         """Leave the session in the cache, for whatever follows `said`."""
@@ -99,7 +103,7 @@ class Attempt:
         assert entry
         if self.plan.spec.stateless:
             self._cache.keep(entry)
-        elif entry.session.overflowed:
+        elif entry.session.overflowed or self.answer.filling:  # it has not said `said`
             self._cache.discard(entry)
         else:
             self._cache.keep(entry, [*self._messages[self.start :], said], self._state.context)
@@ -108,6 +112,22 @@ class Attempt:
         if self.entry:
             self._cache.discard(self.entry)
             self.entry = None
+
+    def _tied_to_text(self, constraint: Any) -> Any:
+        """An extraction's constraint, which for a small model depends on the text."""
+        form, choosing = self.plan.form, self.plan.profile.choosing
+        if not form or not (source := source_part(self._state.log.turn[0])):
+            return constraint
+        if self._retry.repair:  # what the text offers did not fit, so the model may look further
+            return constraint
+        if not choosing:
+            return form.narrowed(source.text)
+        self.answer.filling = Filling(form, source.text, choosing)
+        return {**constraint, "x-pagelm-form": form.for_engine(source.text, choosing)}
+
+    def _confidence(self) -> dict[str, float]:
+        likelihoods = value_likelihoods(self.answer.tokens)
+        return {path: self.plan.profile.calibration(each) for path, each in likelihoods.items()}
 
     async def _seat(self) -> tuple[Session, list[Message], int]:
         """A session that has read the history, the messages that it has not, and their size."""

@@ -4,7 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pagelm._core.errors import BackendError, InputError, UnavailableError
@@ -12,9 +12,14 @@ from pagelm._core.history.messages import Audio, Image, Media, Message
 from pagelm._core.prompting.dialects import Dialect
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.prompting.forms import PartWritten
+from pagelm._core.prompting.likelihoods import Likelihoods
+from pagelm._core.prompting.profiles import ModelProfile
 from pagelm._core.results import Availability
 
 OnProgress = Callable[[float], object]
+# What a session yields at one time.
+Batch = Sequence[Chunk | Likelihoods | PartWritten]
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -80,6 +85,7 @@ class Description:
     Attributes:
         name: The model's name, as a page shows it.
         download_size: How many bytes `load()` would fetch, if that is known.
+        profile: How the model is best asked.
 
     Example:
         >>> description = Description("Parrot", download_size=2_000_000)
@@ -87,6 +93,7 @@ class Description:
 
     name: str
     download_size: int | None = None
+    profile: ModelProfile = field(default_factory=ModelProfile)
 
 
 class Session(ABC):
@@ -111,9 +118,7 @@ class Session(ABC):
     overflowed: bool = False
 
     @abstractmethod
-    def generate(
-        self, messages: Sequence[Message], constraint: Any
-    ) -> AsyncGenerator[list[Chunk], None]:
+    def generate(self, messages: Sequence[Message], constraint: Any) -> AsyncGenerator[Batch, None]:
         """Answer, and remember both `messages` and the answer. Closing it aborts the request.
 
         Args:
@@ -123,6 +128,7 @@ class Session(ABC):
 
         Yields:
             The chunks that are ready. An empty list is a sign of life, which puts off the timeout.
+            `Likelihoods` may come beside the text.
 
         Raises:
             BackendError: The model failed. If it is `transient`, the request is made again.

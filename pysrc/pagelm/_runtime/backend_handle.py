@@ -16,6 +16,7 @@ from pagelm._core.errors import (
 from pagelm._core.history.messages import Message, Modality, said
 from pagelm._core.prompting.decoder import ECHO_HEADER
 from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.prompting.profiles import ModelProfile
 from pagelm._core.results import Availability, BackendName, Capabilities
 from pagelm._core.schema import read_json
 
@@ -57,6 +58,7 @@ class BackendHandle:
         self.backend = backend
         self.name = name
         self.capabilities = Capabilities()
+        self.profile = ModelProfile()
         self.identity = f"{name}:{next(_serial)}"
         self.refused_constraints: set[str] = set()
         self.is_fallback = name == "fallback"
@@ -130,6 +132,7 @@ class BackendHandle:
             unknown = isinstance(error, BackendError) and error.transient
             self._learn_availability(str(error), None if unknown else "unavailable", error)
             return
+        self.profile = described.profile
         self.capabilities = replace(
             self.capabilities, name=described.name, download_size=described.download_size
         )
@@ -171,7 +174,8 @@ class BackendHandle:
 
     async def _ask_tools(self) -> None:
         if await answered(self.backend.reads_tools(self._base), self._seconds):
-            spec = replace(self._base, tools=(_SAMPLE_TOOL,), native_tools=True)
+            options = {**self._base.options, **self.profile.tool_options}
+            spec = replace(self._base, tools=(_SAMPLE_TOOL,), native_tools=True, options=options)
             await self._ask_feature("tools", "tools, which it reads,", spec)
         else:
             self.learn("availability() does not read the `tools` option.", tools=False)

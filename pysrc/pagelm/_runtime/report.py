@@ -14,6 +14,8 @@ class Report:
     listener: Listener | None = None
     text: str = ""
     usage: Usage = field(default_factory=Usage)
+    # In the values of the latest answer, by JSON Pointer.
+    confidence: dict[str, float] = field(default_factory=dict)
 
     def emit(self, event: Event) -> None:
         if self.listener:

@@ -10,8 +10,9 @@ from typing import Any, Self
 from pagelm._core.history.messages import Message, ToolCall, ToolResult, said
 from pagelm._core.prompting.draft import Chunk, Draft
 from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.prompting.likelihoods import Likelihoods
 
-from .backend import Session, estimate_size, estimate_tokens
+from .backend import Batch, Session, estimate_size, estimate_tokens
 
 
 class TranscriptSession(Session):
@@ -38,7 +39,9 @@ class TranscriptSession(Session):
         self.usage = estimate_tokens(len(spec.system)) + estimate_size(self._transcript)
 
     @abstractmethod
-    def reply(self, transcript: Sequence[Message], constraint: Any) -> AsyncGenerator[Chunk, None]:
+    def reply(
+        self, transcript: Sequence[Message], constraint: Any
+    ) -> AsyncGenerator[Chunk | Likelihoods, None]:
         """Write the next message. It fails and is aborted as `Session.generate` is.
 
         Args:
@@ -47,12 +50,13 @@ class TranscriptSession(Session):
             constraint: A JSON Schema for the answer, or None. It may be ignored.
 
         Yields:
-            Pieces of text and whole `ToolCall`s. An empty string is a sign of life.
+            Pieces of text and whole `ToolCall`s, and `Likelihoods` if it has them.
+            An empty string is a sign of life.
         """
 
     async def generate(
         self, messages: Sequence[Message], constraint: Any
-    ) -> AsyncGenerator[list[Chunk], None]:
+    ) -> AsyncGenerator[Batch, None]:
         transcript = (*_with_ids_of(messages, self._transcript), *messages)
         draft = Draft()
         async with aclosing(self.reply(transcript, constraint)) as chunks:

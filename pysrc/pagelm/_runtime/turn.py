@@ -202,7 +202,7 @@ class Turn:
         readable = frozenset(kind for kind in seen if getattr(known, kind))
         base = replace(self._engine.settings.base_spec, modalities=readable)
         plan = PromptPlan(
-            self._request, base, native_tools=bool(known.tools), coached=handle.is_fallback
+            self._request, base, native_tools=bool(known.tools), profile=handle.profile
         )
         self._handle = handle
         return TurnState(
@@ -228,6 +228,7 @@ class Turn:
             usage=self._report.usage,
             backend=self._handle.name if self._handle else self._engine.capabilities.backend,
             api=self._request.api,
+            confidence=self._report.confidence,
         )
 
     def _output(self) -> Any:

@@ -6,9 +6,9 @@ from typing import Literal
 import pytest
 
 from pagelm._core.history.messages import said
-from pagelm._core.prompting.extraction import extraction_prompt
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.plan import PromptPlan
+from pagelm._core.prompting.profiles import ModelProfile, open_model_profile
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.schema import Schema, field_list
 
@@ -32,8 +32,17 @@ class Folder:
     children: "list[Folder]"
 
 
+GGUF = open_model_profile("any", converted=False)
+CONVERTED = open_model_profile("any", converted=True)
+
+
+def plan_for(schema, profile):
+    request = TurnRequest(schema=Schema(schema), extracting=True)
+    return PromptPlan(request, SessionSpec(), profile=profile)
+
+
 def wording(schema, text):
-    return extraction_prompt(Schema(schema), None, coached=True).wording(text)
+    return plan_for(schema, GGUF).render(said("user", text)).text
 
 
 def test_a_large_model_reads_the_outline_once_and_each_text_as_it_is():
@@ -45,15 +54,13 @@ def test_a_large_model_reads_the_outline_once_and_each_text_as_it_is():
 
 
 def test_a_small_model_gets_examples_and_the_field_names_after_the_text():
-    plan = PromptPlan(
-        TurnRequest(schema=Schema(Bill), extracting=True), SessionSpec(), coached=True
-    )
+    plan = plan_for(Bill, GGUF)
     assert plan.render(said("user", "A bill")).text == (
         "Text: A bill\n\nFields: {due or null, lines [{kind, price (Before tax)}], tags}"
     )
     assert [type(json.loads(answer)) for _, answer in plan.spec.examples] == [dict, dict]
     assert json.loads(plan.spec.examples[1][1])["gift"] is False
-    other = extraction_prompt(Schema(Folder), None, coached=True)
+    other = plan_for(Folder, GGUF).spec
     assert (other.system, other.examples) == (plan.spec.system, plan.spec.examples)
 
 
@@ -71,35 +78,13 @@ def test_a_schema_without_fields_is_described_in_words():
     assert wording(list[int], "1 and 2").endswith(Schema(list[int]).outline)
 
 
-@pytest.mark.parametrize(
-    ("text", "read"),
-    [
-        ("From 9 June 2025 to March 14, 2026.", "From 2025-06-09 to 2026-03-14."),
-        ("am 15.01.2025 fällig", "am 2025-01-15 fällig"),
-        ("On 01/02/2025", "On 01/02/2025"),
-        ("On 9 June", "On 9 June"),
-        ("July 7 to July 18, 2025", "2025-07-07 to 2025-07-18"),
-        ("28 Dec to 3 Jan 2025", "28 Dec to 2025-01-03"),
-    ],
-)
-def test_only_dates_with_one_reading_are_rewritten(text, read):
-    assert wording(Bill, text).startswith(f"Text: {read}\n")
+@pytest.mark.parametrize("profile", [ModelProfile(), GGUF, CONVERTED])
+def test_no_model_reads_a_rewritten_text(profile):
+    text = "Invoice no. 20240315, due 9 June 2025. Rooms 12,14. Total 87,40 €."
+    assert text in plan_for(Bill, profile).render(said("user", text)).text
 
 
-def test_dates_are_left_alone_when_the_schema_has_none():
-    assert "9 June 2025" in wording(Folder, "Notes of 9 June 2025")
-
-
-@pytest.mark.parametrize(
-    ("text", "read"),
-    [
-        ("Total 87,40 €, or 5,50.", "Total 87.40 €, or 5.50."),
-        ("€1.284,50, netto", "€1284.50, netto"),
-        ("1,284 or 1,284.50 or 1,23,456", "1,284 or 1,284.50 or 1,23,456"),
-        ("Tea,2,35 and 10,20,30 and 2,35,Tea", "Tea,2,35 and 10,20,30 and 2,35,Tea"),
-        ("A4,80 and 3,14.5", "A4,80 and 3,14.5"),
-    ],
-)
-def test_a_decimal_comma_becomes_a_point(text, read):
-    assert wording(Bill, text).startswith(f"Text: {read}\n")
-    assert wording(Folder, text).startswith(f"Text: {text}\n")
+def test_a_model_that_chooses_is_not_asked_to_convert_dates():
+    system = plan_for(Bill, CONVERTED).spec.system
+    assert '"description": "Before tax"' in system
+    assert "format" not in system

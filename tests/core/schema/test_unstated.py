@@ -6,6 +6,7 @@ import pytest
 from pagelm import OutputError, Schema
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.plan import PromptPlan
+from pagelm._core.prompting.profiles import ModelProfile
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.schema import NullMeansUnstated
 
@@ -48,9 +49,11 @@ def test_it_holds_wherever_the_record_is(hint, text, value):
     assert NullMeansUnstated(hint).parse(text) == value
 
 
-@pytest.mark.parametrize(("extracting", "coached"), [(True, True), (True, False), (False, True)])
-def test_only_a_small_model_that_extracts_may_write_it(extracting, coached):
+@pytest.mark.parametrize(("extracting", "small"), [(True, True), (True, False), (False, True)])
+def test_only_a_small_model_that_extracts_may_write_it(extracting, small):
     plan = PromptPlan(
-        TurnRequest(schema=Schema(Part), extracting=extracting), SessionSpec(), coached=coached
+        TurnRequest(schema=Schema(Part), extracting=extracting),
+        SessionSpec(),
+        profile=ModelProfile(imitates=small),
     )
-    assert Schema(plan.request.schema.constraint).is_valid(UNSTATED) == (extracting and coached)
+    assert Schema(plan.request.schema.constraint).is_valid(UNSTATED) == (extracting and small)

@@ -9,6 +9,7 @@ from pagelm._browser.host import import_script
 from pagelm._core.errors import ForVisitors, InputError, PagelmError, UnavailableError
 from pagelm._core.history.messages import Audio, Image, Media, Message, check_attachment_size
 from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.prompting.profiles import ModelProfile, open_model_profile
 from pagelm._core.results import LANGUAGE_MODEL, Availability
 from pagelm._runtime.backend import Backend, Description, OnProgress, Session
 from pagelm._runtime.backend_handle import answered
@@ -94,7 +95,12 @@ class Binding(Backend):
     async def describe(self) -> Description:
         model = await self._find(LANGUAGE_MODEL)
         described = await result_of((await _bridge()).describe(model), "start") or {}
-        return Description(described.get("name") or self._name, described.get("size"))
+        name, converted = described.get("name") or self._name, described.get("converted")
+        # Only pagelm's own open model says whether it is converted.
+        profile = (
+            ModelProfile() if converted is None else open_model_profile(name, converted=converted)
+        )
+        return Description(name, described.get("size"), profile)
 
     async def availability(self, spec: SessionSpec) -> Availability:
         word: Availability = await self._ask("availability", spec)

@@ -7,8 +7,9 @@ from typing import Any
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.prompting.forms import PartWritten
 from pagelm._core.prompting.tasks import TASKS
-from pagelm._runtime.backend import Session, estimate_tokens
+from pagelm._runtime.backend import Batch, Session, estimate_tokens
 
 from . import wire
 from .operation import Operation, result_of, session_from
@@ -40,7 +41,7 @@ class BrowserSession(Session):
 
     async def generate(
         self, messages: Sequence[Message], constraint: Any
-    ) -> AsyncGenerator[list[Chunk], None]:
+    ) -> AsyncGenerator[Batch, None]:
         if self._task:
             path = json.dumps(self._task.result_path)
             handle = self._handle.perform(self._task.method, path, *self._input(messages))
@@ -75,8 +76,11 @@ class BrowserSession(Session):
         ]
         return wire.prompts(messages, dict(zip(results, self._awaited_ids, strict=False)))
 
-    def _chunk(self, item: str | dict[str, Any]) -> Chunk:
+    def _chunk(self, item: str | dict[str, Any]) -> Chunk | PartWritten:
         if isinstance(item, str):
             return item
+        if "part" in item:
+            tokens = [(text, probability) for text, probability in item["tokens"]]
+            return PartWritten(item["part"], tokens, item["done"], item.get("nullChance", 0))
         self._awaited_ids.append(item["id"])
         return ToolCall(item["id"], item["name"], item["arguments"])

@@ -66,17 +66,17 @@ class NativeDialect(Dialect):
 class PromptedDialect(Dialect):
     """Every reply is JSON, one part or an array of them, so that a constraint can enforce it."""
 
-    def __init__(self, tools: Sequence[AnyTool], coached: bool = False) -> None:
+    def __init__(self, tools: Sequence[AnyTool], imitates: bool = False) -> None:
         self._tools = tools
-        self._coached = coached
-        protocol = PROMPTED_PROTOCOL if coached else f"{PROMPTED_PROTOCOL} {_SEVERAL_PARTS}"
+        self._imitates = imitates
+        protocol = PROMPTED_PROTOCOL if imitates else f"{PROMPTED_PROTOCOL} {_SEVERAL_PARTS}"
         self.instructions = "\n".join(["You have these tools:", *map(_described, tools), protocol])
-        if coached:
+        if imitates:
             greeting = ("Hi", _compact({"text": "Hello! How can I help?"}))
             self.examples = (greeting, *map(_example, tools[:_MAX_EXAMPLES]))
 
     def render(self, message: Message) -> Message:
-        if message.role == "tool" and self._coached:
+        if message.role == "tool" and self._imitates:
             return said("user", f"{super().render(message).text}\n{_AFTER_RESULTS}")
         if message.role != "assistant" or not message.parts:
             return super().render(message)

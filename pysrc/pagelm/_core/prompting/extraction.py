@@ -1,15 +1,15 @@
 """What `extract()` tells the model. docs/accuracy.md has the measurements behind the wording."""
 
-import collections
 import json
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from typing import Any
 
-from pagelm._core.documents.evidence.dates import Date, dates_in
-from pagelm._core.documents.evidence.spans import Span
 from pagelm._core.schema import Schema, field_list
+
+from .forms import Form
+from .profiles import ModelProfile
+from .worked_examples import WorkedExample
 
 _TASK = (
     "Extract data from the text as JSON. Copy values exactly. "
@@ -46,11 +46,8 @@ _LIST_EXAMPLES = (
     ),
 )
 
-_RANGE_GAP = len(" through ")
-_DATE_FORMAT = re.compile(r'"format": "date(-time)?"')
-_FRACTIONAL = re.compile(r'"type": (\[[^]]*)?"number"')
-# Two decimals, and no other comma or point to make it a list or a larger number.
-_DECIMAL_COMMA = re.compile(r"(?<![\w.,])(\d+|\d{1,3}(?:\.\d{3})+),(\d\d)(?![.,]?\d|,\S)")
+# A longer schema is shown as its outline, which has a limit.
+_MOST_SCHEMA_CHARACTERS = 3000
 
 
 @dataclass(frozen=True)
@@ -63,44 +60,42 @@ class ExtractionPrompt:
 
 
 def extraction_prompt(
-    schema: Schema, system: str | None, *, coached: bool = False
+    schema: Schema,
+    system: str,
+    examples: Sequence[WorkedExample],
+    profile: ModelProfile,
+    form: Form | None,
 ) -> ExtractionPrompt:
-    """A `coached` model is small, and is held to the schema by a constraint."""
-    if not coached:
+    if form and profile.choosing:
+        pairs = tuple((each.text, _json(form.spelled(n))) for n, each in enumerate(examples))
+        return ExtractionPrompt(_joined(system, f"{_TASK}\n{_shown(schema)}"), pairs)
+    if not profile.imitates:
         task = f"{_TASK} Reply with JSON only:\n{schema.outline}"
-        return ExtractionPrompt(f"{system}\n\n{task}" if system else task)
+        pairs = tuple((each.text, _json(each.value)) for each in examples)
+        return ExtractionPrompt(_joined(system, task), pairs)
 
     # Names alone: shown types it copies them as values, and shown choices it takes the first.
     fields = field_list(schema) or schema.outline
-    source = json.dumps(schema.json_schema)
-    wants_dates, wants_fractions = _DATE_FORMAT.search(source), _FRACTIONAL.search(source)
 
     def wording(text: str) -> str:
-        text = _with_iso_dates(text) if wants_dates else text
-        text = _with_decimal_points(text) if wants_fractions else text
         return f"Text: {text}\n\nFields: {fields}"
 
-    examples = _EXAMPLES + _LIST_EXAMPLES if fields.startswith("[") else _EXAMPLES
-    return ExtractionPrompt(f"{_TASK}\n\n{system}" if system else _TASK, examples, wording)
+    ours = _EXAMPLES + _LIST_EXAMPLES if fields.startswith("[") else _EXAMPLES
+    pairs = tuple((wording(each.text), _json(each.value)) for each in examples)
+    return ExtractionPrompt(_joined(_TASK, system), pairs or ours, wording)
 
 
-def _with_decimal_points(text: str) -> str:
-    """With no comma allowed in a number, a small model turns "39,90" into 3990."""
-    return _DECIMAL_COMMA.sub(lambda found: f"{found[1].replace('.', '')}.{found[2]}", text)
+def _shown(schema: Schema) -> str:
+    # Told the format, the model converts a date itself, and often wrongly.
+    text = _json(schema.json_schema).replace(', "format": "date"', "")
+    return (
+        f"<schema>\n{text}\n</schema>" if len(text) <= _MOST_SCHEMA_CHARACTERS else schema.outline
+    )
 
 
-def _with_iso_dates(text: str) -> str:
-    """Made to begin with the year, a small model turns "9 June 2025" into 9602-05-25."""
-    readings: dict[Span, set[Date]] = collections.defaultdict(set)
-    for date, span in dates_in(text):
-        readings[span].add(date)
-    certain = sorted((span, dates.pop()) for span, dates in readings.items() if len(dates) == 1)
-    pieces, done = [], 0
-    for (span, (year, month, day)), after in zip_longest(certain, certain[1:]):
-        # In "7 July to 18 July 2025" the year is that of both.
-        if after and after[0].start - span.end <= _RANGE_GAP and (month, day) <= after[1][1:]:
-            year = year or after[1][0]
-        if year and span.start >= done:
-            pieces += [text[done : span.start], f"{year:04}-{month:02}-{day:02}"]
-            done = span.end
-    return "".join(pieces) + text[done:]
+def _joined(*sections: str) -> str:
+    return "\n\n".join(filter(None, sections))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

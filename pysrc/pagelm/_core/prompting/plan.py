@@ -11,14 +11,13 @@ from pagelm._core.tools import declaration
 from . import extraction
 from .dialects import Dialect, NativeDialect, PromptedDialect
 from .fingerprint import SessionSpec
+from .forms import Form
+from .profiles import ModelProfile
 from .request import TurnRequest
 
 
 class PromptPlan:
-    """How a request is put to a model. `base` has the languages, sampling and modalities.
-
-    A small open model is `coached` with worked examples, because it imitates better than it obeys.
-    """
+    """How a request is put to a model. `base` has the languages, sampling and modalities."""
 
     def __init__(
         self,
@@ -26,18 +25,23 @@ class PromptPlan:
         base: SessionSpec,
         *,
         native_tools: bool = False,
-        coached: bool = False,
+        profile: ModelProfile = ModelProfile(),  # noqa: B008
     ) -> None:
         tools = list(request.tools.values())
-        if coached and request.extracting and request.schema:
-            request = replace(request, schema=NullMeansUnstated(request.schema))
+        self.form: Form | None = None
+        if (profile.imitates or profile.choosing) and request.extracting and request.schema:
+            schema = NullMeansUnstated(request.schema)
+            request = replace(request, schema=schema)
+            self.form = Form(schema, request.examples, base.languages)
         self.request = request
         self.base = base
         self.native = native_tools and bool(tools)
-        self.coached = coached
+        self.profile = profile
         self.dialect = Dialect()
         if tools:
-            self.dialect = NativeDialect() if self.native else PromptedDialect(tools, coached)
+            self.dialect = (
+                NativeDialect() if self.native else PromptedDialect(tools, profile.imitates)
+            )
         shape = self.dialect.shape_note(request.schema) if request.schema else ""
         self.prompt_note = "" if request.one_shot else shape
         self._wording: Callable[[str], str] | None = None
@@ -46,7 +50,9 @@ class PromptPlan:
             return
         shared_schema = request.schema if request.one_shot else None
         if request.extracting and request.schema:
-            prompt = extraction.extraction_prompt(request.schema, request.system, coached=coached)
+            prompt = extraction.extraction_prompt(
+                request.schema, request.system, request.examples, profile, self.form
+            )
             self._wording = prompt.wording
         else:
             sections = (request.system, self.dialect.instructions, shape if shared_schema else "")
@@ -61,22 +67,27 @@ class PromptPlan:
                 request.system,
                 shared_schema and shared_schema.json_schema,
                 request.extracting,
+                [(each.text, each.value) for each in request.examples],
             ],
             tools=tuple(map(declaration, tools)),
             native_tools=self.native,
+            options={**base.options, **(profile.tool_options if self.native else {})},
         )
 
     def without_native_tools(self) -> "PromptPlan":
         """Native tools belong to the session, so taking them away takes another session."""
         if not self.native:
             return self
-        return PromptPlan(replace(self.request, tools={}), self.base, coached=self.coached)
+        return PromptPlan(replace(self.request, tools={}), self.base, profile=self.profile)
 
     def render(self, message: Message, *notes: str) -> Message:
         """`message` as the model reads it."""
         if self._wording and message.role == "user":
-            parts = message.parts
-            worded = [Text(self._wording(p.text)) if isinstance(p, Text) else p for p in parts]
+            source = source_part(message)
+            worded = [
+                Text(self._wording(source.text)) if source and p is source else p
+                for p in message.parts
+            ]
             message = Message("user", worded)
         return _with_notes(self.dialect.render(self._readable(message)), notes)
 
@@ -93,6 +104,11 @@ class PromptPlan:
             for part in message.parts
         ]
         return Message(message.role, parts)
+
+
+def source_part(message: Message) -> Text | None:
+    """What an extraction takes its values from. Any text before it is context."""
+    return next((part for part in reversed(message.parts) if isinstance(part, Text)), None)
 
 
 def _with_notes(message: Message, notes: tuple[str, ...]) -> Message:

@@ -8,6 +8,8 @@ from pagelm._core.results import LANGUAGE_MODEL
 from pagelm._core.schema import Schema
 from pagelm._core.tools import AnyTool
 
+from .worked_examples import WorkedExample
+
 
 @dataclass(frozen=True)
 class TurnRequest:
@@ -18,5 +20,6 @@ class TurnRequest:
     # schema changes from turn to turn, so it is described beside the prompt.
     one_shot: bool = True
     extracting: bool = False
+    examples: tuple[WorkedExample, ...] = ()
     api: str = LANGUAGE_MODEL
     api_options: Mapping[str, Any] = field(default_factory=dict)

@@ -12,6 +12,8 @@ from .reasoning import REASONING_MARKS, without_reasoning
 from .reply import MAX_OUTPUT_BYTES, read_json, read_partial
 from .schema import (
     Schema,
+    as_json,
+    description_at,
     field_list,
     is_choice,
     list_schema,
@@ -26,6 +28,8 @@ __all__ = [
     "REASONING_MARKS",
     "NullMeansUnstated",
     "Schema",
+    "as_json",
+    "description_at",
     "field_list",
     "is_choice",
     "list_schema",

@@ -18,7 +18,7 @@ from .reply import find_json, read_json
 from .respelling import as_meant
 from .validation import checked_schema
 from .validation.validator import Validator
-from .values import MAX_DEPTH, Node, is_js_null
+from .values import MAX_DEPTH, Node, is_js_null, to_json
 
 _UNSAFE_KEYS = ("__proto__", "constructor", "prototype")
 
@@ -242,6 +242,16 @@ def without_unsafe_keys(value: Any, schema: Schema) -> Any:
 def field_list(schema: Schema) -> str:
     """The names of the fields, on one line."""
     return field_list_of(schema._compiled.document)
+
+
+def as_json(schema: Schema, value: Any) -> Any:
+    """A value of the schema's type as a model would write it, or a ValueError."""
+    return schema._as_meant(to_json(value))
+
+
+def description_at(schema: Schema, path: Iterable[str | int]) -> str:
+    nodes = schema._compiled.document.nodes_at(path)
+    return " ".join(node.get("description", "") for node in nodes)
 
 
 def is_choice(schema: Schema, path: Iterable[str | int], value: Any) -> bool:

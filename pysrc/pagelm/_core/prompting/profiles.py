@@ -1,0 +1,76 @@
+"""What each kind of model needs, as data. docs/accuracy.md has the measurements behind it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .likelihoods import Calibration
+
+
+@dataclass(frozen=True)
+class ToolFormat:
+    """The control tokens around a call. One is begun only if `open` is as likely as `threshold`."""
+
+    open: str
+    close: str
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Choosing:
+    """The thresholds by which a model takes an extraction's values from the text."""
+
+    # A field that may be empty is filled only if its value is at least this likely.
+    least_likelihood: float = 0.3
+    # How much the model's own wish for null counts against a value. It is a poor judge of that.
+    null_exponent: float = 0.15
+    # Past this wish for null, no value is even tried.
+    most_null: float = 0.998
+    # The weight of a token that leaves the text. A count often has to, and a name seldom does.
+    leave_for_text: float = 0.01
+    leave_for_number: float = 0.02
+    leave_for_integer: float = 0.2
+    # In a text of short lines, the weight of a value that begins within a phrase.
+    mid_phrase: float = 0.05
+    # The weight of going on past a line's end, which a model is too ready to stop at.
+    next_line: float = 3.0
+    # How much it counts that a line is like those that hold the field in the examples.
+    likeness: float = 12.0
+
+
+@dataclass(frozen=True)
+class ModelProfile:
+    """How a model is asked. The defaults suit a large one that follows instructions.
+
+    Attributes:
+        imitates: It follows worked examples better than instructions, as small models do.
+        choosing: It runs on pagelm's own engine, which can hold its values to the text.
+        tool_format: That engine reads tool calls in this format, the model's own.
+        calibration: From the model's probability for a value to the chance that it is right.
+
+    Example:
+        >>> small = ModelProfile(imitates=True)
+    """
+
+    imitates: bool = False
+    choosing: Choosing | None = None
+    tool_format: ToolFormat | None = None
+    calibration: Calibration = field(default_factory=Calibration)
+
+    @property
+    def tool_options(self) -> dict[str, Any]:
+        """What `create()` is told beside native tools."""
+        return {"toolFormat": vars(self.tool_format)} if self.tool_format else {}
+
+
+_GGUF = ModelProfile(imitates=True)
+_CONVERTED = replace(_GGUF, choosing=Choosing())
+_CONVERTED_BY_NAME = {
+    "granite-4": replace(_CONVERTED, tool_format=ToolFormat("<tool_call>", "</tool_call>", 0.9)),
+}
+
+
+def open_model_profile(name: str, *, converted: bool) -> ModelProfile:
+    if not converted:
+        return _GGUF
+    known = (each for start, each in _CONVERTED_BY_NAME.items() if name.lower().startswith(start))
+    return next(known, _CONVERTED)
