@@ -1,5 +1,6 @@
 """What a case is, and shorthand for its JSON Schema."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,9 +17,17 @@ class Case:
     """In `expected`, a set holds spellings that are all right."""
 
     name: str
-    schema: dict[str, Any]
+    schema: dict[str, Any] | None
     text: str
     expected: Any
+    examples: Sequence[tuple[str, Any]] = ()
+    tools: list[dict[str, Any]] | None = None
+
+    @property
+    def question(self):
+        """The arguments of `in_page.answer`."""
+        names = ("text", "schema", "examples", "tools")
+        return {name: getattr(self, name) for name in names}
 
 
 def record(*optional, **fields):

@@ -1,10 +1,8 @@
-"""Scores extraction with a real model in the page: `python tests/accuracy/run.py`."""
+"""Scores a real model in the page: `python tests/accuracy/run.py [FOLDER OF PUBLIC SETS]`."""
 
 import argparse
-import hashlib
 import json
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,37 +10,20 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import check
 
-ROOT = Path(__file__).resolve().parents[2]
-WORDING_FILES = ("prompting/extraction.py", "schema/describe/field_list.py", "schema/unstated.py")
-
-IN_PAGE = """
-import json, pagelm
-
+LOAD = """
 model = pagelm.get_model(backend="fallback", fallback=True, sampling="most-predictable")
 await model.load()
-
-async def extract(text, schema):
-    try:
-        return json.dumps(await model.extract(text, schema))
-    except pagelm.OutputError:
-        return ""
-
-async def plain(text, schema):
-    outline = pagelm.Schema(schema).outline
-    prompt = f"Extract data from this text. Reply with JSON only:\\n{outline}\\n\\nText: {text}"
-    async with model.stream(prompt) as stream:
-        async for _ in stream:
-            if len(stream.text) > 1000:  # Several times the longest right answer.
-                break
-    return stream.text
+None
 """
 
 
 def options():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, help="docs/accuracy.md describes its files")
+    parser.add_argument("--sets", nargs="+", help="such as receipts, requests+examples or tools")
+    parser.add_argument("--first", type=int, help="score only so many cases of each set")
     parser.add_argument("--model", help="as for `pagelm serve`; its default if left out")
     parser.add_argument("--answers", type=Path, help="a file to keep answers in and resume from")
-    parser.add_argument("--minutes", type=float, help="start no case after this long")
     parser.add_argument("--mistakes", action="store_true", help="list each wrong field")
     return parser.parse_args()
 
@@ -57,15 +38,28 @@ def page_with(model):
         server.model = model
         tab = Tab(launch(playwright).new_page(), server.url)
         tab.page.goto(server.url + BLANK)
-        tab.run(IN_PAGE)
+        tab.run(Path(__file__).with_name("in_page.py").read_text(encoding="utf-8") + LOAD)
         yield tab
 
 
-def answer_key(model, method, case):
-    """A kept answer counts only while the model, the case and the wording are the same."""
-    wording = [(ROOT / "pysrc/pagelm/_core" / name).read_text("utf-8") for name in WORDING_FILES]
-    parts = [model.name, method, case.text, case.schema, wording if method == "extract" else ""]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+def answer_all(model, sets, file):
+    """`{set: [(case, answer)]}`. Answers that `file` has are not asked for again."""
+    answers = json.loads(file.read_bytes()) if file and file.exists() else {}
+    keyed = {
+        name: {f"{model.name} {name} {case.name}": case for case in cases}
+        for name, cases in sets.items()
+    }
+    waiting = [each for cases in keyed.values() for each in cases.items() if each[0] not in answers]
+    if waiting:
+        with page_with(model) as tab:
+            for number, (key, case) in enumerate(waiting, 1):
+                answers[key] = tab.run("await answer(model, **question)", question=case.question)
+                print(f"{number} of {len(waiting)}: {key}", file=sys.stderr)
+                if file:
+                    file.write_text(json.dumps(answers, indent=1), encoding="utf-8")
+    return {
+        name: [(case, answers[key]) for key, case in cases.items()] for name, cases in keyed.items()
+    }
 
 
 def main():
@@ -73,35 +67,24 @@ def main():
     check.enter_venv(__file__)
     check.install_browser_if_missing()
 
-    from accuracy import held_out, tuning
-    from accuracy.report import print_report
+    from accuracy import report
+    from accuracy.sets import all_sets
     from pagelm._site.cache import cache_dir
     from pagelm._site.models import DEFAULT_MODEL, resolve
 
+    known = all_sets(chosen.data)
+    if unknown := set(chosen.sets or ()) - set(known):
+        sys.exit(f"There is no set {', '.join(unknown)}. There are: {', '.join(known)}.")
+    sets = {name: known[name][: chosen.first] for name in chosen.sets or known}
     model = resolve(chosen.model or DEFAULT_MODEL, cache_dir() / "models")
-    parts = {"held out": held_out.CASES, "tuning": tuning.CASES}
-    jobs = {
-        answer_key(model, method, case): (method, case)
-        for method in ("extract", "plain")
-        for cases in parts.values()
-        for case in cases
-    }
-    resumes = chosen.answers and chosen.answers.exists()
-    answers = json.loads(chosen.answers.read_bytes()) if resumes else {}
-    deadline = time.monotonic() + 60 * (chosen.minutes or float("inf"))
-    if waiting := [key for key in jobs if key not in answers]:
-        with page_with(model) as tab:
-            while waiting and time.monotonic() < deadline:
-                method, case = jobs[key := waiting.pop(0)]
-                source = f"await {method}(text, schema)"
-                answers[key] = tab.run(source, text=case.text, schema=case.schema)
-                print(f"{method}: {case.name} ({len(waiting)} to go)", file=sys.stderr)
-                if chosen.answers:
-                    chosen.answers.write_text(json.dumps(answers, indent=1), encoding="utf-8")
-    by_case = {(method, case.name): answers.get(key) for key, (method, case) in jobs.items()}
-    print_report(parts, by_case, mistakes=chosen.mistakes)
-    if waiting:
-        sys.exit(f"{len(waiting)} answers are still missing from this table.")
+    answered = answer_all(model, sets, chosen.answers)
+    if tools := answered.pop("tools", None):
+        report.print_tools(tools)
+    if answered:
+        report.print_extraction(answered)
+        report.print_calibration(answered)
+    if chosen.mistakes:
+        report.print_mistakes(answered)
 
 
 if __name__ == "__main__":

@@ -36,3 +36,17 @@ def _same(wanted, given):
 def _plain(text):
     """Case, spacing and a final full stop do not count."""
     return re.sub(r"\s+", "", text).casefold().removesuffix(".")
+
+
+def public_marks(expected, output):
+    """The public sets' rule: a null that both have earns nothing, and punctuation is ignored."""
+    wanted, given = fields(expected), fields(output or {})
+    return {
+        path: _bare(value) == _bare(given.get(path))
+        for path, value in wanted.items()
+        if value is not None or given.get(path) is not None
+    }
+
+
+def _bare(value):
+    return re.sub(r"[\W_]", "", value).casefold() if isinstance(value, str) else value

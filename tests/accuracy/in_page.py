@@ -1,0 +1,29 @@
+"""What runs in the page: one case through pagelm's public API."""
+
+import time
+
+import pagelm
+
+
+async def answer(model, *, text, schema=None, examples=(), tools=None):
+    started = time.monotonic()
+    try:
+        if tools:
+            result = await first_call(model, text, tools)
+        else:
+            found = await model.extract_with_evidence(text, schema, examples=examples)
+            result = {"output": found.output, "confidence": dict(found.confidence)}
+    except pagelm.OutputError as error:
+        result = {"output": None, "error": str(error)}
+    return result | {"seconds": time.monotonic() - started}
+
+
+async def first_call(model, text, declarations):
+    """The call that the answer opens with, or None if it opens with words."""
+    tools = [pagelm.tool(lambda **_: None, requires_approval=True, **each) for each in declarations]
+    async with await model.conversation(tools=tools) as chat, chat.stream(text) as stream:
+        async for event in stream:
+            if isinstance(event, pagelm.TextDelta):
+                return {"output": None}
+        calls = [{"name": call.name, "arguments": call.arguments} for call in chat.pending]
+    return {"output": calls[0] if calls else None}
