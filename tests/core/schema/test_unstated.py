@@ -8,7 +8,7 @@ from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.prompting.profiles import ModelProfile
 from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.schema import NullMeansUnstated
+from pagelm._core.schema import NullOffered
 
 
 @dataclass
@@ -23,13 +23,13 @@ UNSTATED = {"name": "a", "count": None, "size": None, "parts": [{"name": "b", "p
 
 
 def test_null_leaves_out_an_optional_field_unless_it_is_a_value_there():
-    schema = NullMeansUnstated(Part)
+    schema = NullOffered(Part)
     assert Schema(schema.constraint).is_valid(UNSTATED)
     assert schema.parse(json.dumps(UNSTATED)) == Part("a", 1, None, [Part("b")])
 
 
 def test_a_required_field_is_still_required():
-    schema = NullMeansUnstated(Part)
+    schema = NullOffered(Part)
     assert not Schema(schema.constraint).is_valid({"name": None})
     with pytest.raises(OutputError) as caught:
         schema.parse('{"name": null}')
@@ -46,7 +46,7 @@ def test_a_required_field_is_still_required():
     ],
 )
 def test_it_holds_wherever_the_record_is(hint, text, value):
-    assert NullMeansUnstated(hint).parse(text) == value
+    assert NullOffered(hint).parse(text) == value
 
 
 @pytest.mark.parametrize(("extracting", "small"), [(True, True), (True, False), (False, True)])

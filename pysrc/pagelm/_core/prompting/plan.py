@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pagelm._core.history.messages import Media, Message, Text, modality, said
 from pagelm._core.results import LANGUAGE_MODEL
-from pagelm._core.schema import NullMeansUnstated
+from pagelm._core.schema import NullMeansUnstated, NullOffered
 from pagelm._core.tools import declaration
 
 from . import extraction
@@ -29,10 +29,12 @@ class PromptPlan:
     ) -> None:
         tools = list(request.tools.values())
         self.form: Form | None = None
-        if (profile.imitates or profile.choosing) and request.extracting and request.schema:
-            schema = NullMeansUnstated(request.schema)
+        if request.extracting and request.schema:
+            is_small = profile.imitates or profile.choosing
+            schema = (NullOffered if is_small else NullMeansUnstated)(request.schema)
             request = replace(request, schema=schema)
-            self.form = Form(schema, request.examples, base.languages)
+            if is_small:
+                self.form = Form(schema, request.examples, base.languages)
         self.request = request
         self.base = base
         self.native = native_tools and bool(tools)

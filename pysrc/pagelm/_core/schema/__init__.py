@@ -20,13 +20,14 @@ from .schema import (
     signature_schema,
     without_unsafe_keys,
 )
-from .unstated import NullMeansUnstated
+from .unstated import NullMeansUnstated, NullOffered
 from .values import to_json
 
 __all__ = [
     "MAX_OUTPUT_BYTES",
     "REASONING_MARKS",
     "NullMeansUnstated",
+    "NullOffered",
     "Schema",
     "as_json",
     "description_at",

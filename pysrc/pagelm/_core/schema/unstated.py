@@ -1,7 +1,8 @@
 """Null for an optional field that the text does not state.
 
-A small model does not skip a field that it has been asked for. Held to the field's type, it makes a
-value up. So it may write null there, and the field is left out before the answer is validated.
+An extraction's prompt asks for null there, and the field is left out before the answer is
+validated. A small model does not skip a field that it has been asked for, and held to the field's
+type it makes a value up. So its constraint has to offer the null as well.
 """
 
 from collections.abc import Iterable
@@ -14,6 +15,12 @@ from .values import MAX_DEPTH, Node
 
 
 class NullMeansUnstated(Schema):
+    def _read(self, text: str) -> Any:
+        root = super().constraint
+        return _Shapes(root).without_unstated(read_json(text), [root], 0)
+
+
+class NullOffered(NullMeansUnstated):
     @property
     def constraint(self) -> dict[str, Any]:
         root = super().constraint
@@ -22,10 +29,6 @@ class NullMeansUnstated(Schema):
             for name in shapes.omissible([node]):
                 node["properties"][name] = {"anyOf": [node["properties"][name], {"type": "null"}]}
         return root
-
-    def _read(self, text: str) -> Any:
-        root = super().constraint
-        return _Shapes(root).without_unstated(read_json(text), [root], 0)
 
 
 class _Shapes:
