@@ -109,6 +109,19 @@ def quotes(output, text, **options):
         ("2021-06-14", "14 июня 2021 г.", "14 июня 2021"),
         ("2021-06-14", "In 2021, on 14 June 30 came", "14 June"),
         ("14:30", "１４時３０分", "１４時３０分"),
+        ("2024-04-05", "5 NİSAN 2024", "5 NİSAN 2024"),
+        ("2024-03-05", "5 ΜΑΡΤΙΟΥ 2024", "5 ΜΑΡΤΙΟΥ 2024"),
+        ("2024-02-05", "5 FEVRIER 2024", "5 FEVRIER 2024"),
+        ("2024-03-21", "the twenty-first day of March, 2024", "twenty-first day of March, 2024"),
+        ("2024-03-25", "于二〇二四年三月二十五日", "二〇二四年三月二十五日"),
+        ("2024-03-04", "on 4, 5, 6 and 7 March 2024", "4"),
+        *(("2024-03", month, month) for month in ("March 2024", "03/2024", "2024年3月")),
+        ("2024-03-05T10:00:00Z", "5.3.2024 10:00\n5.3.2024 11:00", "5.3.2024 10:00"),
+        (35000, "卖3万5", "3万5"),
+        (1200, "人民币壹仟贰佰元整", "壹仟贰佰"),
+        (2.5, "2½ cups", "2½"),
+        (-1205.5, "Fee 1,205.50-\n", "1,205.50-"),
+        (-1200, "▲１，２００円", "▲１，２００"),
     ],
 )
 def test_a_value_is_found_however_it_is_spelled(value, text, quote):
@@ -153,6 +166,10 @@ def test_a_value_is_found_however_it_is_spelled(value, text, quote):
         ("2024-03-07", "5-9 March 2024"),
         ("2019-03-05", "March 5-19, 2024"),
         ("2024-12-28", "28 Dec - 3 Jan 2024"),
+        ("2024-03-01", "the twenty-first of March 2024"),
+        ("2024-03", "March 2023, May 2024"),
+        (0.5, "2½ cups"),
+        (-5, "5.00-6.00"),
     ],
 )
 def test_a_value_that_is_not_there_is_none(value, text):
@@ -194,7 +211,8 @@ def test_a_repeated_value_is_taken_from_its_own_record():
                 *("5-19 March 2024", "March 5–19, 2024", "March 5-19, 2024", "5 - 19 Mar 24"),
                 *("from the 5th to the 19th of March 2024", "vom 5. bis 19. März 2024"),
                 *("du 5 au 19 mars 2024", "5.-19.3.2024", "05.03.-19.03.2024", "5-19/03/2024"),
-                "2024年3月5日～19日",
+                *("2024年3月5日～19日", "Tue 5 - Tue 19 March 2024"),
+                "from Tuesday, 5 March to Tuesday, 19 March 2024",
             )
         ),
         ("28 Dec - 3 Jan 2024", "2023-12-28", "2024-01-03"),
@@ -227,6 +245,16 @@ def test_each_record_gets_its_own_occurrence(text, order):
     assert [spans[f"/{n}/home/city"].start for n in (0, 1)] == marked[::order]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_records_under_keys_get_their_own_occurrences_too(order):
+    people = [
+        ("buyer", {"name": "Mia", "city": "Oslo"}),
+        ("seller", {"name": "Tom", "city": "Oslo"}),
+    ]
+    spans = locate(dict(people[::order]), "Mia lives in Oslo. Tom lives in Oslo.")
+    assert (spans["/buyer/city"].start, spans["/seller/city"].start) == (13, 32)
+
+
 def test_an_occurrence_is_shared_only_where_the_text_shares_it():
     people = [{"name": name, "city": "Oslo"} for name in ("Mia", "Tom", "Ann")]
     spans = locate(people, "Mia and Tom live in Oslo. Ann lives in Oslo.")
@@ -253,6 +281,11 @@ def test_many_values_are_found_as_a_few_are():
     output = [[f"ANN{n} É", f"{n:03}555{n:04}", f"Bo{n}"] for n in range(250)]
     found = quotes(output, "\n".join(map(" ".join, lines)))
     assert list(found.values()) == [each for a, b in lines for each in (a, b[3:], None)]
+
+
+def test_many_long_values_that_begin_alike_are_told_apart():
+    links = [f"https://example.org/{'long/' * (10 + n % 2 * 10)}{n}" for n in range(250)]
+    assert list(quotes([*links, links[0] + "0"], "\n".join(links)).values()) == [*links, None]
 
 
 def test_bad_arguments_are_named():

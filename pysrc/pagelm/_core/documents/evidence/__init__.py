@@ -4,6 +4,4 @@ from .locating import locate, quotable
 from .spans import Span
 from .text_index import TextIndex
 
-Source = TextIndex
-
-__all__ = ["Source", "Span", "TextIndex", "locate", "quotable"]
+__all__ = ["Span", "TextIndex", "locate", "quotable"]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from .folding import ascii_forms
-from .months import MONTHS
+from .months import MONTH_NAMES, month_number
+from .myriads import in_digits
 from .spans import Span
 
 # The year is None where the text gives none.
@@ -12,7 +13,9 @@ Date = tuple[int | None, int, int]
 Time = tuple[int, int, int]
 _Mentions = Iterator[tuple[Date, Span]]
 
-_NAME = rf"(?P<name>{'|'.join(sorted(MONTHS, key=len, reverse=True))})(?![^\W\d])"
+_NAME = (
+    rf"(?P<name>{'|'.join(sorted(MONTH_NAMES, key=lambda name: (-len(name), name)))})(?![^\W\d])"
+)
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?"
 _YEAR = (
     r"(?:(?:\.?,?\s{1,3}(?:del? )?|[-/,.]|(?<!\d)|\.?,? ?(?=['’]))['’]?"
@@ -20,6 +23,21 @@ _YEAR = (
 )
 # The 21 of "14 Jun 21" may be a year or the start of something else, so both are readings.
 _MAYBE_YEAR = re.compile(r"(?:\.?,? |\.)(\d\d)(?![\w%]|[.,:/]\d)")
+_FIRST_NINE = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
+_ORDINALS = {
+    word: day
+    for day, word in enumerate(
+        [
+            *_FIRST_NINE,
+            *["tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth"],
+            *["seventeenth", "eighteenth", "nineteenth", "twentieth"],
+            *(f"twenty-{word}" for word in _FIRST_NINE),
+            *["thirtieth", "thirty-first"],
+        ],
+        1,
+    )
+}
+_DAY_IN_WORDS = rf"\b(?P<day>{'|'.join(_ORDINALS).replace('-', '[- ]')})"
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 _NUMERIC = [
     re.compile(rf"(?<!\d)(?<!\d[./]){pattern}(?!\d|[./]\d)")
@@ -41,6 +59,18 @@ _NAMED = [
         rf"\b(?=\w++\.?[\s-]{{1,3}}(?:the )?\d){_NAME}\.?[\s-]{{1,3}}(?:the )?{_DAY}(?!\d|:\d)"
         # In "March 5-19" the last number ends a range.
         rf"(?:(?<!-\d)(?<!-\d\d)(?=-\d\d(?!\d))|{_YEAR})",
+        rf"{_DAY_IN_WORDS} (?:day )?of {_NAME}{_YEAR}",
+    )
+]
+_IN_NUMERALS = re.compile(
+    r"([〇零一二三四五六七八九]{4})年([一二三四五六七八九十]{1,2})月([一二三四五六七八九十]{1,3})[日号號]"
+)
+_MONTH_AND_YEAR = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"\b{_NAME}\.?,?[\s-](?:de |of )?(?P<year>\d{{4}})(?!\d)",
+        r"(?<![\d./])(?P<month>\d\d?)[./](?P<year>\d{4})(?!\d)",
+        r"(?<!\d)(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월]",
     )
 ]
 # The last resort for 21-06-14, since most of the world puts a short year last.
@@ -51,11 +81,13 @@ _SHORT_YEAR_FIRST = re.compile(
 _LINK = (
     r"(?: ?[-‐–—~〜&] ?|[至到]|から"
     r"| (?:to|through|thru|until|till|and|or|bis(?: zum)?|und|au|et|al?|y|e|tot|t/m|по)(?: the)? )"
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}[.,]? )?"
 )
 _LINKED = re.compile(_LINK, re.IGNORECASE)
 _DAY_BEFORE = re.compile(
     rf"(?<![\w.,:/-])({_DAY}(?:[./](?P<month>\d\d?))?\.?){_LINK}\Z", re.IGNORECASE
 )
+_LISTED_DAY = re.compile(rf"(?<![\w.,:/-])({_DAY}), \Z")
 _DAY_AFTER = re.compile(
     rf"{_LINK}({_DAY}[日号號일]?(?![\d月월]|[.,:/]\d\d?(?!\d)|\.?\s?{_NAME}| ?[ap]m\b){_YEAR})",
     re.IGNORECASE,
@@ -78,6 +110,18 @@ def dates_in(text: str) -> _Mentions:
         for match in pattern.finditer(text):
             for date, span in _readings(match):
                 yield from filter(_is_possible, _with_other_end(text, date, span))
+    for match in _IN_NUMERALS.finditer(text):
+        year, month, day = map(in_digits, match.groups())
+        yield from filter(_is_possible, [((year, month, day), Span(*match.span()))])
+
+
+def months_in(text: str) -> Iterator[tuple[tuple[int, int], Span]]:
+    """Each month that is given with its year, as a year and a month."""
+    for pattern in _MONTH_AND_YEAR:
+        for match in pattern.finditer(ascii_forms(text)):
+            parts = match.groupdict()
+            month = int(parts["month"]) if "month" in parts else month_number(parts["name"])
+            yield (int(parts["year"]), month), Span(*match.span())
 
 
 def dates_with_a_short_year_first(text: str) -> _Mentions:
@@ -88,8 +132,9 @@ def dates_with_a_short_year_first(text: str) -> _Mentions:
 
 def _readings(match: re.Match[str]) -> _Mentions:
     parts = match.groupdict()
-    month = int(parts["month"]) if "month" in parts else MONTHS.get(parts["name"].lower(), 0)
-    day, span = int(parts["day"]), Span(*match.span())
+    month = int(parts["month"]) if "month" in parts else month_number(parts["name"])
+    day = int(parts["day"]) if parts["day"].isdecimal() else _day_in_words(parts["day"])
+    span = Span(*match.span())
     years = (
         [_ERAS[parts["era"]] + int(parts["year"])] if parts.get("era") else _years(parts["year"])
     )
@@ -103,6 +148,10 @@ def _readings(match: re.Match[str]) -> _Mentions:
             ((year, month, day), Span(span.start, short.end())) for year in _years(short[1])
         ]
     return filter(_is_possible, mentions)
+
+
+def _day_in_words(ordinal: str) -> int:
+    return _ORDINALS.get(ordinal.lower().replace(" ", "-"), 0)
 
 
 def _years(written: str | None) -> list[int | None]:
@@ -122,14 +171,24 @@ def _with_other_end(text: str, date: Date, span: Span) -> _Mentions:
     yield date, span
     written = text[span.start : span.end]
     if re.match(rf"0?{day}(?!\d)", written):
-        first = _DAY_BEFORE.search(text, max(span.start - 24, 0), span.start)
+        first = _DAY_BEFORE.search(text, max(span.start - 36, 0), span.start)
         if first and (start := (int(first["month"] or month), int(first["day"]))) < (month, day):
             yield (year, *start), Span(*first.span(1))
+            yield from _listed_before(text, (year, *start), first.start(1))
     if re.search(rf"(?<!\d)0?{day}\D{{0,2}}\Z", written):
         last = _DAY_AFTER.match(text, span.end)
         if last and int(last["day"]) > day:
             for its_year in _years(last["year"]) if last["year"] else [year]:
                 yield (its_year, month, int(last["day"])), Span(*last.span(1))
+
+
+def _listed_before(text: str, date: Date, position: int) -> _Mentions:
+    """The 5 of "5, 6 and 7 March"."""
+    year, month, day = date
+    listed = _LISTED_DAY.search(text, max(position - 8, 0), position)
+    if listed and int(listed["day"]) < day:
+        yield (earlier := (year, month, int(listed["day"]))), Span(*listed.span(1))
+        yield from _listed_before(text, earlier, listed.start(1))
 
 
 def with_shared_years(text: str, mentions: list[tuple[Date, Span]]) -> _Mentions:

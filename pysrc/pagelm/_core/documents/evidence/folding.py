@@ -24,6 +24,7 @@ _ASCII_FORMS = {
 _BEGINNING = re.compile(r"[A-Za-z0-9](?:(?!(?<=\d)T\d)[A-Za-z0-9])*+|\S")
 _SCANS_BEFORE_SORTING = 100
 _KEY_LENGTH = 48
+_FEW_PLACES = 16
 
 
 def ascii_forms(text: str) -> str:
@@ -75,6 +76,7 @@ class FoldedText:
         self._text = "".join(pieces)
         self._offsets = [0, *itertools.accumulate(map(len, pieces))]
         self._scans = 0
+        self._sorted_after: dict[str, list[int]] = {}
 
     def find(self, value: str) -> Iterator[Span]:
         """The places in the original, in order. They may overlap, and may lie inside words."""
@@ -93,26 +95,40 @@ class FoldedText:
         """A scan for each of many values would be quadratic, and sorting does not pay for few."""
         self._scans += 1
         if self._scans > _SCANS_BEFORE_SORTING:
-            key = needle[:_KEY_LENGTH]
-            low, high = (
-                side(self._beginnings, key, key=lambda at: self._text[at : at + len(key)])
-                for side in (bisect.bisect_left, bisect.bisect_right)
-            )
-            places = sorted(self._beginnings[low:high])
+            places = sorted(self._places_like(needle))
             yield from (at for at in places if self._text.startswith(needle, at))
             return
         position = -1
         while (position := self._text.find(needle, position + 1)) >= 0:
             yield position
 
-    @functools.cached_property
-    def _beginnings(self) -> list[int]:
-        """Where a value can begin, sorted by the text that follows."""
+    def _places_like(self, needle: str) -> list[int]:
+        """Sorted one key at a time, so that long values which begin alike are told apart too."""
+        places: list[int] = []
+        low = high = 0
+        for depth in range(0, len(needle), _KEY_LENGTH):
+            head, key = needle[:depth], needle[depth : depth + _KEY_LENGTH]
+            if head not in self._sorted_after:
+                self._sorted_after[head] = sorted(
+                    places[low:high] if depth else self._beginnings(),
+                    key=self._reader(depth, _KEY_LENGTH),
+                )
+            places, read = self._sorted_after[head], self._reader(depth, len(key))
+            low = bisect.bisect_left(places, key, key=read)
+            high = bisect.bisect_right(places, key, key=read)
+            if high - low <= _FEW_PLACES:
+                break
+        return places[low:high]
+
+    def _reader(self, skip: int, length: int) -> Callable[[int], str]:
+        return lambda at: self._text[at + skip : at + skip + length]
+
+    def _beginnings(self) -> set[int]:
+        """Where a value can begin."""
         starts = (match.start() for match in _BEGINNING.finditer(self._original))
         if self._fold is digit_only:  # as in "Tel5551234"
             starts = (match.start() for match in re.finditer(r"\d+", self._original))
-        places = {self._offsets[start] for start in starts}
-        return sorted(places, key=lambda at: self._text[at : at + _KEY_LENGTH])
+        return {self._offsets[start] for start in starts}
 
 
 def is_mark(character: str) -> bool:

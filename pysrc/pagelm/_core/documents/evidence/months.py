@@ -1,5 +1,7 @@
 """The names of the months, as they stand in a date."""
 
+from .folding import folded, without_accents
+
 _YEARS = (
     "january february march april may june july august september october november december",
     "jan feb mar apr may jun jul aug sep oct nov dec",
@@ -22,4 +24,12 @@ _YEARS = (
     "يناير فبراير مارس أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر",
     "जनवरी फरवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर",
 )
-MONTHS = {name: number for year in _YEARS for number, name in enumerate(year.split(), 1)}
+_NUMBERS = {name: number for year in _YEARS for number, name in enumerate(year.split(), 1)}
+_PLAIN_NUMBERS = {without_accents(folded(name)): number for name, number in _NUMBERS.items()}
+# Capitals often go without their accents.
+MONTH_NAMES = {*_NUMBERS, *_PLAIN_NUMBERS}
+
+
+def month_number(name: str) -> int:
+    """From 1, or 0 if `name` is no month's."""
+    return _PLAIN_NUMBERS.get(without_accents(folded(name)), 0)

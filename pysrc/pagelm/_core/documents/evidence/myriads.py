@@ -6,13 +6,16 @@ from decimal import Decimal
 
 from .spans import Span
 
-_NUMERALS = str.maketrans("〇零一二两兩三四五六七八九", "0012223456789")
+# With the forms that invoices and cheques use.
+_NUMERALS = str.maketrans(
+    "〇零一二两兩三四五六七八九壹壱贰貳弐叁參肆伍陆陸柒捌玖", "001222345678911222334566789"
+)
 _POWERS = {
     unit: power
     for units, power in {
-        "十십": 1,
-        "百백": 2,
-        "千천": 3,
+        "十拾십": 1,
+        "百佰백": 2,
+        "千仟천": 3,
         "万萬만": 4,
         "億亿억": 8,
         "兆조": 12,
@@ -32,9 +35,18 @@ _NUMBER = re.compile(
 def myriads_in(text: str) -> Iterator[tuple[Decimal, Span]]:
     for match in _NUMBER.finditer(text):
         yield _value(match[0]), Span(*match.span())
+        # In Chinese, 3万5 is short for 3万5千.
+        if short := re.search(r"([百千万萬])([1-9一二三四五六七八九])\Z", match[0]):
+            rest = _value(short[2]).scaleb(_POWERS[short[1]] - 1)
+            yield _value(match[0][:-1]) + rest, Span(*match.span())
         # Korean spaces the parts of one number as it spaces two numbers.
         for gap in re.finditer(rf"(?<={_UNIT}) ", match[0]):
             yield _value(match[0][: gap.start()]), Span(match.start(), match.start() + gap.start())
+
+
+def in_digits(numeral: str) -> int:
+    """二〇二四 is 2024, and 二十五 is 25."""
+    return int(_value(numeral))
 
 
 def _value(spelled: str) -> Decimal:

@@ -1,6 +1,7 @@
 """The numbers that a text mentions, however it spells them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -32,6 +33,12 @@ _CURRENCY = (
 )
 _MINUS = re.compile(rf"(?<![\w)%-])[-−–]({_CURRENCY})?\Z")
 _IN_A_WORD = re.compile(rf"(?:\b(?:{_CURRENCY}|x)|\dx)\Z|([A-Za-z_])\Z")
+
+_FRACTION = re.compile(r"(?<![\d.,])(?:(\d{1,9}) ?)?([¼-¾⅐-⅞])")
+# Ledgers put the minus last, and Japanese ones write a triangle for it.
+_LEDGER_MINUS = re.compile(
+    r"(?<![\w.,-])(?P<before>\d[\d,.]{0,20}[.,]\d\d)-(?!\S)|[▲△](?P<after>\d(?:[\d,.]{0,20}\d)?)"
+)
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -75,6 +82,17 @@ def numbers_in(text: str) -> _Mentions:
             yield from _in_context(text, readings(part[0]), span)
     for match in _IN_WORDS.finditer(text):
         yield from _in_context(text, {Decimal(_from_words(match[0]))}, Span(*match.span()))
+
+
+def rarer_numbers_in(text: str) -> _Mentions:
+    """Readings that vouch for a value, but are not worth offering to a model."""
+    text = ascii_forms(text)
+    for match in _FRACTION.finditer(text):
+        part = Decimal(str(unicodedata.numeric(match[2])))
+        yield from _in_context(text, {int(match[1] or 0) + part}, Span(*match.span()))
+    for match in _LEDGER_MINUS.finditer(text):
+        for value in readings(match["before"] or match["after"]):
+            yield value.copy_negate(), Span(*match.span())
 
 
 def readings(digits: str) -> set[Decimal]:

@@ -26,9 +26,21 @@ def place(values: Mapping[Path, str | float], text: str) -> dict[Path, Span]:
     return _Placer(values, text).placed()
 
 
-def _record_of(path: Path) -> Path:
-    """The innermost item of a list that holds the value. A list of scalars is a field."""
-    items = [end for end in range(1, len(path)) if isinstance(path[end - 1], int)]
+def _twins(paths: Iterable[Path]) -> set[Path]:
+    """The objects that have a field in common with a sibling, as a buyer and a seller do."""
+    owners = collections.defaultdict(set)
+    for path in paths:
+        for end in range(1, len(path)):
+            if isinstance(path[end - 1], str) and isinstance(path[end], str):
+                owners[path[: end - 1], path[end]].add(path[:end])
+    return {owner for group in owners.values() if len(group) > 1 for owner in group}
+
+
+def _record_of(path: Path, twins: set[Path]) -> Path:
+    """The innermost list item or twin that holds the value. A list of scalars is a field."""
+    items = [
+        end for end in range(1, len(path)) if isinstance(path[end - 1], int) or path[:end] in twins
+    ]
     if items:
         return path[: items[-1]]
     return path if path and isinstance(path[-1], int) else ()
@@ -40,10 +52,11 @@ class _Placer:
         self._values = values
         self._spans = {value: index.spans(value) for value in values.values()}
         self._breaks = [match.start() for match in _BREAK.finditer(text)]
-        self._sentences = {
-            value: {self._sentence(span.start) for span in spans}
-            for value, spans in self._spans.items()
-        }
+        # Many values may share one list, as the moments of one day do.
+        lists = {id(spans): spans for spans in self._spans.values()}
+        sentences = {key: {self._sentence(at) for at, _ in spans} for key, spans in lists.items()}
+        self._sentences = {value: sentences[id(spans)] for value, spans in self._spans.items()}
+        self._twins = _twins(values)
         self._found: dict[Path, Span] = {}
         self._taken: set[Span] = set()
 
@@ -51,7 +64,7 @@ class _Placer:
         records = collections.defaultdict(list)
         for path, value in self._values.items():
             if self._spans[value]:
-                records[_record_of(path)].append(path)
+                records[_record_of(path, self._twins)].append(path)
         anchored = sorted(self._anchor(records), key=lambda record: record[0])
         partners = self._partners([path for _, _, paths in anchored for path in paths])
         for anchor, rarest, paths in anchored:
@@ -84,7 +97,7 @@ class _Placer:
         for record, paths in records.items():
             values = {path: self._values[path] for path in paths}
             rarest = min(paths, key=lambda path: self._commonness(values[path]))
-            outer = _record_of(record[:-1])
+            outer = _record_of(record[:-1], self._twins)
             after = reached.get(record[:-1], reached.get(outer, 0) if outer else 0)
             spans, partner = self._spans[values[rarest]], partners.get(rarest)
             anchor = self._in_company(spans, partner, set(values.values()), after)

@@ -8,9 +8,17 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import TypeVar
 
-from .dates import Date, Time, dates_in, dates_with_a_short_year_first, times_in, with_shared_years
+from .dates import (
+    Date,
+    Time,
+    dates_in,
+    dates_with_a_short_year_first,
+    months_in,
+    times_in,
+    with_shared_years,
+)
 from .folding import FoldedText, ascii_forms, digit_only, without_case, without_punctuation
-from .numbers import numbers_in, readings
+from .numbers import numbers_in, rarer_numbers_in, readings
 from .spans import Span
 from .words import is_loose_quotation, stands_alone
 
@@ -67,6 +75,8 @@ class TextIndex:
         if len(value) > 40:
             return []
         whole = Span(0, len(value))
+        if named := re.fullmatch(r"(\d{4})-(\d\d)", value):
+            return self._months.get((int(named[1]), int(named[2])), [])
         if dates := [date for date, span in dates_in(value) if span == whole]:
             return sorted({span for date in dates for span in self._days(date)})
         if times := [time for time, span in times_in(value) if span == whole]:
@@ -108,12 +118,15 @@ class TextIndex:
 
     def _moments(self, date: Date, time: Time) -> list[Span]:
         days, clocks = self._days(date), self._times.get(time, [])
+        fewer, more = sorted((days, clocks), key=len)  # a log has one day on every line
         joined = []
-        for day in days:
-            index = bisect.bisect_left(clocks, day)
-            for clock in clocks[max(index - 1, 0) : index + 1]:
-                if max(clock.start - day.end, day.start - clock.end) <= _MAX_GAP:
-                    joined.append(Span(min(day.start, clock.start), max(day.end, clock.end)))
+        for one in fewer:
+            index = bisect.bisect_left(more, one)
+            for other in more[max(index - 1, 0) : index + 1]:
+                if max(other.start - one.end, one.start - other.end) <= _MAX_GAP:
+                    joined.append(Span(min(one.start, other.start), max(one.end, other.end)))
+        # The time that ends one line is near the next line's date, but is not its time.
+        joined = [span for span in joined if "\n" not in self.text[slice(*span)]] or joined
         # Midnight is how a date-time says that only the day is known.
         return joined or (days if clocks or time == (0, 0, 0) else [])
 
@@ -143,7 +156,8 @@ class TextIndex:
             if re.match(r"\d+[-/.:]\d", self._ascii[span.start : span.end])
         )
         taken = {position for span in numeric for position in range(*span)}
-        found = [(n, span) for n, span in numbers_in(self.text) if span.start not in taken]
+        numbers = itertools.chain(numbers_in(self.text), rarer_numbers_in(self.text))
+        found = [(n, span) for n, span in numbers if span.start not in taken]
         years = (match for match in re.finditer(r"\d{4}", self.text) if match.start() in taken)
         return _grouped([*found, *((Decimal(year[0]), Span(*year.span())) for year in years)])
 
@@ -151,6 +165,10 @@ class TextIndex:
     def _dates(self) -> dict[Date, list[Span]]:
         dates = with_shared_years(self.text, list(dates_in(self.text)))
         return _grouped([*dates, *dates_with_a_short_year_first(self.text)])
+
+    @functools.cached_property
+    def _months(self) -> dict[tuple[int, int], list[Span]]:
+        return _grouped(months_in(self.text))
 
     @functools.cached_property
     def _times(self) -> dict[Time, list[Span]]:
