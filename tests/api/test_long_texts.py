@@ -138,6 +138,50 @@ async def test_the_result_is_the_truth_for_any_text_and_window(scripted, write):
         assert not script.aborted
 
 
+@pytest.mark.parametrize(
+    ("headings", "rows"),
+    [
+        (["2026年3月1日", "2026年3月2日"], ["地下鉄 280円", "本 900円"]),
+        (["1 March 2026 balance 34.50", "2 March 2026 balance 9.00"], ["Metro 2.80", "Tea 1.00"]),
+        (["Monday, March 2, 2026", "Friday, March 6, 2026"], ["Metro, 2.80", "Tea, 1.00"]),
+        (["Fruit:", "Dairy and eggs:", "FROZEN:"], ["- Shell 24", "- Tesco"]),
+        (["\nMeeting of 1 March.", "\nMeeting of 2 March."], ["Ann will call.", "Bo will write."]),
+        (["name,city,qty", "qty,name,city"], ["Ann,Oslo,1", "2,Bo,Rome"]),
+    ],
+)
+async def test_a_row_is_read_under_its_own_heading(scripted, headings, rows):
+    def read(text):
+        heading = None
+        for line in text.splitlines():
+            if line in map(str.strip, headings):
+                heading = line
+            elif line in rows:
+                yield {"heading": heading, "row": line}
+
+    rng = random.Random(1)
+    sections = ([heading, *rng.choices(rows, k=rng.randint(5, 60))] for heading in headings * 2)
+    text = "\n".join(line for section in sections for line in section)
+    model, _ = scripted(default=perfect(read), window=500)
+    assert await model.extract_all(text, dict) == list(read(text))
+
+
+@pytest.mark.parametrize(
+    ("records", "between"),
+    [
+        (["Subject: Hi\n\nCome at 5\n\nBye", "Subject: No\n\nToo early\n\nAnn"], "\n---\n"),
+        (["03/01 Shell 24\nRef 1 2.80", *["03/02 eBay\nRef 2 5.00"] * 9], "\n"),
+    ],
+)
+async def test_a_record_of_several_lines_stays_whole(scripted, records, between):
+    def read(text):
+        return ({"text": each} for each in re.findall("|".join(map(re.escape, records)), text))
+
+    text = between.join(records * 12)
+    for window in range(400, 600, 40):
+        model, _ = scripted(default=perfect(read), window=window)
+        assert await model.extract_all(text, dict) == list(read(text))
+
+
 async def test_equal_records_are_all_kept_in_the_model_s_order(scripted):
     model, script = scripted(default=perfect(read_statement))
     found = await model.extract_all("3 March 2026\nCity Metro 2.80\nCity Metro 2.80", dict)

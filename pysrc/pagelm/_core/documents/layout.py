@@ -36,7 +36,8 @@ class Layout:
         self._of_form: dict[str, list[Line]] = defaultdict(list)
         self._count: Counter[Kind] = Counter()
         self._repeats: Counter[Kind] = Counter()
-        self._first_repeat = len(text)
+        self._first_repeat = self._first_dated = len(text)
+        self._after_rules: set[int] = set()
         self._headings: dict[Kind, list[Line]] = defaultdict(list)
 
     def cut(self, start: int, limit: int) -> int:
@@ -99,13 +100,18 @@ class Layout:
         kind, before = _kind(line), self._lines[-2:]
         self._of_form[line.form].append(line)
         self._count[kind] += 1
+        if line.is_dated:
+            self._first_dated = min(self._first_dated, line.start)
+        if before and before[-1].is_rule:
+            self._after_rules.add(line.start)
         if before and _kind(before[-1]) == kind:
             self._repeats[kind] += 1
             self._first_repeat = min(self._first_repeat, line.start)
         in_table = bool(before and line.separator and line.separator == before[-1].separator)
         if in_table and self._opens_a_table(before, line):
             self._headings[_HEADER].append(before[-1])
-        if _may_be_heading(line) and (line.follows_gap or not in_table):
+        is_a_row = in_table and not line.follows_gap and line.cells == before[-1].cells
+        if _may_be_heading(line) and not is_a_row:
             self._headings[kind].append(line)
 
     def _opens_a_table(self, before: list[Line], row: Line) -> bool:
@@ -113,12 +119,14 @@ class Layout:
         above = before[0] if len(before) == 2 and not line.follows_gap else None
         if line.is_rule or line.ends_a_sentence:
             return False
+        earlier = self._headings.get(_HEADER)
         if above and (above.separator, above.cells) == (line.separator, line.cells):
-            return False
+            # Among rows, a header is known only by the last one's names.
+            return bool(earlier and line.form != row.form and line.names == earlier[-1].names)
         # "Q1" and "2026" can head a column, but only over more numbers than that.
         numbers = line.form.count("9")
         has_numbers = line.form == ENDS_IN_AN_AMOUNT or numbers >= max(row.form.count("9"), 1)
-        if not (earlier := self._headings.get(_HEADER)):
+        if not earlier:
             return not has_numbers or line.cells == row.cells
         # The last table's rows may go on after a heading or a page break.
         is_new = line.form != row.form or line.cells != earlier[-1].cells
@@ -133,7 +141,11 @@ class Layout:
         same = self._of_form[line.form]
         # A form that the text has once cannot be how its records begin.
         first = same[0].start if len(same) > 1 else len(self._text)
-        return not line.follows_gap, line.indent, first
+        if line.is_dated:  # whatever follows the date
+            first = self._first_dated
+        # A rule parts records as a blank line does, unless it only underlines their first lines.
+        is_apart = line.follows_gap or (line.start in self._after_rules and same[0].follows_gap)
+        return not is_apart, line.indent, first
 
     def _may_stretch(self, start: int, end: int, limit: int) -> bool:
         return end - start <= 2 * limit and len(self._between(start, end)) <= _LONGEST_RECORD
@@ -175,6 +187,5 @@ def _may_be_heading(line: Line) -> bool:
         return True
     if len(line.text.strip()) > _LONGEST_HEADING or line.form == ENDS_IN_AN_AMOUNT or line.is_rule:
         return False
-    return not (
-        line.ends_a_sentence or line.begins_mid_sentence or _TWO_SENTENCES.search(line.text)
-    )
+    is_prose = (line.ends_a_sentence and not line.follows_gap) or line.begins_mid_sentence
+    return not (is_prose or _TWO_SENTENCES.search(line.text))

@@ -14,7 +14,10 @@ _SEPARATORS = {mark: re.compile(re.escape(mark)) for mark in "\t|;"} | {
 _MARKDOWN_HEADING = re.compile(r"#{1,6}(?= )")
 _LABEL = re.compile(r"\W{0,4}([^\W\d]++(?: [^\W\d]++){0,2})\**\s?(?::\**(?:\s|$)|：)")
 _AMOUNT = re.compile(r"\d(?<![.:]\d)(?<![.:]\d\d)[.,]\d\d(?:\s?[^\s\d.,]{1,3})?\s*+$")
-_TOKEN = re.compile(r"[,;|\t]|[^\s,;|]++")
+# Chinese, Japanese and Korean put no space between a number and a word.
+_WIDE = "\u2e80-\ud7af"
+_TOKEN = re.compile(rf"[,;|\t]|[{_WIDE}]++|[^\s,;|{_WIDE}]++")
+_DATE_FIRST = re.compile(r"\d\d?(?:[./-]\d\d?[\s./-]|\.? [^\W\d]{3,9} )|\d{4}-\d\d-")
 _LETTER = re.compile(r"[^\W\d]")
 _DIGITS = re.compile(r"\d++")
 _TOKENS_IN_A_FORM = 8
@@ -23,6 +26,8 @@ _RULE = re.compile(r"[\s|:+=_*-]+")
 _LIKE_PROSE = re.compile(r"[^\W\d]++[,.]? [^\t|;=]*+")
 
 ENDS_IN_AN_AMOUNT = "amount"
+_DATED_AMOUNT = "9 9 amount"  # a row, or a day's heading with its balance
+_LABEL_ALONE = ":"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +49,15 @@ class Line:
     @property
     def indent(self) -> int:
         return len(self.text) - len(self.text.lstrip())
+
+    @property
+    def names(self) -> set[str]:
+        """Its cells, as the names of columns."""
+        return {cell.strip() for cell in self.text.split(self.separator or None)} - {""}
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(_DATE_FIRST.match(self.text))
 
     @property
     def is_rule(self) -> bool:
@@ -76,9 +90,9 @@ def _form(line: str) -> str:
     if heading := _MARKDOWN_HEADING.match(line):
         return heading[0]
     if label := _LABEL.match(line):
-        return f"{label[1].casefold()}:"
+        return f"{label[1].casefold()}:" if line[label.end() :].strip() else _LABEL_ALONE
     if _AMOUNT.search(line):
-        return ENDS_IN_AN_AMOUNT
+        return _DATED_AMOUNT if _DATE_FIRST.match(line) else ENDS_IN_AN_AMOUNT
     word = "A" if line.isupper() else "a"
     tokens = ["."] if _ends_a_sentence(line) else []
     for match in _TOKEN.finditer(line):
