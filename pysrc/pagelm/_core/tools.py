@@ -9,7 +9,8 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from .errors import OutputError, SchemaError
 from .schema import Schema, signature_schema, without_unsafe_keys
-from .schema.hints.partials import labelled, open_signature
+from .schema.hints.docstrings import without_parameters
+from .schema.hints.partials import bound_parameters, labelled, open_signature
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -43,9 +44,10 @@ class Tool(Generic[P, R]):
                 f"{self.name!r} cannot name a tool.",
                 advice="Pass name= with at most 64 letters, digits, underscores, dots and hyphens.",
             )
-        self.description = (
-            (inspect.getdoc(original) or "") if description is None else description
-        ).strip()
+        if description is None:
+            docstring = inspect.getdoc(original) or ""
+            description = without_parameters(docstring, bound_parameters(function))
+        self.description = description.strip()
         if not self.description:
             raise SchemaError(
                 f"Tool {self.name!r} has no description, so the model cannot tell when to use it.",

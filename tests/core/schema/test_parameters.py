@@ -94,3 +94,23 @@ def test_what_a_partial_has_bound_is_hidden(function):
     assert (defined.name, defined.description) == ("search", "Search the notes.")
     assert defined.schema.json_schema["properties"] == {"query": {"type": "string"}}
     assert defined(query="tea") == ("db", "ann", "tea")
+
+
+@pytest.mark.parametrize(
+    ("bound", "kept"),
+    [
+        ("Args:\n    db (Db): The database,\n        open.\n", "    query: What to find."),
+        ("Parameters\n----------\ndb : Db\n    The database.\n", "query : str\n    What to find."),
+        (":param Db db: The database,\n    open.\n:type db: Db\n", ":param query: What to find."),
+    ],
+)
+def test_the_description_does_not_tell_of_what_is_bound(bound, kept):
+    def find(db, query: str):
+        pass
+
+    find.__doc__ = f"Find notes.\n\n{bound}{kept}"
+    for function in (dressed(find, "x"), partial(find, db="x")):
+        description = tool(function).description
+        assert description.endswith(kept)
+        assert not any(word in description for word in ("db", "database", "open"))
+    assert tool(find).description == find.__doc__

@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, seed
@@ -157,6 +158,8 @@ COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required":
         "```\nif (a) { b[0] }\n```\nSo: @",
         '```json\n{"unit": "kg"}\n```\n@',
         "@ I repeat: @",
+        '~~~python\nrow = {"n": 1}\n~~~\n~~~json\n@\n~~~',
+        "In [0, 5) and (5, ∞], and beginning with `{`: @",
     ],
 )
 def test_the_answer_is_told_from_what_surrounds_it(text):
@@ -167,6 +170,7 @@ def test_the_answer_is_told_from_what_surrounds_it(text):
     "text",
     [
         *["See [1].", "See [1, 2].", "It was shown [3] before.", "So they say. [1]", "x = row[0]"],
+        *["I do not know. Source: [1]", "See also: [1, 2]."],
         *["[1] Smith, 2020", "Sources: [1] Smith", "[1](https://a.example)", "- [ ] milk", "int[]"],
         *["<think>[1, 2]</think>", "<think>It is: [1, 2]", "```python\nx = [1, 2]\n```"],
         *["[1, 2] or [3, 4]", "It is [1]. Or [2].", "[1]\n[2]", "[1, 2]\nbut maybe [3, 4]"],
@@ -227,6 +231,11 @@ def test_a_fraction_is_no_integer_however_it_rounds(text):
     assert Schema(float).parse(text) == float(text)
     with pytest.raises(OutputError, match="integer"):
         Schema(int).parse(text)
+
+
+@pytest.mark.parametrize("text", ["12345678901234567.89", "0.1234567890123456789012", "1e-400"])
+def test_a_decimal_keeps_every_digit(text):
+    assert Schema(list[Decimal | None]).parse(f"[{text}]") == [Decimal(text)]
 
 
 def test_a_large_float_stays_a_float():

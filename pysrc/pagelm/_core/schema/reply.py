@@ -22,17 +22,22 @@ _SCALAR = rf'{_STRING}"|-?[0-9][0-9.eE+-]*(?<!\.)|true|false|null'
 _STRUCTURE = re.compile(rf'{_STRING}"?|[\[\]{{}}]', re.DOTALL)
 # Brackets around words, as in "[see below]", are part of a sentence.
 _WORDS = r'\[(?!true|false|null|NaN|Infinity)[^\W\d][^\[\]{}"]*+\]|\{\w++\}'
+# So are those without a partner in "[0, 5)", "(0, 5]" and "`{`".
+_BOUNDS = r"[-+\w.∞]++, ?[-+\w.∞]++"
+_UNPAIRED = rf"\[{_BOUNDS}\)|\({_BOUNDS}\]|(?<!`)`[\[\]{{}}]`"
 _LANDMARK = re.compile(
-    rf"(?P<words>{_WORDS})|(?P<bracket>[\[\]{{}}])"
-    r"|(?P<fence>`{3,}+)(?P<language>(?i:json[c5]?(?![a-z])|[a-z][\w+#-]*+(?=[ \t]*+\r?\n)))?"
+    rf"(?P<words>{_WORDS}|{_UNPAIRED})|(?P<bracket>[\[\]{{}}])"
+    r"|(?P<fence>`{3,}+|(?<![^\n])~{3,}+)"
+    r"(?P<language>(?i:json[c5]?(?![a-z])|[a-z][\w+#-]*+(?=[ \t]*+\r?\n)))?"
 )
-_FENCED_JSON = re.compile(rf'(?:{_STRING}"|[^`])*+')  # a string may hold backticks
+_FENCED_JSON = re.compile(rf'(?:{_STRING}"|[^`~])*+')  # a string may hold a fence
 _MEANT_AS_JSON = re.compile(r"""\s*+(?:\{\s*+(?:["'{]|\w++\s*+:)|\[\s*+["'\[{])""")
 
 # Prose has brackets that happen to be JSON: "see [1]", "in [0, 1]", "- [ ] milk", 'row["id"]'.
 _ALSO_PROSE = re.compile(r"\[[-0-9.,\s]*+\]|\[\[[0-9]++\]\]|\{\s*+\}")
 _SUBSCRIPTED = re.compile(r"[A-Za-z0-9_]\Z")
 _INTRODUCED = re.compile(r"(?:\n|[:：=!`]|\b(?:is|are))[ \t*`]*+\Z")
+_CITES = re.compile(r"\b(?:see(?: also)?|source|reference|citation)\**:[\s*]*+\Z", re.IGNORECASE)
 _CONCLUDED = re.compile(r"[ \t*]*+(?:`|[.!。]?[ \t\r]*+$|[.!] )", re.MULTILINE)
 _ANSWER = re.compile(rf"(?::|\bis |\n)[ \t]*+({_SCALAR})[ \t]*+\.?\r?$", re.MULTILINE)
 
@@ -211,7 +216,7 @@ def _is_given(text: str, start: int, end: int) -> bool:
     """Whether brackets that could be prose are set apart as the answer."""
     before = text[start - 20 : start] if start > 20 else "\n" + text[:start]
     lead = _INTRODUCED.search(before.removesuffix("json").removesuffix("json "))
-    if lead is None:
+    if lead is None or _CITES.search(before):
         return False
     # "[1] Smith, 2020" begins a line too, and "Sources: [1] Smith" has a colon.
     return "," in text[start:end] or "!" in lead[0] or bool(_CONCLUDED.match(text, end))

@@ -20,10 +20,18 @@ class NumberTooLargeError(ValueError):
 
 
 class _RoundedFraction(float):
-    """A number such as 1e-400, which is whole only as a float. Validation asks this method."""
+    """A number with more digits than a float holds, and the digits themselves."""
+
+    written: str
 
     def is_integer(self) -> bool:
+        """Validation asks this, and 1e-400 is whole only as a float."""
         return False
+
+
+def as_decimal(number: float) -> Decimal:
+    """A number from `strict_json`, with every digit that it was written with."""
+    return Decimal(number.written if isinstance(number, _RoundedFraction) else str(number))
 
 
 def strict_json(text: str, *, partial: bool = False) -> Any:
@@ -51,8 +59,14 @@ def _number(value: Any, path: Path) -> Any:
     if math.isinf(number):
         raise NumberTooLargeError(path)
     if number == 0:  # its exponent may be beyond even Decimal
-        return _RoundedFraction(number) if re.match("[-0.]*[1-9]", written) else number
+        return _rounded(written) if re.match("[-0.]*[1-9]", written) else number
     exact = Decimal(written)
-    if not number.is_integer() or exact == Decimal(repr(number)):
+    if exact == Decimal(repr(number)):
         return number
-    return int(exact) if exact == int(exact) else _RoundedFraction(number)
+    return int(exact) if exact == int(exact) else _rounded(written)
+
+
+def _rounded(written: str) -> float:
+    number = _RoundedFraction(written)
+    number.written = written
+    return number

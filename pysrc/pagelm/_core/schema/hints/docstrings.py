@@ -11,6 +11,15 @@ _CONTINUATION = re.compile(r"^(?= ++(?![*\w]+ ?(?:\(.*\))? ?:(?:\s|$))\S)", re.M
 _SPHINX_TYPE = re.compile(r"^(:param )[^:\n]+ (?=\w+:)", re.MULTILINE)
 
 
+def without_parameters(docstring: str, names: set[str]) -> str:
+    """`docstring` without the entries for `names`, and the lines that go on from them."""
+    if not names:
+        return docstring
+    name = f"(?:{'|'.join(map(re.escape, sorted(names)))})"
+    entry = rf"[:@](?:param|type) (?:[^:\n]+ )?{name}:|{name} ?(?:\(.*\))? ?:"
+    return re.sub(rf"\n( *)(?:{entry}).*(?:\n+\1 .*)*", "", docstring)
+
+
 def parameter_descriptions(docstring: str) -> dict[str, str]:
     # Most pages have no tools, and should not wait for this.
     from docstring_parser import ParseError, epydoc, google, numpydoc, rest

@@ -1,5 +1,6 @@
 """Seeing through `functools.partial`, even where `update_wrapper` has disguised it."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterator
@@ -30,6 +31,17 @@ def open_signature(function: _Function) -> inspect.Signature:
 def bound_keywords(function: _Function) -> set[str]:
     partials = (layer for layer in layers(function) if isinstance(layer, functools.partial))
     return {name for partial in partials for name in partial.keywords}
+
+
+def bound_parameters(function: _Function) -> set[str]:
+    """The names of all that partials have bound, by keyword or by position."""
+    *outer, bare = layers(function)
+    names = bound_keywords(function)
+    if outer:
+        with contextlib.suppress(ValueError, NameError):  # it has no signature
+            left = open_signature(function).parameters
+            names |= inspect.signature(bare).parameters.keys() - left.keys()
+    return names
 
 
 def labelled(function: _Function) -> _Function:

@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal
 
 from ...errors import PagelmError, SchemaError
 from ..enums import Numbered, goes_by_name, names_of
+from ..strict_json import as_decimal
 from ..validation.checked_schema import MAX_LEVELS, too_deep
 from ..validation.string_formats import CLOCK
 from ..values import Node, to_json, whole_number
@@ -32,7 +33,7 @@ _SCALARS: dict[Any, Described] = {
     bool: ({"type": "boolean"}, converters.unchanged),
     int: ({"type": "integer"}, leaf(whole_number)),
     float: ({"type": "number"}, leaf(float)),
-    decimal.Decimal: ({"type": "number"}, leaf(lambda number: decimal.Decimal(str(number)))),
+    decimal.Decimal: ({"type": "number"}, leaf(as_decimal)),
     uuid.UUID: ({"type": "string", "format": "uuid"}, leaf(uuid.UUID)),
     datetime.date: ({"type": "string", "format": "date"}, leaf(datetime.date.fromisoformat)),
     datetime.datetime: (
