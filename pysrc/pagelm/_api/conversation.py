@@ -38,7 +38,15 @@ Tools = Iterable[Callable[..., Any]] | None
 
 
 class Conversation:
-    """Made by `await model.conversation()`."""
+    """A history of turns, and the means to go on with it. `await model.conversation()` makes one.
+
+    One turn runs at a time, here or in another tab. Cancel its task to stop it.
+
+    Example:
+        >>> chat = await model.conversation(system="Be brief")
+        >>> await chat.prompt("My boat is 9 metres long.")
+        >>> reply = await chat.prompt("How long is it in feet?", schema=float)
+    """
 
     def __init__(self, engine: Engine, id: str, store: Store, system: str | None, tools: Tools):
         self._engine = engine
@@ -61,6 +69,7 @@ class Conversation:
 
     @property
     def id(self) -> str:
+        """What the store knows this conversation by. It is random unless you gave one."""
         return self._id
 
     @property
@@ -74,6 +83,7 @@ class Conversation:
 
     @property
     def tools(self) -> tuple[AnyTool, ...]:
+        """What the model may call. They are not stored, and new ones hold from the next turn."""
         return tuple(self._tools.values())
 
     @tools.setter
@@ -82,13 +92,16 @@ class Conversation:
 
     @property
     def messages(self) -> list[Message]:
-        """The whole history, with what the model no longer sees."""
+        """A copy of the whole history, with what the model no longer sees.
+
+        Reading it counts as having seen what other tabs have added, so an edit may replace that.
+        """
         self._changes_seen = self._journal.outside_changes
         return list(self._journal.log.messages)
 
     @property
     def refused(self) -> list[int]:
-        """Where in `messages` each turn begins that the model refused, and is no longer shown."""
+        """Where in `messages` each turn begins that the model refused. Later turns skip these."""
         return sorted(self._journal.log.refused)
 
     @property
@@ -109,6 +122,7 @@ class Conversation:
 
     @property
     def context_window(self) -> int | None:
+        """How many tokens the model's window holds; None until that is known."""
         return self._context.window or self._engine.capabilities.context_window
 
     async def prompt(
@@ -119,9 +133,34 @@ class Conversation:
         attachments: Attachments | None = None,
         keep: int | None = None,
     ) -> Reply:
-        """Run one turn. Calls that are still pending are denied first.
+        """Say something, and run the turn until the model has answered or a call needs approval.
 
-        With `keep`, it is `rewind(keep)` first, unless the prompt is refused.
+        Calls of the last turn that were approved run first, and those that still wait are denied.
+
+        Args:
+            text: What the user says.
+            schema: The type or JSON Schema that the answer must fit.
+            attachments: Images and sound that go with the text.
+            keep: Makes this an edit, which replaces all but the first `keep` messages. They are
+                dropped only together with the storing of this prompt.
+
+        Returns:
+            The reply. Its `status` says whether the turn is done or waits for approval.
+
+        Raises:
+            BusyError: A turn is running, here or in another tab.
+            InputError: The text, an attachment or `keep` cannot be used.
+            SchemaError: The schema cannot be used.
+            UnavailableError: No model is ready, or it does not take such an attachment.
+            ContextOverflowError: The prompt does not fit the model's window.
+            BackendError: The model failed or refused. The prompt stays, and `resume()` asks again.
+            OutputError: No answer fitted the schema.
+            StorageError: The store failed, or `keep` would drop messages that came from another
+                tab after you last read `messages`.
+
+        Example:
+            >>> reply = await chat.prompt("What is the capital of Norway?")
+            >>> reply = await chat.prompt("What is the capital of Sweden?", keep=0)
         """
         return await self._prompting(text, schema, attachments, keep)(None)
 
@@ -133,37 +172,150 @@ class Conversation:
         attachments: Attachments | None = None,
         keep: int | None = None,
     ) -> Stream:
+        """`prompt()`, with its events as they happen. The turn begins in `async with`.
+
+        Args:
+            text: What the user says.
+            schema: The type or JSON Schema that the answer must fit.
+            attachments: Images and sound that go with the text.
+            keep: Makes this an edit, which replaces all but the first `keep` messages.
+
+        Raises:
+            PagelmError: Those of `prompt()`, here or while the stream is entered or read.
+
+        Example:
+            >>> async with chat.stream("Tell me a story") as stream:
+            ...     async for event in stream:
+            ...         box.textContent = stream.text
+        """
         return Stream(self._prompting(text, schema, attachments, keep))
 
     async def resume(self, *, schema: Any = None) -> Reply:
-        """Go on from the last safe boundary.
+        """Go on with a turn that was stopped, failed, lost its page or waited for approval.
 
-        The turn's JSON Schema is stored, but not its Python type: after a reload, pass that again
-        as `schema` to get typed output.
+        Args:
+            schema: The turn's Python type. Only its JSON Schema is stored, so pass it again after
+                a reload to get typed output.
+
+        Returns:
+            The reply. If the turn had ended, it is the last answer, and the model is not asked.
+
+        Raises:
+            PagelmError: Those of `prompt()`.
+
+        Example:
+            >>> if chat.interrupted:
+            ...     reply = await chat.resume()
         """
         return await self._resuming(schema)(None)
 
     def resume_stream(self, *, schema: Any = None) -> Stream:
+        """`resume()`, with its events as they happen.
+
+        Args:
+            schema: The turn's Python type, as for `resume()`.
+
+        Raises:
+            PagelmError: Those of `prompt()`, here or while the stream is entered or read.
+
+        Example:
+            >>> async with chat.resume_stream() as stream:
+            ...     async for event in stream:
+            ...         box.textContent = stream.text
+        """
         return Stream(self._resuming(schema))
 
     async def regenerate(self, *, schema: Any = None) -> Reply:
+        """Write the last answer again. The old one stays until the new one is stored.
+
+        If the turn has called tools, their results are kept and no tool runs.
+
+        Args:
+            schema: The turn's Python type, as for `resume()`.
+
+        Returns:
+            The reply with the new answer.
+
+        Raises:
+            InputError: The history does not end with an answer.
+            StorageError: The store failed, or another tab has changed the history since you last
+                read `messages`.
+            PagelmError: The others of `prompt()`.
+
+        Example:
+            >>> reply = await chat.regenerate()
+        """
         return await self._regenerating(schema)(None)
 
     def regenerate_stream(self, *, schema: Any = None) -> Stream:
+        """`regenerate()`, with its events as they happen. Leaving early keeps the old answer.
+
+        Args:
+            schema: The turn's Python type, as for `resume()`.
+
+        Raises:
+            PagelmError: Those of `regenerate()`, here or while the stream is entered or read.
+
+        Example:
+            >>> async with chat.regenerate_stream() as stream:
+            ...     async for event in stream:
+            ...         box.textContent = stream.text
+        """
         return Stream(self._regenerating(schema))
 
     async def approve(self, call_id: str) -> None:
-        """Let a pending call run at the next `resume()`. A second decision changes nothing."""
+        """Let a pending call run at the next `resume()` or prompt. The first decision stands.
+
+        Args:
+            call_id: The `id` of a call in `pending`.
+
+        Raises:
+            InputError: The conversation never had that call.
+            BusyError: Another tab is running a turn.
+            StorageError: The decision could not be stored.
+
+        Example:
+            >>> await chat.approve(chat.pending[0].id)
+            >>> reply = await chat.resume()
+        """
         await self._decide(call_id, lambda call: Approved(call.id))
 
     async def deny(self, call_id: str, *, reason: str | None = None) -> None:
+        """Give a pending call a denial as its result. The first decision stands.
+
+        Args:
+            call_id: The `id` of a call in `pending`.
+            reason: What the model is told about why.
+
+        Raises:
+            InputError: The conversation never had that call.
+            BusyError: Another tab is running a turn.
+            StorageError: The decision could not be stored.
+
+        Example:
+            >>> await chat.deny(chat.pending[0].id, reason="I still need that note")
+            >>> reply = await chat.resume()
+        """
         error = f"{DENIED}: {reason}" if reason else f"{DENIED}."
         await self._decide(
             call_id, lambda call: Finished(ToolResult(call.id, call.name, None, error))
         )
 
     async def rewind(self, keep: int) -> None:
-        """Keep only the first `keep` messages, to edit a prompt or to regenerate an answer."""
+        """Drop the end of the history at once. To replace it, see `prompt()` and `regenerate()`.
+
+        Args:
+            keep: How many of the first messages stay.
+
+        Raises:
+            InputError: There are fewer messages, or a call would be parted from its result.
+            BusyError: A turn is running, here or in another tab.
+            StorageError: The store failed, or another tab has changed the history since you last
+                read `messages`.
+
+        Example:
+            >>> await chat.rewind(2)
+        """
         seen = self._changes_seen
         with self._exclusive():
             async with self._journal.held():
@@ -172,16 +324,38 @@ class Conversation:
         self._context.reset_view()
 
     async def is_busy(self) -> bool:
-        """Whether a turn is running, here or in another tab."""
+        """Whether a turn is running, here or in another tab.
+
+        Example:
+            >>> if chat.interrupted and not await chat.is_busy():
+            ...     await chat.resume()
+        """
         return self._in_turn or await self._stored.is_locked()
 
     async def refresh(self) -> None:
-        """Read what others have stored. This also happens by itself, a moment after they do."""
+        """Read what others have stored. This also happens by itself, a moment after they do.
+
+        Raises:
+            StorageError: The conversation cannot be read.
+
+        Example:
+            >>> await chat.refresh()
+        """
         await self._journal.refresh()
         self._changes_seen = self._journal.outside_changes
 
     def on_change(self, callback: Callable[[], object]) -> Callable[[], None]:
-        """Call `callback` after another tab or object has changed this. Returns how to stop."""
+        """Hear when another tab or object changes this conversation, or begins or ends a turn.
+
+        Args:
+            callback: Called with no arguments, once `messages` is up to date.
+
+        Returns:
+            The function that stops the calls.
+
+        Example:
+            >>> stop = chat.on_change(lambda: print(len(chat.messages)))
+        """
         self._watchers.append(callback)
 
         def stop() -> None:
@@ -191,7 +365,11 @@ class Conversation:
         return stop
 
     def close(self) -> None:
-        """Free the cached session and stop following changes. The history stays stored."""
+        """Free the cached session and stop following changes. The history stays stored.
+
+        Example:
+            >>> chat.close()
+        """
         self._closed = True
         self._watchers.clear()
         self._stop_watching()

@@ -114,6 +114,29 @@ class Model:
         tools: Tools = (),
         attachments: Attachments | None = None,
     ) -> Reply:
+        """Ask once. Nothing is remembered; for that, see `conversation()`.
+
+        Args:
+            text: What the user says.
+            system: Instructions for the model.
+            schema: The type or JSON Schema that the answer must fit.
+            tools: Functions that the model may call. None of them may require approval.
+            attachments: Images and sound that go with the text.
+
+        Returns:
+            The reply. With a schema, its `output` is the validated value.
+
+        Raises:
+            InputError: The text is empty, or an attachment cannot be used.
+            SchemaError: The schema or a tool cannot be used.
+            UnavailableError: No model is ready, or it does not take such an attachment.
+            ContextOverflowError: The prompt does not fit the model's window.
+            BackendError: The model refused, or failed even after retries.
+            OutputError: No answer fitted the schema.
+
+        Example:
+            >>> reply = await model.prompt("Name a fruit.", system="Be brief")
+        """
         return await self._prompting(text, system, schema, tools, attachments)(None)
 
     def stream(
@@ -125,6 +148,23 @@ class Model:
         tools: Tools = (),
         attachments: Attachments | None = None,
     ) -> Stream:
+        """`prompt()`, with its events as they happen. The model is asked in `async with`.
+
+        Args:
+            text: What the user says.
+            system: Instructions for the model.
+            schema: The type or JSON Schema that the answer must fit.
+            tools: Functions that the model may call. None of them may require approval.
+            attachments: Images and sound that go with the text.
+
+        Raises:
+            PagelmError: Those of `prompt()`, here or while the stream is entered or read.
+
+        Example:
+            >>> async with model.stream("Tell me a story") as stream:
+            ...     async for event in stream:
+            ...         box.textContent = stream.text
+        """
         return Stream(self._prompting(text, system, schema, tools, attachments))
 
     @overload
@@ -403,7 +443,23 @@ class Model:
         tools: Tools = (),
         messages: Iterable[Message] | None = None,
     ) -> Conversation:
-        """Open or begin a conversation. This runs nothing, and needs no model."""
+        """Open or begin a conversation. This runs nothing, and needs no model.
+
+        Args:
+            id: The name to keep it under. If the store has that one, it is opened.
+            store: Where it is kept. Left out, that is this model's memory.
+            system: Instructions for the model. They are not stored.
+            tools: Functions that the model may call. They are not stored.
+            messages: A history to begin with, such as a part of another conversation's.
+
+        Raises:
+            InputError: `messages` are not a history.
+            SchemaError: A tool cannot be used.
+            StorageError: It cannot be read, or has a history although `messages` were given.
+
+        Example:
+            >>> chat = await model.conversation(id="notes", store=IndexedDBStore())
+        """
         if store is None:  # one without an id can never be opened again, so it is not kept
             store = MemoryStore() if id is None else self._store
         if not isinstance(store, Store):

@@ -15,10 +15,22 @@ Run = Callable[[Listener | None], Coroutine[Any, Any, Reply]]
 
 
 class Stream:
-    """Use it in `async with`; leaving the block aborts what is still running.
+    """A turn's events, as an async iterator. `stream()` and the `*_stream()` methods make one.
+
+    The turn begins in `async with`, and leaving the block aborts what is still running.
 
     The turn does not wait for its reader. Text that has piled up comes as one `TextDelta`, and only
     the newest `PartialOutput` is kept, so a slow reader falls no further behind than one event.
+
+    Raises:
+        PagelmError: The turn failed. The events from before the failure are given first.
+        RuntimeError: It is read outside `async with`, or entered twice.
+
+    Example:
+        >>> async with model.stream("Tell me a story") as stream:
+        ...     async for event in stream:
+        ...         box.textContent = stream.text
+        >>> reply = stream.reply
     """
 
     def __init__(self, run: Run) -> None:
@@ -43,6 +55,12 @@ class Stream:
 
     @property
     def reply(self) -> Reply:
+        """What `prompt()` would have returned.
+
+        Raises:
+            RuntimeError: The turn has not ended, or was aborted.
+            PagelmError: The turn failed.
+        """
         if not self._task or not self._task.done() or self._task.cancelled():
             raise RuntimeError("The stream has no reply until it has been read to its end.")
         return self._task.result()

@@ -8,7 +8,16 @@ from .tabs import Tabs
 
 
 class IndexedDBStore(Store):
-    """Keeps conversations in the IndexedDB database `name`, for every tab of this site."""
+    """Keeps conversations in the IndexedDB database `name`, for every tab of this site.
+
+    Making one opens nothing. If the browser forbids storage, its methods raise `StorageError`.
+
+    Args:
+        name: The database's name. Stores of the same name hold the same conversations.
+
+    Example:
+        >>> chat = await model.conversation(id="notes", store=IndexedDBStore("app"))
+    """
 
     def __init__(self, name: str = "pagelm") -> None:
         if not isinstance(name, str):

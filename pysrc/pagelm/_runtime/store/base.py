@@ -14,20 +14,42 @@ from .transfer import read_file, write_file
 
 
 class Store:
-    """A place for conversations: a MemoryStore or an IndexedDBStore."""
+    """A place for conversations: a MemoryStore or an IndexedDBStore.
+
+    Example:
+        >>> chat = await model.conversation(id="notes", store=store)
+    """
 
     def __init__(self, database: Database, peers: Peers) -> None:
         self._database = database
         self._peers = peers
 
     async def list(self) -> list[ConversationInfo]:
-        """Every conversation, the last one written to first. Reads no records."""
+        """Every conversation, the last one written to first. It reads no records.
+
+        Raises:
+            StorageError: The store cannot be read.
+
+        Example:
+            >>> titles = [info.title for info in await store.list()]
+        """
         rows = await self._database.get_all(HEADERS)
         infos = [read_info(id, text) for id, text in rows if isinstance(id, str)]
         return sorted(infos, key=lambda info: (info.updated, info.created), reverse=True)
 
     async def rename(self, id: str, title: str) -> None:
-        """Give a conversation a new title. Its id and its place in the list stay."""
+        """Give a conversation a new title. Its id and its place in the list stay.
+
+        Args:
+            id: The conversation's id.
+            title: The new title.
+
+        Raises:
+            StorageError: There is no such conversation, or the store failed.
+
+        Example:
+            >>> await store.rename("notes", "Tidying up")
+        """
         if not isinstance(title, str):
             raise TypeError(f"A title is a string, not {type(title).__name__}.")
 
@@ -40,20 +62,55 @@ class Store:
         self._peers.announce(Notice(id, "changed"))
 
     async def delete(self, id: str) -> None:
-        """Remove a conversation if it exists, even a damaged one. BusyError during its turn."""
+        """Remove a conversation if it exists, even a damaged one.
+
+        Args:
+            id: The conversation's id.
+
+        Raises:
+            BusyError: It is in the middle of a turn, here or in another tab.
+            StorageError: The store failed.
+
+        Example:
+            >>> await store.delete("notes")
+        """
         async with self._peers.lock(_checked(id)):
             await self._database.write([Delete(HEADERS, id), Delete(RECORDS, Range(id))])
         self._peers.announce(Notice(id, "changed"))
 
     async def export_json(self, id: str) -> str:
-        """The whole conversation, attachments included, as text for `import_json`."""
+        """The whole conversation, attachments included, as text for `import_json()`.
+
+        Args:
+            id: The conversation's id.
+
+        Raises:
+            StorageError: There is no such conversation, or it is damaged.
+
+        Example:
+            >>> text = await store.export_json("notes")
+        """
         header, records = await open_log(self, id).read_all()
         if header is None:
             raise _not_found(id)
         return write_file(id, header, records)
 
     async def import_json(self, text: str | bytes, *, id: str | None = None) -> str:
-        """Add an exported conversation under `id`, or else its own, and return that id."""
+        """Add an exported conversation, whole or not at all.
+
+        Args:
+            text: What `export_json()` gave, or the bytes of a file that holds it.
+            id: The id to store it under. Left out, it is the one in the file.
+
+        Returns:
+            The id that it now has.
+
+        Raises:
+            StorageError: The text is no sound export, the id is taken, or the store failed.
+
+        Example:
+            >>> copy = await store.import_json(text, id="copy")
+        """
         imported = read_file(text)
         id = imported.id if id is None else _checked(id)
         rows = [Add(RECORDS, (id, index), row) for index, row in enumerate(imported.rows)]
@@ -71,9 +128,16 @@ class Store:
         return id
 
     def on_change(self, callback: Callable[[str], object]) -> Callable[[], None]:
-        """Call back with the id of each conversation that changes, in this tab or another.
+        """Hear of each conversation that changes, in this tab or another.
 
-        Returns the function that stops the calls.
+        Args:
+            callback: Called with the id, after the change is stored.
+
+        Returns:
+            The function that stops the calls.
+
+        Example:
+            >>> stop = store.on_change(print)
         """
 
         def hear(notice: Notice) -> None:

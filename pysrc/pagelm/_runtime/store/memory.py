@@ -23,7 +23,11 @@ from .peers import Peers
 
 
 class MemoryStore(Store):
-    """Keeps conversations for as long as this object lives."""
+    """Keeps conversations for as long as this object lives. It also works outside a browser.
+
+    Example:
+        >>> chat = await model.conversation(id="notes", store=MemoryStore())
+    """
 
     def __init__(self) -> None:
         super().__init__(MemoryDatabase(), Peers())
