@@ -114,6 +114,52 @@ def test_nothing_runs_or_loads(text):
     assert {name for name, _ in elements(render(text))} <= {"p", "em", "pre", "code"}
 
 
+@pytest.mark.parametrize(
+    ("text", "markup"),
+    [
+        *[(same, same) for same in ["2*3*4", "a*b + c*d", "x**2 + 2**n + y**2", "(1+2)*3*(4+5)"]],
+        ("2*π*r in __init__.py is __bold__.", "2*π*r in __init__.py is <b>bold</b>."),
+        ("**2*3*4** is *24*, un**believ**ably", "<b>2*3*4</b> is <em>24</em>, un<b>believ</b>ably"),
+        ("*So 2*3 is 6*, the **1**st", "<em>So 2*3 is 6</em>, the <b>1</b>st"),
+        (
+            "**注意：**这是**「重点」**和**“引文”**吧",
+            "<b>注意：</b>这是<b>「重点」</b>和<b>“引文”</b>吧",
+        ),
+        ("**好。**OK，**二**、**三**", "<b>好。</b>OK，<b>二</b>、<b>三</b>"),
+        ("**강조(A)**는 ~~旧。~~新", "<b>강조(A)</b>는 <s>旧。</s>新"),
+        ("a<br>b<BR />c `<br>` <br x>", "a<br>\nb<br>\nc <code>&lt;br&gt;</code> &lt;br x&gt;"),
+    ],
+)
+def test_marks_mean_what_a_model_means_by_them(text, markup):
+    markup = markup.replace("b>", "strong>")
+    assert render(text) == f"<p>{markup}</p>\n"
+    assert f"<td>{markup}</td>" in render(f"| a |\n|---|\n| {text} |")
+
+
+@pytest.mark.parametrize(
+    ("head", "unit"),
+    [
+        ("[", '{{"id":{},"tags":["a_b"]}},'),
+        ("[\n", '  {{\n    "id": {}\n  }},\n'),
+        ("```json\n", '{{"id":{}}},'),
+        ("", "    indented code {}\n"),
+        ("# ", "word {} "),
+        ("- ", "QUJD{}RUZH"),
+        ("**", "never closed {} "),
+        ("| a |\n|---|\n| ", "cell {} "),
+    ],
+)
+def test_a_block_with_no_place_to_cut_is_not_parsed_again_and_again(head, unit):
+    text = head + "".join(map(unit.format, range(1000, 1700)))
+    growing, shown = GrowingMarkdown(), ""
+    for end in range(0, len(text) + 147, 147):
+        finished, rest = growing.advance(text[:end])
+        shown += finished
+        assert len(growing._open) < 4 * markdown.LONG_BLOCK
+    assert "1699" in shown + rest
+    assert growing.finish(text) == render(text)
+
+
 def test_a_link_opens_apart_and_a_table_needs_no_inline_style():
     found = elements(render("[a](https://example.org)\n\n| n |\n|--:|\n| 1 |"))
     link = {"href": "https://example.org", "target": "_blank", "rel": "noopener noreferrer"}

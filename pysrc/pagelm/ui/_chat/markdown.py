@@ -10,7 +10,8 @@ from markdown_it.token import Token
 
 from pagelm.ui._base.html import Html, tag
 
-from .seams import LONG_BLOCK, cut, sew
+from .inline_rules import add_inline_rules
+from .seams import LONG_BLOCK, cut, cut_anywhere, sew
 
 
 class _Renderer(RendererHTML):
@@ -42,6 +43,7 @@ class _SafeMarkdown(MarkdownIt):
 
 
 _parser = _SafeMarkdown("js-default", {"html": False, "breaks": True}, renderer_cls=_Renderer)
+add_inline_rules(_parser)
 
 
 def render(text: str) -> Html:
@@ -78,6 +80,7 @@ class GrowingMarkdown:
             self._open, self._continued = source[starts[last.map[0]] :], 0
         elif len(source) > LONG_BLOCK and (
             halves := cut(source, begun, [*starts, len(source)], _parser.renderInline)
+            or cut_anywhere(source, tokens, starts)
         ):
             done = self._parse(halves.first)
             self._open, self._continued = halves.second, halves.continued
@@ -90,7 +93,8 @@ class GrowingMarkdown:
     def finish(self, text: str) -> Html:
         """All of `text`, at the cost of what is new in it."""
         # A link's definition can change a block that came before it.
-        if not self.extends(text) or re.search(r"^[> ]*\[.+\]:", text, re.MULTILINE):
+        defines = re.search(r"^[> ]*\[.+\]:", text, re.MULTILINE)
+        if defines or not self._exact or not self.extends(text):
             return render(text)
         _, rest = self.advance(text)
         return Html(sew("".join(self._blocks) + rest)) if self._exact else render(text)

@@ -72,6 +72,22 @@ def cut(
     return None
 
 
+def cut_anywhere(source: str, tokens: list[Token], starts: list[int]) -> Halves | None:
+    """For a block with no good place, such as one line of JSON. The halves are only a preview."""
+    if len(source) < 3 * LONG_BLOCK:
+        return None
+    at = len(source) - LONG_BLOCK // 4
+    at = source.rfind("\n", at - LONG_BLOCK // 4, at) + 1 or at
+    blocks = [token for token in tokens if token.map and starts[token.map[0]] < at]
+    opening = ""
+    if blocks and not blocks[-1].level:
+        if blocks[-1].type == "fence":
+            opening = f"{blocks[-1].markup}\n"
+        elif blocks[-1].type == "code_block" and at not in starts:
+            opening = "    "
+    return Halves(source[:at], opening + source[at:], 1, exact=False)
+
+
 def _gap(source: str, end: int, inline: Callable[[str], str]) -> re.Match[str] | None:
     """A place between words well before `end`, unless emphasis, code or a link runs across it."""
     gap = _BETWEEN_WORDS.search(source, end - LONG_BLOCK // 2, end - LONG_BLOCK // 3)
