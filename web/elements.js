@@ -26,6 +26,25 @@ async function paint(element, kind) {
   root.innerHTML = markup;
 }
 
+// PyScript's scripts may yet take an element over, and give it its tools and its conversation.
+const scriptsRan = new Promise((resolve) => globalThis.addEventListener?.("py:all-done", resolve));
+
+/** Until Python listens, Enter in a chat marks the message as one to send. */
+function noteEarlyEnter(element, event) {
+  const [box] = event.composedPath();
+  const enter = event.key === "Enter" && !event.shiftKey && !event.isComposing;
+  if (element._signal || !enter || box !== element.shadowRoot?.getElementById("input")) return;
+  event.preventDefault();
+  element._entered = Boolean(box.value.trim());
+  const note = element._entered ? "This will be sent as soon as Python has started." : "";
+  element.shadowRoot.getElementById("activity").textContent = note;
+}
+
+async function sendEarlyMessage(element) {
+  if (document.querySelector("script[type=py], py-script")) await scriptsRan;
+  if (element.checkVisibility()) element._signal?.("entered");
+}
+
 function showFailure(element, error) {
   const cause = String(error?.message ?? error).trim().split("\n").at(-1);
   const message = `Python could not start: ${cause} Reload the page to try again.`;
@@ -49,6 +68,7 @@ function shell(kind, boot) {
       // A value set before the element was defined would hide the accessor below.
       this.#tools = Object.getOwnPropertyDescriptor(this, "tools")?.value;
       delete this.tools;
+      if (kind === "chat") this.addEventListener("keydown", (event) => noteEarlyEnter(this, event));
     }
 
     get tools() {
@@ -70,6 +90,7 @@ function shell(kind, boot) {
         const elements = python.value.pyimport("pagelm.ui._elements");
         elements.connect(this);
         elements.destroy();
+        if (this._entered) await sendEarlyMessage(this);
       } catch (error) {
         showFailure(this, error);
       }

@@ -2,10 +2,10 @@
 
 import asyncio
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Self
 
-from pagelm import InputError, Model, Schema, Store, UnavailableError
+from pagelm import InputError, Model, Schema, Store, ToolCall, UnavailableError
 from pagelm._browser.host import import_script
 
 from ._base.dom import proxy, styled_root, window
@@ -117,6 +117,8 @@ class Chat(_Component):
         store: Where it is kept; by default the page's IndexedDB.
         model: A model of your own. Without one, the component shares the page's.
         fallback: The open model to offer for the page's model, as `get_model()` takes it.
+        preview: A plain or async function that is given a `ToolCall` which waits for approval, and
+            returns text for its card, such as the record that an id stands for, or None.
 
     Raises:
         SchemaError: One of the tools cannot be described to a model.
@@ -138,8 +140,10 @@ class Chat(_Component):
         store: Store | None = None,
         model: Model | None = None,
         fallback: Any = None,
+        preview: Callable[[ToolCall], Awaitable[str | None] | str | None] | None = None,
     ) -> None:
         super().__init__(
+            preview=preview,
             system=system,
             tools=None if tools is None else as_tools(tools),
             conversation=conversation,
@@ -156,6 +160,37 @@ class Chat(_Component):
     @tools.setter
     def tools(self, tools: Iterable[Callable[..., Any]]) -> None:
         self._configure("tools", as_tools(tools))
+
+    @property
+    def conversation(self) -> str | None:
+        """The id that was given in Python. Setting it stops the turn and opens that chat."""
+        id: str | None = self._options["conversation"]
+        return id
+
+    @conversation.setter
+    def conversation(self, id: str | None) -> None:
+        self._configure("conversation", id)
+
+    @property
+    def text(self) -> str:
+        """What the visitor has typed and not sent. It can be set once the chat is mounted."""
+        return self._view.text if isinstance(self._view, ChatView) else ""
+
+    @text.setter
+    def text(self, text: str) -> None:
+        if not isinstance(self._view, ChatView):
+            raise InputError("There is no text box yet.", advice="Call mount() first.")
+        self._view.text = text
+
+    def focus(self) -> None:
+        """Put the cursor in the text box."""
+        if self._view:
+            self._view["input"].focus()
+
+    async def stop(self) -> None:
+        """Stop the turn, as the button does, and wait until it has let go of the conversation."""
+        if self._view:
+            await self._view.settle()
 
 
 class Extract(_Component):

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from browser.ui.conftest import PAGE
 from browser.ui.steps import HOSTILE, button, heard, press, release, requests, say
 from pagelm.testing import Call, Fail, Stall
 
@@ -42,8 +43,9 @@ def test_an_answer_streams_as_markdown_and_is_announced(embed):
     assert requests(page)[0]["system"] == "Be brief"
 
 
-def test_stop_aborts_and_retry_asks_again(embed):
-    page = embed(CHAT, ["Half", Stall()], "Whole").page
+def test_a_draft_is_stopped_retried_or_withdrawn_and_a_stopped_turn_is_marked(embed):
+    retried = ["Wrong start", Stall(), Fail()], ["Right", Stall()]
+    page = embed(CHAT, ["Half", Stall()], "Whole", *retried, "Fine").page
     page.get_by_label("Message", exact=True).fill("Go")
     button(page, "Send").dblclick()
     expect(page.locator("#draft")).to_have_text("Half")
@@ -52,18 +54,20 @@ def test_stop_aborts_and_retry_asks_again(embed):
     expect(answers(page)).to_have_text(["Whole"])
     expect(page.locator(".bubble")).to_have_text(["Go"])
     assert page.evaluate("scriptedModel.aborted") == 1
-
-
-def test_a_retry_shows_and_withdraws_the_draft(embed):
-    page = embed(CHAT, ["Wrong start", Fail()], ["Right", Stall()]).page
-    say(page, "Go")
+    say(page, "Again")
+    expect(page.locator("#draft")).to_have_text("Wrong start")
+    release(page)
     expect(page.locator("#draft")).to_have_text("Right")
     expect(page.get_by_text("Retrying")).to_be_visible()
+    press(page, "Stop")
+    say(page, "Never mind")
+    expect(page.locator(".message:has(.unanswered)")).to_contain_text(["Again"])
+    expect(page.locator(".unanswered")).to_contain_text("stopped")
 
 
 def test_a_failure_says_why_and_can_be_retried(embed):
     unsafe = Fail("NotReadableError", "The execution yielded an unsafe response.")
-    page = embed(CHAT, unsafe, "Fine").page
+    page = embed(CHAT, unsafe, "Fine", unsafe, "Next").page
     say(page, "Go")
     [event] = heard(page, 1)
     assert (event["type"], event["name"]) == ("pagelm-error", "BackendError")
@@ -71,6 +75,13 @@ def test_a_failure_says_why_and_can_be_retried(embed):
     press(page, "Retry")
     expect(answers(page)).to_have_text(["Fine"])
     expect(page.get_by_role("alert")).to_have_count(0)
+    say(page, "Bad")
+    expect(page.get_by_role("alert")).to_be_visible()
+    button(page, "Edit").first.click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    press(page, "Cancel edit")
+    say(page, "Good")
+    expect(page.locator(".unanswered")).to_contain_text("would not answer")
 
 
 @pytest.mark.parametrize("model", [{"availability": "unavailable"}, {"window": 40}])
@@ -121,6 +132,25 @@ def test_calls_show_in_order_and_hostile_text_stays_text(embed, native):
     parts = tab.page.locator("#history :is(.bubble, .prose, .call)")
     expect(parts).to_contain_text([HOSTILE, "First.", HOSTILE, "Then.", "<script>alert(1)"])
     expect(tab.page.locator("#history :is(img, script, a)")).to_have_count(0)
+
+
+def test_regenerate_keeps_the_results_and_the_old_answer_until_there_is_a_new_one(embed):
+    failing = ["Half", Stall(), Fail("NotReadableError", "unsafe")]
+    tab = embed(CHAT, Call("erase", {"name": "a"}), "Old", failing, "New")
+    page = tab.page
+    tab.run(MOUNT)
+    say(page, "Erase a")
+    press(page, "Approve")
+    press(page, "Regenerate")
+    expect(page.locator("#draft")).to_have_text("Half")
+    release(page)
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(answers(page)).to_have_text(["Old"])
+    expect(page.locator("#draft")).to_be_hidden()
+    press(page, "Regenerate")
+    expect(answers(page)).to_have_text(["New"])
+    expect(page.locator(".call summary")).to_contain_text(["Erased a"])
+    assert tab.run("erased") == ["a"]
 
 
 def test_each_call_is_decided_by_itself(embed):
@@ -180,15 +210,49 @@ def test_a_page_can_give_tools_in_javascript(embed):
     expect(page.locator(".call summary")).to_contain_text('{"twice": 42}')
 
 
-def test_a_second_tab_follows_the_conversation(embed):
-    first = embed(SAVED, ["Slow", Stall(), "ly"]).page
-    second = embed(SAVED, "Unused", context=first.context).page
+def test_a_second_tab_follows_and_its_stale_edit_is_refused_but_kept(embed):
+    first = embed(SAVED, ["Slow", Stall(), "ly"], "More").page
+    second = embed(SAVED, "Anew", context=first.context).page
     expect(button(second, "Send")).to_be_enabled()
     say(first, "Go")
     expect(second.get_by_text("Another tab is answering")).to_be_visible()
     expect(button(second, "Retry")).to_have_count(0)
     release(first)
     expect(answers(second)).to_have_text(["Slowly"])
+
+    box = second.get_by_label("Message", exact=True)
+    box.fill("set aside")
+    press(second, "Edit")
+    box.fill("Go, edited")
+    say(first, "And more")
+    expect(answers(second)).to_have_text(["Slowly", "More"])
+    second.reload()
+    expect(box).to_have_value("Go, edited")
+    box.press("Enter")
+    expect(second.get_by_role("alert")).to_contain_text("has changed")
+    expect(box).to_have_value("Go, edited")
+    expect(answers(first)).to_have_text(["Slowly", "More"])
+    box.press("Enter")
+    expect(answers(first)).to_have_text(["Anew"])
+    expect(box).to_have_value("set aside")
+
+
+@pytest.mark.parametrize("path", ["embedded.html", "#chat"])
+def test_enter_while_python_starts_sends_the_message(visit, site_url, server, path):
+    server.site["embedded.html"] = (PAGE % SAVED).encode()
+    page, held = visit("blank.html", "Hello", "Twice").page, []
+    page.route("**/*.wasm", lambda route: held.append(route))
+    with page.expect_request("**/*.wasm"):
+        page.goto(site_url + path, wait_until="commit")
+    box = page.get_by_label("Message", exact=True)
+    box.fill("Early")
+    box.press("Enter")
+    expect(page.get_by_text("will be sent")).to_be_visible()
+    page.unroute_all()
+    expect(answers(page)).to_have_text(["Hello"], timeout=60_000)
+    expect(box).to_have_value("")
+    assert [request["text"] for request in requests(page)] == ["Early"]
+    assert path != "#chat" or "add_note" in requests(page)[0]["system"]
 
 
 def test_a_long_history_opens_at_its_end_and_all_of_it_can_be_shown(embed):

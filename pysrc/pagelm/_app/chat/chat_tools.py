@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from pagelm import tool
+from pagelm import ToolCall, tool
 from pagelm._app.saved_state import NOTES, database, stamped, unstamped
 
 from .arithmetic import calculate
@@ -64,4 +64,21 @@ def current_date() -> str:
     return datetime.now().strftime("%A %d %B %Y, %H:%M")
 
 
-TOOLS = [add_note, list_notes, delete_note, current_date, tool(calculate, idempotent=True)]
+async def preview(call: ToolCall) -> str | None:
+    """What the visitor needs to know to approve `call`."""
+    if call.name != delete_note.name:
+        return None
+    wanted = call.arguments.get("note_id") if isinstance(call.arguments, dict) else None
+    texts = (
+        f"The note says: {note['text']}" for note in await list_notes() if note["id"] == wanted
+    )
+    return next(texts, "There is no such note.")
+
+
+TOOLS: list[Callable[..., Any]] = [
+    add_note,
+    list_notes,
+    delete_note,
+    current_date,
+    tool(calculate, idempotent=True),
+]

@@ -5,16 +5,18 @@ import uuid
 from typing import Any
 
 from pagelm import ConversationInfo, IndexedDBStore, InputError
-from pagelm._app.saved_state import recall, remember
+from pagelm._app.saved_state import NAME, VERSION, recall, remember
+from pagelm.ui import Chat
 from pagelm.ui._base.dom import chosen_files, download, read_bytes
 from pagelm.ui._base.html import Html, button, file_size, join, tag
+from pagelm.ui._base.settings import read_tab_setting, write_tab_setting
 from pagelm.ui._base.view import Action, View
-from pagelm.ui._chat.view import ChatView
 
-from .chat_tools import TOOLS
+from .chat_tools import TOOLS, preview
 
 SYSTEM = "You are a helpful assistant. Be brief."
 _UNTITLED = "Untitled"
+_OPEN_CONVERSATION = f"{NAME}/{VERSION}/conversation"
 # More than a page can export, since the text is in its memory several times over.
 MAX_IMPORT_BYTES = 1_000_000_000
 
@@ -26,35 +28,45 @@ class ChatsView(View):
         super().__init__(root)
         self._store = IndexedDBStore()
         self._saved: list[ConversationInfo] = []
-        self._current = recall("conversation") or uuid.uuid4().hex
+        self._suggested = ""
+        self._current = read_tab_setting(_OPEN_CONVERSATION) or uuid.uuid4().hex
         self._asking: str | None = None  # "rename" or "delete", about the current conversation
-        remember("conversation", self._current)
+        write_tab_setting(_OPEN_CONVERSATION, self._current)
         tools = recall("tools") != "off"
         self["conversations"].innerHTML = _panel(tools)
-        options = {"system": SYSTEM, "store": self._store, "conversation": self._current}
-        options["tools"] = TOOLS if tools else ()
-        self._chat = ChatView(root.querySelector("pagelm-chat"), options)
+        self._chat = Chat(
+            system=SYSTEM,
+            tools=TOOLS if tools else (),
+            conversation=self._current,
+            store=self._store,
+            preview=preview,
+        ).mount(root.querySelector("pagelm-chat"))
+        self.listen(root, "pagelm-result", lambda _: self.show(self.notice_id))
         self.on_close.callback(self._store.on_change(lambda _: self.spawn(self._refresh())))
         self.spawn(self._refresh())
 
     def on_new_chat(self, _: Action) -> None:
         self._switch(uuid.uuid4().hex)
-        self._chat["input"].focus()
+        self._chat.focus()
 
     def on_open_chat(self, action: Action) -> None:
         if action.key != self._current:
             self._switch(action.key)
 
     def on_suggest(self, action: Action) -> None:
-        self._chat["input"].value = action.control.textContent
-        self._chat["input"].focus()
+        """A suggestion takes the place of another one, but not of what the visitor wrote."""
+        own = self._chat.text.removesuffix(self._suggested).rstrip()
+        self._suggested = action.control.textContent
+        self._chat.text = f"{own}\n{self._suggested}" if own else self._suggested
+        self._chat.focus()
 
     def on_use_tools(self, action: Action) -> None:
         remember("tools", "on" if action.control.checked else "off")
-        self._chat.configure("tools", TOOLS if action.control.checked else ())
+        self._chat.tools = TOOLS if action.control.checked else ()
 
     def on_ask(self, action: Action) -> None:
         self._asking = action.key or None
+        self.show(self.notice_id)
         self._draw()
         focus = {"rename": "input", "delete": "[data-click=ask]", "": ".current > button"}
         control = self["saved"].querySelector(focus[action.key])
@@ -74,11 +86,12 @@ class ChatsView(View):
         self.on_ask(action)
 
     async def on_delete(self, action: Action) -> None:
-        await self._chat.settle()
+        await self._chat.stop()
         await self._store.delete(self._current)
         self.on_new_chat(action)
 
     async def on_export(self, action: Action) -> None:
+        self.show(self.notice_id)
         name = re.sub(r"\W+", "-", action.key).strip("-")[:60] or "conversation"
         exported = await self._store.export_json(self._current)
         await download(f"{name}.json", "application/json", exported)
@@ -94,8 +107,8 @@ class ChatsView(View):
 
     def _switch(self, id: str) -> None:
         self._current, self._asking = id, None
-        remember("conversation", id)
-        self._chat.configure("conversation", id)
+        write_tab_setting(_OPEN_CONVERSATION, id)
+        self._chat.conversation = id
         self.show(self.notice_id)
         self._draw()
 

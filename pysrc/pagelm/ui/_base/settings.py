@@ -18,3 +18,25 @@ def read_setting(key: str) -> str | None:
     with suppress(JsException):
         return window.localStorage.getItem(key) or None
     return None
+
+
+def write_tab_setting(key: str, value: str) -> None:
+    """Each tab has its own, also after a reload. A new tab begins with the latest of any."""
+    from pyodide.ffi import JsException
+
+    with suppress(JsException):
+        window.sessionStorage.setItem(key, value)
+    with suppress(JsException):
+        if value:
+            window.localStorage.setItem(key, value)
+        else:
+            window.localStorage.removeItem(key)
+
+
+def read_tab_setting(key: str) -> str | None:
+    from pyodide.ffi import JsException
+
+    with suppress(JsException):
+        if isinstance(own := window.sessionStorage.getItem(key), str):
+            return own or None
+    return read_setting(key)

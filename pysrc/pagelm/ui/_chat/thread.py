@@ -1,12 +1,11 @@
 """The chat's history and draft on the page. Only what has changed is drawn again."""
 
-from collections.abc import Collection, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from pagelm import Message, ToolCall
 from pagelm.ui._base.html import Html, join
 
-from .transcript import TranscriptEntry, draw, entries
+from .transcript import Transcript, TranscriptEntry, draw, entries
 
 if TYPE_CHECKING:
     from .markdown import GrowingMarkdown
@@ -73,12 +72,10 @@ class HistoryDisplay:
         self._node.innerHTML = ""
         self.start = max(0, length - PAGE)
 
-    def show(
-        self, messages: Sequence[Message], pending: Sequence[ToolCall], tools: Collection[str]
-    ) -> None:
-        if self.start >= len(messages):
-            self.reset(len(messages))
-        wanted = list(entries(messages, self.start, pending, tools))
+    def show(self, transcript: Transcript) -> None:
+        if self.start >= len(transcript.messages):
+            self.reset(len(transcript.messages))
+        wanted = list(entries(transcript, self.start))
         for position, (old, new) in enumerate(zip(self._shown, wanted, strict=False)):
             if old != new:
                 self._redraw(self._node.children.item(position), old, new)
@@ -88,10 +85,9 @@ class HistoryDisplay:
             self._node.insertAdjacentHTML("beforeend", self._draw(added))
         self._shown = wanted
 
-    def show_earlier(self, messages: Sequence[Message]) -> None:
+    def show_earlier(self, transcript: Transcript) -> None:
         start = max(0, self.start - PAGE)
-        earlier = entries(messages[: self.start + 1], start, (), ())
-        added = [entry for entry in earlier if entry.index < self.start]
+        added = list(takewhile(lambda entry: entry.index < self.start, entries(transcript, start)))
         self._node.insertAdjacentHTML("afterbegin", self._draw(added))
         self._shown = added + self._shown
         self.start = start

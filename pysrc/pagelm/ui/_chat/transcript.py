@@ -1,12 +1,23 @@
 """A conversation's history as markup."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from pagelm import Audio, Image, Message, Text, ToolCall, ToolResult
 from pagelm.ui._base.html import Html, as_text, badge, button, file_size, shorten, tag
 
 _DETAIL_LIMIT = 4000
+REFUSED = "The model would not answer this, so it is left out of later turns."
+_STOPPED = "This turn was stopped before it had an answer."
+
+
+@dataclass(frozen=True)
+class Transcript:
+    messages: Sequence[Message] = ()
+    refused: Collection[int] = ()  # where each such turn begins
+    pending: Sequence[ToolCall] = ()
+    tools: Collection[str] = ()
+    previews: Mapping[str, str] = field(default_factory=dict)  # by call id
 
 
 @dataclass(frozen=True)
@@ -15,6 +26,7 @@ class CallCard:
     result: ToolResult | None
     pending: bool
     tool_missing: bool
+    preview: str
 
 
 @dataclass(frozen=True)
@@ -25,13 +37,12 @@ class TranscriptEntry:
     message: Message
     cards: tuple[CallCard, ...]
     ends_history: bool
+    note: str
 
 
-def entries(
-    messages: Sequence[Message], start: int, pending: Sequence[ToolCall], tools: Collection[str]
-) -> Iterator[TranscriptEntry]:
+def entries(transcript: Transcript, start: int) -> Iterator[TranscriptEntry]:
     """The messages from `start` on, with each tool result moved up to its call."""
-    waiting = {call.id for call in pending}
+    messages, waiting = transcript.messages, {call.id for call in transcript.pending}
     for index in range(start, len(messages)):
         message = messages[index]
         if message.role == "tool":
@@ -43,12 +54,24 @@ def entries(
                 call,
                 results.get(call.id),
                 pending=call.id in waiting,
-                tool_missing=call.id in waiting and call.name not in tools,
+                tool_missing=call.id in waiting and call.name not in transcript.tools,
+                preview=transcript.previews.get(call.id, ""),
             )
             for call in message.calls
         )
         ends_history = message.role == "assistant" and not cards and index == len(messages) - 1
-        yield TranscriptEntry(index, message, cards, ends_history)
+        yield TranscriptEntry(index, message, cards, ends_history, _note(transcript, index))
+
+
+def _note(transcript: Transcript, index: int) -> str:
+    """Why a turn ends here with no answer. The latest turn has the chat's own notice instead."""
+    messages = transcript.messages
+    following = index + 1 + bool(messages[index].calls)
+    answered = messages[index].role == "assistant" and not messages[index].calls
+    if answered or following >= len(messages) or messages[following].role != "user":
+        return ""
+    prompt = next((n for n in range(index, -1, -1) if messages[n].role == "user"), None)
+    return REFUSED if prompt in transcript.refused else _STOPPED
 
 
 def draw(entry: TranscriptEntry, markdown: Callable[[str], Html]) -> Html:
@@ -67,6 +90,7 @@ def _asked(entry: TranscriptEntry) -> Html:
         tag("div.bubble", entry.message.text, dir="auto") if entry.message.text else None,
         tag("div.row", media) if media else None,
         tag("div.row.actions", button("Edit", "edit", "quiet", entry.index)),
+        _noted(entry),
     )
 
 
@@ -83,7 +107,11 @@ def _answered(entry: TranscriptEntry, markdown: Callable[[str], Html]) -> Html:
             parts = [tag("div.prose", tag("p.hint", "The model gave an empty answer."))]
         again = entry.ends_history and button("Regenerate", "regenerate", "quiet")
         parts.append(tag("div.row.actions", button("Copy", "copy", "quiet", entry.index), again))
-    return tag("div.message.assistant", tag("span.unseen", "Assistant:"), parts)
+    return tag("div.message.assistant", tag("span.unseen", "Assistant:"), parts, _noted(entry))
+
+
+def _noted(entry: TranscriptEntry) -> Html | None:
+    return tag("p.hint.unanswered", entry.note) if entry.note else None
 
 
 def _card(card: CallCard) -> Html:
@@ -116,6 +144,7 @@ def _approval(card: CallCard) -> Html:
     return tag(
         "div.call.card.approval.stack",
         tag("p", "The model asks to run ", tag("code", call.name), "."),
+        tag("p.preview", card.preview, dir="auto") if card.preview else None,
         # Never shortened: the visitor approves all of it.
         tag("pre", _arguments(call)) if call.arguments else None,
         tag(

@@ -1,20 +1,21 @@
 """`<pagelm-chat>`: what each of its controls does."""
 
 import asyncio
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
 from pagelm import (
-    Audio,
     ContextTrimmed,
     Conversation,
-    Image,
     IndexedDBStore,
     Message,
     Retrying,
     StepFinished,
+    StorageError,
     Stream,
     Text,
+    ToolCall,
     ToolCalled,
     ToolFinished,
 )
@@ -24,8 +25,10 @@ from pagelm.ui._base.html import Html, button, join, notice, plural, tag, workin
 from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 
+from .composer import Composer
 from .js_tools import as_tools
 from .thread import DraftDisplay, HistoryDisplay
+from .transcript import REFUSED, Transcript
 
 
 class ChatView(ElementView):
@@ -33,26 +36,40 @@ class ChatView(ElementView):
     start_id = "send"
 
     _stream: Stream | None
-    _unsent: tuple[int, Message] | None  # shown at that index until the history has it
+    _before: list[Message]  # the history when the stream began
     _doing: Html | None
     _failure: str | None
-    _editing: int | None
-    _set_aside: tuple[str, list[Any]]  # what the composer held before an edit
+    _previews: dict[str, str]
+    _draft_key: str | None
 
     def __init__(self, element: Any, options: Mapping[str, Any]) -> None:
         super().__init__(element, options)
         self._chat: Conversation | None = None
         self._opening: asyncio.Task[None] | None = None
         self._tools = as_tools(())
+        self._composer = Composer(self["input"], self["editing"], self.attachments)
         self._draft = DraftDisplay(self["draft"])
         self._history = HistoryDisplay(self["history"], self._draft)
         self._deciding = asyncio.Lock()
         self._redraw = self.per_frame(self._draw)
-        self.on_close.callback(self.loader.subscribe(self._redraw))
+        self._model_state = self.loader.state
+        self.on_close.callback(self.loader.subscribe(self._model_changed))
         self.on_close.callback(self._leave)
+        self.listen(self["input"], "input", lambda _: self._composer.save())
         self._leave()
         self.signal("tools")
         self.signal("conversation")
+        if hasattr(element, "_attach"):  # mounted from Python, so its options are final
+            self.signal("entered")
+
+    @property
+    def text(self) -> str:
+        return self._composer.writing.text
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self["input"].value = text
+        self._composer.save()
 
     def option_changed(self, name: str) -> None:
         if name == "conversation":
@@ -61,6 +78,8 @@ class ChatView(ElementView):
         elif name == "tools":
             given = self.options.get("tools")
             self._tools = as_tools(getattr(self.element, "tools", ()) if given is None else given)
+        elif name == "entered" and getattr(self.element, "_entered", False):
+            self.on_send()  # Enter was pressed while Python was starting.
         if self._chat and not self.job:
             self._equip(self._chat)
         self._redraw()
@@ -71,7 +90,11 @@ class ChatView(ElementView):
         self.announce_error(error)
 
     def job_ended(self) -> None:
-        self._stream = self._unsent = self._doing = None
+        if self["history"].classList.contains("replacing"):  # the old answer stands
+            self._draft.show("")
+        self._stream = self._doing = None
+        self.element._entered = False
+        self._restore_draft()
         self._draw()
 
     def on_key(self, action: Action) -> None:
@@ -83,11 +106,11 @@ class ChatView(ElementView):
             self.on_send(action)
         elif event.key == "Escape" and self.job:
             self.on_stop()
-        elif event.key == "Escape" and self._editing is not None:
+        elif event.key == "Escape" and self._composer.edit:
             self.on_cancel_edit(action)
 
-    def on_send(self, _: Action) -> None:
-        if not self.job and (self["input"].value.strip() or self.attachments.files):
+    def on_send(self, _: object = None) -> None:
+        if not self.job and self._composer.writing:
             self.begin(self._ask())
 
     def on_retry(self, _: Action) -> None:
@@ -98,20 +121,16 @@ class ChatView(ElementView):
     def on_regenerate(self, _: Action) -> None:
         if self._chat and not self.job:
             self["input"].focus()
-            self.begin(self._regenerate())
+            self.begin(self._regenerate(self._chat.messages))
 
     def on_edit(self, action: Action) -> None:
         if self._chat and not self.job:
-            message = self._chat.messages[int(action.key)]
-            if self._editing is None:
-                self._set_aside = (self["input"].value, self.attachments.files)
-            self._compose(message.text, _media(message), editing=int(action.key))
+            self._composer.begin_edit(int(action.key), self._chat.messages)
             self["input"].focus()
 
     def on_cancel_edit(self, _: Action) -> None:
-        self._compose(*self._set_aside)
-        self._failure = None
-        self._redraw()
+        self._composer.discard()
+        self._forget_failure()
         self["input"].focus()
 
     async def on_copy(self, action: Action) -> None:
@@ -120,7 +139,7 @@ class ChatView(ElementView):
 
     def on_earlier(self, _: Action) -> None:
         if self._chat:
-            self._history.show_earlier(self._chat.messages)
+            self._history.show_earlier(self._transcript())
             self._draw()
 
     async def on_approve(self, action: Action) -> None:
@@ -129,6 +148,22 @@ class ChatView(ElementView):
     async def on_deny(self, action: Action) -> None:
         await self._decide(action.key, approved=False)
 
+    def _dispatch(self, event: Any) -> None:
+        if event.type == "click" and event.target.closest("button"):
+            self._forget_failure()
+        super()._dispatch(event)
+
+    def _forget_failure(self) -> None:
+        """An error is about what was tried last, and goes when anything else has happened."""
+        self._failure = None
+        self._redraw()
+
+    def _model_changed(self) -> None:
+        before, self._model_state = self._model_state, self.loader.state
+        if before == "downloading" and self._model_state == "ready":
+            self._failure = None
+        self._redraw()
+
     def _leave(self) -> None:
         """Let go of the conversation, and of all that was shown about it."""
         self.on_stop()
@@ -136,11 +171,9 @@ class ChatView(ElementView):
             self._opening.cancel()
         if self._chat:
             self._chat.close()
-            if self._editing is not None:
-                self._compose(*self._set_aside)
-        self._chat = None
-        self._stream = self._unsent = self._doing = self._failure = self._editing = None
-        self._set_aside = ("", [])
+        self._composer.leave()
+        self._chat = self._stream = self._doing = self._failure = self._draft_key = None
+        self._before, self._previews = [], {}
         self._forgotten = 0
         self._elsewhere = False
         self._draft.show("")
@@ -151,19 +184,25 @@ class ChatView(ElementView):
         store = self.option("store") or (IndexedDBStore() if id else None)
         chat = self._chat = await self.loader.model.conversation(id=id, store=store)
         chat.on_change(lambda: self.spawn(self._changed_elsewhere(chat)))
+        if id and isinstance(store, IndexedDBStore):
+            self._draft_key = f"pagelm/1/draft/{store.name}/{id}"
+        if not self.job:  # or what the visitor has not seen yet would be sent along
+            self._restore_draft()
         self._history.reset(len(chat.messages))
         self._draw()
         await self._changed_elsewhere(chat)
 
+    def _restore_draft(self) -> None:
+        if self._chat:
+            self._composer.keep_under(self._draft_key, self._chat.messages)
+
     async def _changed_elsewhere(self, chat: Conversation) -> None:
         busy = not self.job and chat.interrupted and await chat.is_busy()
         if chat is self._chat:
+            if self._elsewhere and not busy:  # the turn that stood in the way has ended
+                self._failure = None
             self._elsewhere = busy
-            prompts = (index for index, each in enumerate(chat.messages) if each.role == "user")
-            if self._editing is not None and self._editing not in prompts:  # now a new message
-                text, files = self["input"].value, self.attachments.files
-                self._compose(*self._set_aside)
-                self._give_back(text, files, None)
+            self._composer.follow(chat.messages)
             if not self.job:
                 self._draft.show("")
             self._redraw()
@@ -187,36 +226,32 @@ class ChatView(ElementView):
         return self._chat
 
     async def _ask(self) -> None:
-        chat = await self._prepare()
-        text, files = self["input"].value, self.attachments.files
-        if not (text.strip() or files):
+        chat, composer = await self._prepare(), self._composer
+        if not composer.writing:
             return
-        editing, before = self._editing, chat.messages
-        self._compose(*self._set_aside)
-        self._unsent = (len(before) if editing is None else editing, Message("user", [Text(text)]))
+        before = chat.messages
+        if composer.catch_up(before):
+            raise StorageError(
+                "The conversation has changed since you began this edit, so it was not sent. "
+                "Sending it again replaces the new messages too."
+            )
+        self.element._entered = False
+        writing = composer.take()
+        self._restore_draft()
+        keep = writing.edit.index if writing.edit else None
         try:
-            await self._follow(chat.stream(text, attachments=files, keep=editing))
+            await self._follow(chat.stream(writing.text, attachments=writing.files, keep=keep))
         finally:
-            known = set(map(id, before))
-            kept = any(each.role == "user" and id(each) not in known for each in chat.messages)
-            if not kept and not self.closed:
-                self._give_back(text, files, editing if chat is self._chat else None)
+            if _has_new_prompt(chat.messages, before, writing.text):
+                composer.sent()
+            elif not self.closed:
+                composer.give_back(as_edit=chat is self._chat)
 
-    def _give_back(self, text: str, files: list[Any], editing: int | None) -> None:
-        typed_since, added_since = self["input"].value, self.attachments.files
-        if editing is None:
-            self._compose("\n".join(filter(None, [text, typed_since])), files + added_since)
-        else:
-            self._set_aside = (typed_since, added_since)
-            self._compose(text, files, editing=editing)
-
-    async def _regenerate(self) -> None:
-        """As an edit that changes nothing, so the answer stays if this model refuses the prompt."""
+    async def _regenerate(self, shown: list[Message]) -> None:
         chat = await self._prepare()
-        prompts = [(i, each) for i, each in enumerate(chat.messages) if each.role == "user"]
-        for index, prompt in prompts[-1:]:
-            self._unsent = (index, prompt)
-            await self._follow(chat.stream(prompt.text, attachments=_media(prompt), keep=index))
+        if chat.messages != shown:
+            raise StorageError("The conversation has changed, so nothing was written again.")
+        await self._follow(chat.regenerate_stream())
 
     async def _resume(self) -> None:
         await self._follow((await self._prepare()).resume_stream())
@@ -229,6 +264,7 @@ class ChatView(ElementView):
             if chat is None or all(call.id != call_id for call in chat.pending):
                 return
             await (chat.approve(call_id) if approved else chat.deny(call_id))
+            self._failure = None
             self._draw()
             following = self["history"].querySelector(".approval button:enabled")
             (following or self["input"]).focus()
@@ -236,7 +272,7 @@ class ChatView(ElementView):
                 self.begin(self._resume())
 
     async def _follow(self, stream: Stream) -> None:
-        self._stream = stream
+        self._stream, self._before = stream, self._chat.messages if self._chat else []
         self["scroller"].scrollTop = 0
         self._redraw()
         async with stream:
@@ -256,25 +292,39 @@ class ChatView(ElementView):
         self._draw()  # Listeners find the answer on the page, even in a tab that gets no frames.
         self.announce(stream.reply)
 
-    def _compose(self, text: str, files: list[Any], *, editing: int | None = None) -> None:
-        self["input"].value = text
-        self.attachments.replace(files)
-        self._editing = editing
-        if editing is None:
-            self._set_aside = ("", [])
-        self["editing"].hidden = editing is None
+    def _transcript(self) -> Transcript:
+        if not (chat := self._chat):
+            return Transcript()
+        messages, sending = chat.messages, self._composer.sending
+        if sending and _has_new_prompt(messages, self._before, sending.text):
+            self._composer.sent()
+        elif sending and self._stream and not sending.edit:
+            messages.append(Message("user", [Text(sending.text)]))
+        for call in chat.pending:
+            if call.id not in self._previews and self.options.get("preview"):
+                self._previews[call.id] = ""
+                self.spawn(self._preview(call, self._previews))
+        tools = {tool.name for tool in self._tools}
+        return Transcript(messages, chat.refused, chat.pending, tools, self._previews)
+
+    async def _preview(self, call: ToolCall, previews: dict[str, str]) -> None:
+        text = self.options["preview"](call)
+        previews[call.id] = str((await text if inspect.isawaitable(text) else text) or "")
+        self._redraw()
 
     def _draw(self) -> None:
-        chat = self._chat
-        messages = list(chat.messages) if chat else []
-        if self._unsent and self._unsent[0] == len(messages):
-            messages.append(self._unsent[1])
-        tools = {tool.name for tool in self._tools}
-        self._history.show(messages, chat.pending if chat else (), tools)
+        chat, transcript = self._chat, self._transcript()
+        messages = transcript.messages
+        self._history.show(transcript)
+        # An answer that is being replaced stays until the new one is there.
+        ends_with_answer = bool(messages) and messages[-1].role == "assistant"
+        replacing = bool(
+            self._stream and ends_with_answer and self._before and messages[-1] is self._before[-1]
+        )
         if self._stream:
             # A step is in the history a moment before the stream says so.
-            answered = messages and messages[-1].role == "assistant"
-            self._draft.show("" if answered else self._stream.draft)
+            self._draft.show("" if ends_with_answer and not replacing else self._stream.draft)
+        self["history"].classList.toggle("replacing", replacing)
         self.root.firstElementChild.classList.toggle("running", bool(self.job))
         self["empty"].hidden = bool(messages) or not chat
         self["earlier"].hidden = not self._history.start
@@ -294,11 +344,18 @@ class ChatView(ElementView):
         retry = unfinished and not self.job and button("Retry", "retry")
         if self._failure:
             return notice(self._failure, retry, tone="error")
-        return notice("The answer was stopped before it was finished.", retry) if retry else ""
+        if not (chat and retry):
+            return ""
+        prompts = [index for index, each in enumerate(chat.messages) if each.role == "user"]
+        refused = prompts and prompts[-1] in chat.refused
+        return notice(
+            REFUSED if refused else "The answer was stopped before it was finished.", retry
+        )
 
 
-def _media(message: Message) -> list[Any]:
-    return [part for part in message.parts if isinstance(part, Image | Audio)]
+def _has_new_prompt(messages: list[Message], before: list[Message], text: str) -> bool:
+    known = set(map(id, before))
+    return any(m.role == "user" and id(m) not in known and m.text == text for m in messages)
 
 
 def _meter(chat: Conversation, begun: bool, forgotten: int) -> str:

@@ -142,6 +142,7 @@ def test_a_note_is_deleted_only_after_approval_even_across_a_reload(app):
     context = first.context
     first.close()
     page = app("chat", Call("list_notes"), "It is gone.", context=context)
+    expect(page.locator(".approval")).to_contain_text("The note says: milk")
     press(page, "Approve")
     expect(page.get_by_role("log")).to_contain_text("It is gone.")
     expect(page.locator(".call .hint:first-of-type").locator("visible=true")).to_have_text(
@@ -171,6 +172,25 @@ def test_conversations_are_listed_renamed_exported_deleted_and_imported(app):
     expect(page.get_by_role("alert")).to_be_visible()
     upload(page.locator("#import"), first_json=exported)
     expect(page.locator("#history .prose")).to_have_text(["One"])
+
+
+def test_each_tab_keeps_its_conversation_and_its_draft(app):
+    first = app("chat", "One")
+    box = first.get_by_label("Message", exact=True)
+    box.fill("Mine")
+    press(first, "What is today's date?")
+    press(first, "What is 1250 * 1.19?")
+    expect(box).to_have_value("Mine\nWhat is 1250 * 1.19?")
+    say(first, "First")
+    expect(first.get_by_role("log")).to_contain_text("One")
+    second = app("chat", "Two", context=first.context)
+    expect(second.get_by_role("log")).to_contain_text("One")
+    press(second, "New chat")
+    box.fill("Half a thought")
+    first.reload()
+    expect(first.get_by_role("log")).to_contain_text("One")
+    expect(box).to_have_value("Half a thought")
+    expect(second.get_by_label("Message", exact=True)).to_have_value("")
 
 
 def test_the_keyboard_alone_loads_a_model_extracts_and_chats(app):
