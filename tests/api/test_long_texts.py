@@ -169,6 +169,7 @@ async def test_a_row_is_read_under_its_own_heading(scripted, headings, rows):
     ("records", "between"),
     [
         (["Subject: Hi\n\nCome at 5\n\nBye", "Subject: No\n\nToo early\n\nAnn"], "\n---\n"),
+        (["Ann Lee\n1 Elm Road\nLeeds", "Bo\n22 High Street\nYork"], "\n"),
         (["03/01 Shell 24\nRef 1 2.80", *["03/02 eBay\nRef 2 5.00"] * 9], "\n"),
     ],
 )

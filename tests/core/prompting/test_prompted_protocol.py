@@ -51,6 +51,11 @@ def test_nonsense_is_text_or_an_output_error(pieces, size):
         assert all(isinstance(part, Text | ToolCall) for part in decode("".join(pieces), size))
 
 
+@pytest.mark.parametrize("key", ["parameters", "args", "input"])
+def test_arguments_under_another_name_are_not_dropped(key):
+    assert list(decode(CALL_JSON.replace("arguments", key), 3)) == [CALL]
+
+
 def test_text_is_passed_on_as_it_comes():
     decoder = PromptedDecoder()
     fed = ['[{"te', 'xt": "Hel', "lo\\", 'n"}, {"tool": "f", "argu', 'ments": {"a": 1}}', "]"]

@@ -38,6 +38,7 @@ class Layout:
         self._repeats: Counter[Kind] = Counter()
         self._first_repeat = self._first_dated = len(text)
         self._after_rules: set[int] = set()
+        self._next_form: dict[int, str] = {}  # by a line's start
         self._headings: dict[Kind, list[Line]] = defaultdict(list)
 
     def cut(self, start: int, limit: int) -> int:
@@ -100,6 +101,8 @@ class Layout:
         kind, before = _kind(line), self._lines[-2:]
         self._of_form[line.form].append(line)
         self._count[kind] += 1
+        if before:
+            self._next_form[before[-1].start] = line.form
         if line.is_dated:
             self._first_dated = min(self._first_dated, line.start)
         if before and before[-1].is_rule:
@@ -136,7 +139,7 @@ class Layout:
         first, last = (bisect.bisect_left(self._lines, at, key=_START) for at in (start, end))
         return self._lines[first:last]
 
-    def _rank(self, line: Line) -> tuple[bool, int, int]:
+    def _rank(self, line: Line) -> tuple[bool, int, int, bool]:
         """Lower is a better place for a cut. Outer parts of a text show up before inner ones."""
         same = self._of_form[line.form]
         # A form that the text has once cannot be how its records begin.
@@ -145,7 +148,9 @@ class Layout:
             first = self._first_dated
         # A rule parts records as a blank line does, unless it only underlines their first lines.
         is_apart = line.follows_gap or (line.start in self._after_rules and same[0].follows_gap)
-        return not is_apart, line.indent, first
+        # A name and a town look alike, but only the name has a street under it.
+        goes_on_otherwise = self._next_form.get(line.start) != self._next_form.get(same[0].start)
+        return not is_apart, line.indent, first, goes_on_otherwise
 
     def _may_stretch(self, start: int, end: int, limit: int) -> bool:
         return end - start <= 2 * limit and len(self._between(start, end)) <= _LONGEST_RECORD

@@ -19,6 +19,8 @@ ECHO_HEADER = "On-device model is not available in Chromium"
 
 _OPENING = re.compile(r'(?:```[a-z]*\s*)?(\[\s*)?(?=\{\s*"(?:text|tool|arguments|answer)"\s*:)')
 _MAYBE_OPENING = re.compile(r'(?:`{1,3}[a-z]*\s*)?(?:\[\s*)?(?:\{\s*(?:"[a-z]*"?\s*)?)?\Z')
+# A model that is not held to the constraint may use the word that it was trained on.
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _FILLER = re.compile(r"[\s,`]*")
 # Whole characters only: an escape, or a surrogate pair, that is cut short waits for its end.
 _STRING_BODY = re.compile(
@@ -153,7 +155,8 @@ class _ProtocolReader:
         if (value := part.value) is not None:
             self._part = None
             if isinstance(value.get("tool"), str):
-                self._out.append(ToolCall("", value["tool"], value.get("arguments", {})))
+                given = (value[key] for key in _ARGUMENT_KEYS if key in value)
+                self._out.append(ToolCall("", value["tool"], next(given, {})))
                 self._last_said = ""
             elif not isinstance(value.get("text"), str) and "answer" not in value:
                 raise _malformed('a part has neither "text" nor "tool"')

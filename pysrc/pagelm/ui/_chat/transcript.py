@@ -7,7 +7,7 @@ from pagelm import Audio, Image, Message, Text, ToolCall, ToolResult
 from pagelm.ui._base.html import Html, as_text, badge, button, file_size, shorten, tag
 
 _DETAIL_LIMIT = 4000
-REFUSED = "The model would not answer this, so it is left out of later turns."
+REFUSED = "The model would not answer with this in view, so it is left out of later turns."
 _STOPPED = "This turn was stopped before it had an answer."
 
 
