@@ -3,7 +3,9 @@
 import base64
 import datetime
 
-from sample_files import docx, mail, paragraph, pdf, xlsx
+import pytest
+
+from sample_files import docx, long_pdf, mail, paragraph, pdf, xlsx
 
 READ = """
 import base64, js, pagelm
@@ -58,3 +60,34 @@ said
     assert tab.run(refused) == ["scan.pdf has no text. It may be a scan.", True]
     assert len(tab.page.workers) == 1
     assert tab.run("import sys; 'pypdf' in sys.modules") is False
+
+
+@pytest.mark.slow
+def test_a_long_pdf_reports_progress_and_cancelling_ends_its_worker(open_page):
+    tab = with_files(open_page(), {"long.pdf": long_pdf(100), "short.pdf": pdf([["Hello"]])})
+    shares = tab.run("""
+        import asyncio
+        shares = []
+
+        def stop_early(share):
+            shares.append(share)
+            if share >= 0.05:
+                reading.cancel()
+
+        work = pagelm.read_document(file("long.pdf"), on_progress=stop_early)
+        await asyncio.wait([reading := asyncio.ensure_future(work)])
+        assert reading.cancelled()
+        shares
+    """)
+    assert shares[:6] == [0, 0.01, 0.02, 0.03, 0.04, 0.05]
+    assert tab.run("await pagelm.read_document(file('short.pdf'))") == "Hello"
+    assert len(tab.page.workers) == 1
+    assert tab.run("shares") == shares
+
+
+@pytest.mark.slow
+def test_a_page_that_may_not_start_a_worker_reads_by_itself(open_page):
+    tab = with_files(open_page(), {"short.pdf": pdf([["Hello"]])})
+    tab.page.evaluate("""document.head.append(Object.assign(document.createElement("meta"),
+        { httpEquiv: "Content-Security-Policy", content: "worker-src 'none'" }))""")
+    assert tab.run("await pagelm.read_document(file('short.pdf'))") == "Hello"

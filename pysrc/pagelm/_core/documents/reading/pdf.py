@@ -14,6 +14,7 @@ from pagelm._core.documents.document import Document
 from pagelm._core.errors import InputError
 
 from .limits import MAX_PAGES, check_length, encrypted, too_large
+from .pdf_forms import with_forms_in_line
 
 _BETWEEN_PAGES = "\n\n"
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -37,8 +38,11 @@ def read_pdf(name: str, content: bytes) -> Generator[float, None, Document]:
             texts.append(_page_text(page))
             check_length(name, length := length + len(texts[-1]) + len(_BETWEEN_PAGES))
             yield done / count
-    except DependencyError:  # AES needs a compiled library.
-        raise encrypted(name) from None
+    except DependencyError:  # AES needs a compiled library, which a page cannot have.
+        raise InputError(
+            f"{name} is encrypted with AES, which is not read even if it needs no password.",
+            advice="Open it, and print it to a new PDF.",
+        ) from None
     if not any(texts):
         raise InputError(
             f"{name} has no text. It may be a scan.",
@@ -50,13 +54,30 @@ def read_pdf(name: str, content: bytes) -> Generator[float, None, Document]:
 
 
 def _page_text(page: PageObject) -> str:
-    text = ""
-    if page.get_contents() is not None:
-        text = page.extract_text(extraction_mode="layout", layout_mode_strip_rotated=False)
+    text = _laid_out(with_forms_in_line(page))
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     lines = [line.rstrip() for line in _NOT_TEXT.sub("", text).split("\n")]
     text = "\n".join([textwrap.dedent("\n".join(lines)), "", *_filled_in(page)])
     return re.sub(r"\n{3,}", "\n\n", text).strip("\n")
+
+
+def _laid_out(page: PageObject) -> str:
+    """pypdf joins a narrow cell that outgrows its columns to the next: 2 and 12.50 are 212.50.
+
+    With far more columns none does, but nothing lines up. So that is used only where they differ.
+    """
+    aligned, spread = (
+        page.extract_text(
+            extraction_mode="layout",
+            layout_mode_strip_rotated=False,
+            layout_mode_scale_weight=weight,
+        ).split("\n")
+        for weight in (1.25, 5)
+    )
+    return "\n".join(
+        line if line.split() == apart.split() else re.sub("  +", "  ", apart)
+        for line, apart in zip(aligned, spread, strict=True)
+    )
 
 
 def _filled_in(page: PageObject) -> Iterator[str]:

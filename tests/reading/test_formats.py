@@ -1,0 +1,154 @@
+"""What each format's text is."""
+
+import datetime
+import pickle
+
+import pytest
+from pypdf.generic import ArrayObject, FloatObject, NameObject, StreamObject, TextStringObject
+
+from pagelm import Span, locate, read_document
+from sample_files import (
+    docx,
+    drawn,
+    mail,
+    named,
+    paragraph,
+    pdf,
+    pdf_writer,
+    saved,
+    word_table,
+    xlsx,
+)
+
+ROWS = [["Item", "Price"], ["Grüne Äpfel", "12.50"], ["Fee", "3.00 €"]]
+
+
+def words(text):
+    return [line.split() for line in text.splitlines() if line]
+
+
+async def test_a_pdf_keeps_rows_on_their_lines_and_knows_its_pages():
+    document = await read_document(pdf(ROWS, [], [["Total", "15.50"]]), name="bill.pdf")
+    assert words(document.text) == words("Item Price\nGrüne Äpfel 12.50\nFee 3.00 €\nTotal 15.50")
+    spans = locate({"first": "Item", "fee": 3, "total": 15.5, "absent": "tax"}, document)
+    assert [document.page_of(span) for span in spans.values()] == [1, 1, 3, None]
+    assert document.notes == ("These pages have no text, and may be scans: 2.",)
+    assert (type(document.text), document.name) == (str, "bill.pdf")
+    assert vars(pickle.loads(pickle.dumps(document))) == vars(document)
+    with pytest.raises(ValueError, match="not in this text"):
+        document.page_of(Span(0, 10_000))
+
+
+async def test_a_cell_of_narrow_letters_does_not_run_into_the_next():
+    wide = drawn([["W" * 50]] * 9)
+    narrow = (
+        b" BT /F1 10 Tf 50 500 Td (illicit lilies 2) Tj ET BT /F1 10 Tf 110 500 Td (12.50) Tj ET"
+    )
+    assert words(await read_document(pdf(wide + narrow)))[-1] == ["illicit", "lilies", "2", "12.50"]
+
+
+async def test_what_a_form_xobject_draws_is_read_in_its_place():
+    # The page's coordinates are moved outside any q, and the form draws itself as well.
+    writer = pdf_writer(drawn([["Total"]]) + b" 1 0 0 1 200 0 cm /Stamp Do")
+    resources, form = writer.pages[0]["/Resources"], StreamObject()
+    form.set_data(b"BT /Own 10 Tf 0 0 Td (12.50) Tj ET /Stamp Do")
+    forms = named(Stamp=writer._add_object(form))
+    own = named(Font=named(Own=resources["/Font"]["/F1"]), XObject=forms)
+    matrix = ArrayObject(map(FloatObject, [1, 0, 0, 1, 0, 800]))
+    form.update(named(Subtype="Form", Matrix=matrix, Resources=own))
+    resources[NameObject("/XObject")] = forms
+    assert words(await read_document(saved(writer.write))) == [["Total", "12.50"]]
+
+
+async def test_a_filled_in_form_is_read_though_it_forbids_editing():
+    writer = pdf_writer([["Application"]])
+    field = named(Subtype="Widget", T=TextStringObject("Name"), V=TextStringObject("Ida Berg"))
+    writer.pages[0][NameObject("/Annots")] = ArrayObject([field])
+    writer.encrypt("", "the owner's password", algorithm="RC4-128")
+    assert await read_document(saved(writer.write)) == "Application\n\nName: Ida Berg"
+
+
+async def test_a_word_file_is_in_reading_order():
+    changed = (
+        "<w:p><w:del><w:r><w:t>old</w:t></w:r></w:del><w:ins><w:r><w:t>new</w:t></w:r></w:ins>"
+        "<w:hyperlink><w:r><w:tab/><w:t>link</w:t></w:r></w:hyperlink></w:p>"
+    )
+    box = f"<w:txbxContent>{paragraph('In a box')}</w:txbxContent>"
+    twice = f"<w:p><mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></w:p>"
+    table = word_table(["Item", "Count", "Price"], ["Fee", "", "3.00"])
+    body = paragraph("Before") + table + paragraph("One", "<w:numPr/>") + changed + twice
+    head = paragraph("Letterhead")
+    content = docx(body, footer1=paragraph("IBAN"), header1=head, header2=head)
+    document = await read_document(content)
+    assert list(filter(None, document.split("\n"))) == [
+        *("Letterhead", "Before", "Item\tCount\tPrice", "Fee\t\t3.00"),
+        *("- One", "new\tlink", "In a box", "IBAN"),
+    ]
+    assert document.page_of(Span(0, 1)) is None
+
+
+async def test_a_workbook_has_dates_as_dates_and_codes_as_typed():
+    day, moment = datetime.date(2026, 3, 1), datetime.datetime(2026, 3, 1, 14, 30)
+    cells = ["007", (7, "000"), day, moment, (0.19, "0%"), 0.1 + 0.2, True, None, "two\nlines"]
+    document = await read_document(xlsx(Agents=[cells, [], ["last"]], Sums=[["=1+1", "x"]]))
+    agents, sums = document.sheets
+    assert agents.rows[0][:5] == ("007", "007", day, moment, 0.19)
+    assert (agents.name, len(agents.rows), sums.rows) == ("Agents", 3, ((None, "x"),))
+    assert document.split("\n") == [
+        "# Agents",
+        "007\t007\t2026-03-01\t2026-03-01 14:30:00\t19%\t0.3\tTRUE\t\ttwo lines",
+        *("", "last", "", "# Sums", "\tx"),
+    ]
+    assert "formulas have no saved result" in document.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("charset", "text"), [("utf-8", "Grüße 😀"), ("cp1252", "12 €"), ("iso-2022-jp", "請求書")]
+)
+async def test_an_email_is_decoded_and_its_html_is_preferred(charset, text):
+    message = mail("See the HTML", html=f"<p>{text}<p>Bye", subject=text, charset=charset)
+    expected = f"From: Jürgen <j@example.com>\nSubject: {text}\n\n{text}\n\nBye"
+    assert await read_document(bytes(message)) == expected
+
+
+async def test_attachments_are_documents_and_those_that_cannot_be_read_are_noted():
+    forwarded = mail("Inner", attachments={"bill.pdf": pdf(ROWS)})
+    files = {"Grüße.txt": b"Hi", "logo.png": b"\x89PNG....", "forwarded.eml": forwarded}
+    document = await read_document(bytes(mail(attachments=files)), name="outer.eml")
+    note, inner = document.attachments
+    assert (note.name, note.text, inner.endswith("Inner")) == ("Grüße.txt", "Hi", True)
+    assert "12.50" in inner.attachments[0]
+    assert document.notes == (
+        "An attachment was not read: logo.png is a picture, which has no text to read.",
+    )
+
+
+async def test_a_web_page_is_what_a_browser_shows():
+    html = """<!doctype html><meta charset="windows-1251"><title>Tab</title><style>p {}</style>
+        <script>let a = "<p>"</script><h1>Счёт &amp; <b>co</b>st</h1>one<br>  two
+        <table><tr><th>Item<th>Count<th>Price<tr><td colspan=2><p>Fee<td>3.00</table>
+        <ol start=3><li>third</ol><pre>a   b</pre>"""
+    assert list(filter(None, (await read_document(html.encode("cp1251"))).split("\n"))) == [
+        *("Счёт & cost", "one", "two", "Item\tCount\tPrice", "Fee\t\t3.00", "3. third", "a   b"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text", "is_guess"),
+    [
+        ("utf-8-sig", "Grüße\n12 €", False),
+        ("utf-16", "Grüße\n12 €", False),
+        ("cp1252", "Grüße aus München\n12 €", True),
+        ("cp932", "請求書をお送りします。\n合計は千円です。", True),
+    ],
+)
+async def test_text_as_windows_saves_it(tmp_path, encoding, text, is_guess):
+    path = tmp_path / "note.txt"
+    path.write_text(text, encoding=encoding, newline="\r\n")
+    document = await read_document(path)
+    assert (document.text, document.name, bool(document.notes)) == (text, "note.txt", is_guess)
+
+
+async def test_the_content_counts_for_more_than_the_name():
+    assert await read_document(pdf([["Hello"]]), name="download.txt") == "Hello"
+    assert await read_document(docx(paragraph("Hello")), name="letter.pdf") == "Hello"
