@@ -40,6 +40,18 @@ run
 """
 
 
+_START_WORKER = """(run) => {
+  const source = `onmessage = async (e) => e.ports[0].postMessage(await (${run})(e.data))`;
+  const script = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  return new Worker(script, { type: "module" });
+}"""
+_RUN_IN_WORKER = """(worker, given) => new Promise((resolve) => {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = ({ data }) => resolve(data);
+  worker.postMessage(given, [port2]);
+})"""
+
+
 class PythonError(AssertionError):
     """Python in the page raised. The message is its traceback."""
 
@@ -52,13 +64,33 @@ class Tab:
     def run(self, source, /, **names):
         """Run Python with top-level await. Its last expression comes back through JSON."""
         setting = {"entry": self._entry, "runner": _RUNNER, "globals": json.dumps(names)}
-        outcome = json.loads(self.page.evaluate(_RUN, [source, setting]))
+        outcome = json.loads(self._evaluate([source, setting]))
         if "error" in outcome:
             raise PythonError(outcome["error"])
         return outcome["value"]
 
     def reload(self):
         self.page.reload()
+
+    def start_worker(self):
+        return WorkerOfTab(self.page, self._entry.removesuffix("pagelm.js"))
+
+    def _evaluate(self, given):
+        return self.page.evaluate(_RUN, given)
+
+
+class WorkerOfTab(Tab):
+    """Its `run` is in a module worker, made from a blob as a notebook's may be."""
+
+    def __init__(self, page, site_url):
+        super().__init__(page, site_url)
+        self._worker = page.evaluate_handle(_START_WORKER, _RUN)
+
+    def terminate(self):
+        self._worker.evaluate("(worker) => worker.terminate()")
+
+    def _evaluate(self, given):
+        return self._worker.evaluate(_RUN_IN_WORKER, given)
 
 
 def report(message):

@@ -18,6 +18,7 @@ MAY_IMPORT = {
     "_get_model": {*BELOW, "_api", "_browser"},
     "_read_document": {*BELOW, "_browser", "asyncio"},
     "__init__": {*BELOW, "_read_document", "_api", "_browser", "_get_model"},
+    "notebook": {*BELOW, "_api", "_browser"},
     "backends": BELOW,
     "testing": {*BELOW, "_browser", "asyncio"},
     "ui": {*BELOW, *PAGE, "_api", "_browser", "__init__", "asyncio"},

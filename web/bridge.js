@@ -206,12 +206,14 @@ async function pump(stream, operation) {
   }
 }
 
+// Not told by `document`, which PyScript lends to the workers of an isolated page.
+export const inWorker = () => "WorkerGlobalScope" in globalThis;
+
 export function obstacleTo(api) {
   const policy = globalThis.document?.permissionsPolicy ?? globalThis.document?.featurePolicy;
   const feature = "language-model";
   const denied = policy?.features().includes(feature) && !policy.allowsFeature(feature);
   if (globalThis[api]) return denied && api === "LanguageModel" ? "frame" : "";
-  if (!globalThis.document) return "worker";
   return isSecureContext ? "missing" : "insecure";
 }
 
@@ -295,17 +297,28 @@ function revive(messages, attachments) {
   // Chromium answers nothing at all to a text that holds half of a surrogate pair.
   const whole = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
   const prompts = JSON.parse(messages, whole);
-  for (const part of prompts.flatMap(({ content }) => (Array.isArray(content) ? content : []))) {
+  for (const part of partsOf(prompts)) {
+    const { type, value } = part;
+    if (type === "image" || type === "audio") {
+      part.value = new Blob([attachments[value.index]], { type: value.type });
+    }
+  }
+  reviveTools(prompts);
+  return prompts;
+}
+
+const partsOf = (prompts) => prompts.flatMap(({ content }) => (Array.isArray(content) ? content : []));
+
+/** A worker lacks the browser's classes for these parts, so the relay does this again in the page. */
+export function reviveTools(prompts) {
+  for (const part of partsOf(prompts)) {
     const { type, value } = part;
     if (type === "tool-call") {
       part.value = instance("LanguageModelToolCall", value);
     } else if (type === "tool-response") {
       part.value = instance(value.result ? "LanguageModelToolSuccess" : "LanguageModelToolError", value);
-    } else if (type !== "text") {
-      part.value = new Blob([attachments[value.index]], { type: value.type });
     }
   }
-  return prompts;
 }
 
 // A polyfill with tools need not define these classes.
@@ -313,7 +326,7 @@ const instance = (name, fields) => (globalThis[name] ? new globalThis[name](fiel
 
 const finite = (number) => (Number.isFinite(number) ? number : 0);
 
-function describeError(error) {
+export function describeError(error) {
   const { name = "Error", message = String(error), requested, quota, contextWindow } = error ?? {};
   return { name, message, requested, quota: quota ?? contextWindow };
 }

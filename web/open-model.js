@@ -21,7 +21,7 @@ const modelsByFile = new WeakMap();
 export function openModel(source) {
   if (source instanceof Blob) return shared(modelsByFile, source, () => new FileWeights(source));
   if (source === true) return shared(modelsByUrl, source, () => RemoteWeights.ofSite());
-  const url = new URL(source, globalThis.document?.baseURI ?? location.href).href;
+  const url = new URL(source, globalThis.WorkerGlobalScope ? location.href : document.baseURI).href;
   return shared(modelsByUrl, url, () => RemoteWeights.at(url));
 }
 

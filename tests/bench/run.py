@@ -20,13 +20,14 @@ def main():
 def measure():
     from playwright.sync_api import sync_playwright
 
-    from bench import open_model, starting, streaming
+    from bench import documents, open_model, starting, streaming
     from bench.harness import Bench
     from browsers import launch, running, site_server
 
     every_row = (
         *(starting.start, starting.app, starting.first_visit),
-        *(streaming.chunks, streaming.chat, streaming.partials, streaming.turns),
+        *(streaming.chunks, streaming.relay, streaming.chat, streaming.partials, streaming.turns),
+        documents.long_pdfs,
         *(open_model.open_chat, open_model.open_extract, streaming.soak, streaming.history),
     )
     rows = {row.__name__.replace("_", "-"): row for row in every_row}

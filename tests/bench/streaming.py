@@ -3,7 +3,7 @@
 import json
 from functools import partial
 
-from bench.harness import Line
+from bench.harness import PAGE, Line
 
 _SECTION = """## Tides and the harbour
 
@@ -96,6 +96,18 @@ def chunks(bench):
         )
     work = f"5,000 text chunks, all ready (raw JavaScript: {raw:.0f} ms)"
     yield Line.ratio(work, ours, peer, "peer", 0.25)
+
+
+def relay(bench):
+    text = "word" * 5000
+    with bench.tab() as tab:
+        worker = tab.start_worker()
+        worker.run((PAGE / "jobs.py").read_text(encoding="utf-8"))
+        for pace, arriving in (("ready", "all ready"), ("task", "one a task")):
+            _answer(tab, text, 4, pace)
+            sides = (partial(_job, side, "stream_text", text) for side in (worker, tab))
+            work = f"5,000 text chunks through the relay to a worker, {arriving}"
+            yield Line.ratio(work, *bench.medians(*sides), "main thread", 2)
 
 
 def chat(bench):

@@ -104,7 +104,8 @@ async function readRecord(cache, model) {
 
 function key({ slot, url }, index, id) {
   const query = new URLSearchParams({ url, index, ...(id && { id }) });
-  return `/${CACHE}/${encodeURIComponent(slot)}?${query}`;
+  // With its origin, since a path cannot be resolved in a worker that came from a blob.
+  return `${origin}/${CACHE}/${encodeURIComponent(slot)}?${query}`;
 }
 
 async function withCache(use) {

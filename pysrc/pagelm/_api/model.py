@@ -262,7 +262,7 @@ class Model:
         """
         request = extraction_request(schema, _system(system), examples)
         reply = await ask_with_evidence(self._engine, request, Prompt(text, attachments))
-        return Extraction(reply.output, reply.spans, reply.confidence)
+        return Extraction(reply.output, reply.spans, reply.confidence, text)
 
     def extract_stream(
         self,
@@ -299,7 +299,7 @@ class Model:
         """Extract from each of many texts. A text is read only when its result is asked for.
 
         Args:
-            texts: Any iterable of texts, which may be asynchronous.
+            texts: Any iterable of texts, such as a pandas `Series`. It may be asynchronous.
             schema: As for `extract()`.
             system: As for `extract()`.
             examples: As for `extract()`.
@@ -309,6 +309,7 @@ class Model:
 
         Raises:
             UnavailableError: No model is loaded.
+            TypeError: `texts` is one text, or a whole `DataFrame`.
 
         Example:
             >>> bills = [result.output async for result in model.extract_many(texts, Bill)]
@@ -316,6 +317,11 @@ class Model:
         if isinstance(texts, str | bytes):
             raise TypeError(
                 "extract_many() takes many texts. For one long text, see extract_all()."
+            )
+        if hasattr(type(texts), "columns"):  # Iterating over it would give its columns' names.
+            raise TypeError(
+                f"extract_many() takes texts, not a whole {type(texts).__name__}. Pass the column "
+                'that holds them, such as table["text"].'
             )
         return extract_each(
             self._engine, texts, extraction_request(schema, _system(system), examples)

@@ -12,7 +12,7 @@ from pagelm._core.documents.reading.formats import UnreadFile
 from pagelm._core.errors import InputError, PagelmError, UnavailableError
 from pagelm._runtime.backend import OnProgress
 
-from .host import import_script, is_on_site
+from .host import import_script, is_in_worker, is_on_site
 
 logger = logging.getLogger("pagelm")
 
@@ -53,11 +53,7 @@ async def read_blob(name: str, blob: Any) -> bytes:
 
 def has_worker() -> bool:
     """Only a page needs one, and only the site has the files to start it."""
-    if not is_on_site():
-        return False
-    import js
-
-    return hasattr(js, "document")
+    return is_on_site() and not is_in_worker()
 
 
 async def read_in_worker(file: UnreadFile, advance: OnProgress, depth: int) -> Document | None:

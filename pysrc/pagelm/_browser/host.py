@@ -13,6 +13,13 @@ def _site() -> Any:
     return sys.modules.get("_pagelm_site")
 
 
+def is_in_worker() -> bool:
+    """Not told by `document`, which PyScript lends to the workers of an isolated page."""
+    import js
+
+    return hasattr(js, "WorkerGlobalScope")
+
+
 def is_on_site() -> bool:
     return _site() is not None
 
@@ -34,7 +41,9 @@ def read_web_file(name: str) -> str:
     return (resources.files("pagelm") / "_web" / name).read_text(encoding="utf-8")
 
 
-async def import_script(name: Literal["bridge", "elements", "file-reader", "open-model"]) -> Any:
+async def import_script(
+    name: Literal["bridge", "elements", "file-reader", "open-model", "relay-client"],
+) -> Any:
     """The ES module `web/<name>.js`."""
     from pyodide.code import run_js
     from pyodide.ffi import JsException

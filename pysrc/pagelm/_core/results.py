@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any, Generic, Literal, TypeVar
 
 from .documents.evidence import Span
+from .evidence_html import evidence_html
 from .history.messages import Message
 
 T = TypeVar("T")
@@ -84,6 +86,7 @@ class Extraction(Generic[T]):
         spans: Where each string and number is in the text, by JSON Pointer, as `locate()` gives it.
         confidence: For each scalar and null, the chance from 0 to 1 that it is right. It is None
             where the model gives no probabilities, as Chrome's built-in model does not.
+        text: The text that the spans point into. A notebook shows it, with the values marked.
 
     Example:
         >>> found = await model.extract_with_evidence(text, Bill)
@@ -93,6 +96,10 @@ class Extraction(Generic[T]):
     output: T
     spans: Mapping[str, Span | None] = field(hash=False)
     confidence: Mapping[str, float | None] = field(hash=False)
+    text: str = field(default="", repr=False, compare=False)
+
+    def _repr_html_(self) -> str:
+        return evidence_html(self.output, self.text, self.spans, self.confidence)
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,7 @@ class BatchResult:
         error: What it raised, if it failed.
         spans: As in an `Extraction`.
         confidence: As in an `Extraction`.
+        text: As in an `Extraction`.
 
     Example:
         >>> async for result in model.extract_many(texts, Bill):
@@ -116,6 +124,12 @@ class BatchResult:
     error: Exception | None = None
     spans: Mapping[str, Span | None] = field(default_factory=dict, hash=False)
     confidence: Mapping[str, float | None] = field(default_factory=dict, hash=False)
+    text: str = field(default="", repr=False, compare=False)
+
+    def _repr_html_(self) -> str:
+        if self.error:
+            return f"<pre>{escape(f'{type(self.error).__name__}: {self.error}')}</pre>"
+        return evidence_html(self.output, self.text, self.spans, self.confidence)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, Self, get_args
 
-from pagelm._browser.host import import_script
+from pagelm._browser.host import import_script, is_in_worker
 from pagelm._core.errors import ForVisitors, InputError, PagelmError, UnavailableError
 from pagelm._core.history.messages import Audio, Image, Media, Message, check_attachment_size
 from pagelm._core.prompting.fingerprint import SessionSpec
@@ -17,15 +17,21 @@ from pagelm._runtime.backend_handle import answered
 from . import wire
 from .failures import FRAME_FORBIDS
 from .operation import Operation, result_of, session_from
+from .relay import relay_client
 from .session import BrowserSession
 
 _OR_FALL_BACK = "or pass fallback=True to run an open model in the page."
+_START_THE_RELAY = (
+    "Import pagelm.js in the page, or in a notebook run `await pagelm.notebook.connect()`, or run "
+    "Python on the page's main thread."
+)
 # Each is a cause and its advice.
 _OBSTACLES = {
     "worker": (
-        "LanguageModel does not exist in a worker.",
-        "Run Python on the page's main thread.",
+        "LanguageModel does not exist in a worker, and this worker's page has no relay to it.",
+        _START_THE_RELAY,
     ),
+    "relay-gone": ("The page's relay to the built-in model has gone.", _START_THE_RELAY),
     "insecure": (
         "LanguageModel needs a secure origin, and this one is insecure.",
         "Serve the page over HTTPS or from localhost.",
@@ -51,11 +57,15 @@ class Binding(Backend):
     @classmethod
     def built_in(cls) -> Self:
         async def find(api: str) -> Any:
-            bridge = await _bridge()
-            if obstacle := bridge.obstacleTo(api):
+            source = await _bridge()
+            obstacle = source.obstacleTo(api)
+            if obstacle and is_in_worker():
+                source = await relay_client()
+                obstacle = await source.obstacleTo(api)
+            if obstacle:
                 cause, advice = _OBSTACLES[obstacle]
                 raise UnavailableError(cause, advice=advice)
-            return bridge.builtIn(api)
+            return source.builtIn(api)
 
         return cls("Chrome's built-in model", find)
 
@@ -149,6 +159,8 @@ class Binding(Backend):
         elif hasattr(source, "size"):
             check_attachment_size(int(source.size))
         decoded = await bridge.decode(source, media_type)
+        if decoded.kind not in _MEDIA and is_in_worker():
+            decoded = await (await relay_client()).decode(source, media_type) or decoded
         if decoded.kind not in _MEDIA:
             raise InputError(
                 f"it could not be decoded as an image or as audio ({decoded.reason}).",

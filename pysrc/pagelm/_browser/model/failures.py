@@ -111,6 +111,12 @@ _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
             "The download needs a user gesture.", "Call `await model.load()` from a click."
         ),
     ),
+    (
+        "NotAllowedError",
+        "declined the download",
+        None,
+        _unavailable("The model was not downloaded.", "Call `await model.load()` to ask again."),
+    ),
     ("NotAllowedError", "permissions? policy", None, _unavailable(*FRAME_FORBIDS)),
     (
         "NotAllowedError",
