@@ -151,7 +151,8 @@ class Session {
       const result = await this.#session[method](input(messages), { signal: operation.signal });
       const path = JSON.parse(resultPath);
       if (!path.length) return pump(result, operation);
-      operation.push(String(path.reduce((value, key) => value?.[key], result) ?? ""));
+      const found = path.reduce((value, key) => value?.[key], result) ?? "";
+      operation.push(typeof found === "string" ? found : JSON.stringify(found));
     });
   }
 
@@ -194,8 +195,8 @@ async function pump(stream, operation) {
       halfCharacter = (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800 ? text.at(-1) : "";
       if (text !== halfCharacter) operation.push(halfCharacter ? text.slice(0, -1) : text);
     } else if (value?.type === "tool-call") {
-      const { callID, name, arguments: given } = value.value;
-      operation.push({ id: String(callID ?? ""), name: String(name), arguments: given ?? {} });
+      const { callId, callID, name, arguments: given } = value.value;
+      operation.push({ id: String(callId ?? callID ?? ""), name: String(name), arguments: given ?? {} });
     } else if (value?.type === "form-part") {
       operation.push(value.value);
     } else {
@@ -227,16 +228,20 @@ export const describe = (api) => new Operation(() => api.describe?.());
 export const availability = (api, options) =>
   new Operation(() => api.availability(JSON.parse(options)));
 
-/** create() accepts options that it ignores, so watch whether `tools` is even read. */
-export function readsTools(api, options) {
+export const readsTools = (api, options) => reads(api, options, "tools", []);
+
+export const readsSamplingMode = (api, options) => reads(api, options, "samplingMode", undefined);
+
+/** create() accepts options that it ignores, so watch whether the option is even read. */
+function reads(api, options, name, value) {
   return new Operation(async () => {
     let read = false;
     const get = () => {
       read = true;
-      return [];
+      return value;
     };
-    // Not enumerable, or a polyfill that copies or logs its options would seem to have tools.
-    await api.availability(Object.defineProperty(JSON.parse(options), "tools", { get }));
+    // Not enumerable, or a polyfill that copies or logs its options would seem to read it.
+    await api.availability(Object.defineProperty(JSON.parse(options), name, { get, enumerable: false }));
     return read;
   });
 }
@@ -321,8 +326,12 @@ export function reviveTools(prompts) {
   }
 }
 
-// A polyfill with tools need not define these classes.
-const instance = (name, fields) => (globalThis[name] ? new globalThis[name](fields) : fields);
+function instance(name, given) {
+  // It is `callID` up to Chromium 156 and `callId` after. Each ignores the other.
+  const fields = { ...given, callId: given.callID };
+  // A polyfill with tools need not define these classes.
+  return globalThis[name] ? new globalThis[name](fields) : fields;
+}
 
 const finite = (number) => (Number.isFinite(number) ? number : 0);
 

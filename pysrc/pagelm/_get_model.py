@@ -63,14 +63,15 @@ def get_model(
         max_sessions=max_sessions,
         idle_timeout=idle_timeout,
     )
-    return Model(Engine(settings), _Backends(), backend, fallback)
+    built_in = Binding.built_in()
+    return Model(Engine(settings, built_in), _Backends(built_in), backend, fallback)
 
 
 class _Backends:
     """Gives the same backend for the same source, so that switching back finds its sessions."""
 
-    def __init__(self) -> None:
-        self._built_in = Binding.built_in()
+    def __init__(self, built_in: Backend) -> None:
+        self._built_in = built_in
         self._made: list[tuple[Any, Backend]] = []
 
     def __call__(self, backend: Any, fallback: Any) -> Lineup:

@@ -3,9 +3,10 @@ import asyncio
 import pytest
 
 import pagelm
-from api.support import PNG
+from api.support import PNG, weather
 from pagelm._core.prompting.decoder import ECHO_HEADER
-from pagelm.testing import Fail, ScriptedModel, Stall
+from pagelm.backends import CannotStartError
+from pagelm.testing import Call, Fail, ScriptedModel, Stall
 
 
 class Placeholder(ScriptedModel):
@@ -168,3 +169,113 @@ async def test_one_failed_question_does_not_fail_later_calls(failing):
     model = pagelm.get_model(backend=Flaky(default="ok", tools=True, modalities=["image"]))
     await model.prompt("x")
     assert (await model.prompt("x", attachments=[PNG])).text == "ok"
+
+
+CANNOT_START = Fail(
+    "InvalidStateError",
+    "The device is unable to create a session to run the model. "
+    "Please check the result of availability() first.",
+)
+
+
+class Broken(Counting):
+    fault = CANNOT_START
+
+    async def create(self, spec, history):
+        if self.fault:
+            self.fail_next_session(self.fault)
+        return await super().create(spec, history)
+
+
+class Slow(Counting):
+    seconds = 12
+
+    async def availability(self, spec):
+        await asyncio.sleep(self.seconds)
+        return await super().availability(spec)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        CANNOT_START,
+        Fail("NotSupportedError", CANNOT_START.message),
+        Fail("NotAllowedError", "The model process crashed too many times for this version."),
+    ],
+)
+@pytest.mark.parametrize("state", ["available", "downloadable"])
+async def test_a_device_that_cannot_create_a_session_falls_back(fault, state):
+    broken, fallback = Broken(), ScriptedModel(default="ok", availability=state)
+    broken.fault = fault
+    model = pagelm.get_model(backend=broken, fallback=fallback)
+    if state == "downloadable":
+        await model.load()
+    assert [(await model.prompt("x")).backend for _ in range(2)] == ["fallback"] * 2
+    assert broken.trials == 1
+    broken.fault = None
+    assert (await model.probe()).backend == "built-in"
+
+
+async def test_a_download_that_ends_in_no_session_goes_on_to_the_fallback():
+    class Crashing(ScriptedModel):
+        async def download(self, spec, on_progress):
+            raise CannotStartError("It crashed.")
+
+    first, second = (kind(availability="downloadable") for kind in (Crashing, ScriptedModel))
+    assert (await pagelm.get_model(backend=first, fallback=second).load()).backend == "fallback"
+    with pytest.raises(pagelm.UnavailableError, match="It crashed"):
+        await pagelm.get_model(backend=first).load()
+
+
+async def test_without_a_fallback_it_says_so_at_once_and_may_recover():
+    broken = Broken("ok")
+    model = pagelm.get_model(backend=broken)
+    with pytest.raises(pagelm.UnavailableError, match=r"cannot start.*fallback=True"):
+        await model.prompt("x")
+    assert ((await model.probe(trial=False)).availability, broken.trials) == ("unavailable", 1)
+    broken.fault = None
+    assert (await model.prompt("x")).text == "ok"
+
+
+async def test_a_model_that_fails_only_with_native_tools_gets_them_prompted_from_then_on():
+    script = ScriptedModel(Call("weather", {"city": "Oslo"}), "Wet.", tools=True)
+    script.fail_next_session(CANNOT_START)
+    model = pagelm.get_model(backend=script)
+    with pytest.raises(pagelm.UnavailableError):
+        await model.prompt("x", tools=[weather])
+    assert (await model.prompt("x", tools=[weather])).text == "Wet."
+    assert model.capabilities.tools is False
+
+
+async def test_a_slow_answer_is_waited_for_and_silence_downloads_nothing():
+    slow, fallback = Slow("ok"), Counting(availability="downloadable")
+    model = pagelm.get_model(backend=slow, fallback=fallback)
+    found = await model.probe()
+    assert (found.backend, found.availability) == ("built-in", None)
+    assert (await model.load()).backend == "built-in"
+    slow.seconds = 3600
+    with pytest.raises(pagelm.BackendError, match="did not answer"):
+        await model.load()
+    with pytest.raises(pagelm.BackendError, match="did not answer"):
+        await model.load(task="summarize")
+    assert fallback.downloads == 0
+
+
+async def test_a_probe_without_a_trial_makes_no_session_until_the_first_use():
+    script = Counting("ok")
+    model = pagelm.get_model(backend=script, fallback=ScriptedModel())
+    found = await model.probe(trial=False)
+    assert (found.availability, found.is_echo, script.trials) == ("available", None, 0)
+    await model.prompt("x")
+    assert model.capabilities.is_echo is False
+
+
+async def test_an_answer_that_runs_out_of_room_is_asked_for_again_with_less_history():
+    full = Fail("QuotaExceededError", "The response size exceeded the remaining available context.")
+    script = ScriptedModel("One.", ["Tw", full], "Two.", full)
+    model = pagelm.get_model(backend=script)
+    chat = await model.conversation()
+    await chat.prompt("First")
+    assert ((await chat.prompt("Second")).text, script.requests[-1].history) == ("Two.", ())
+    with pytest.raises(pagelm.ContextOverflowError, match=r"^The model's answer did not fit"):
+        await model.prompt("Go on for ever")

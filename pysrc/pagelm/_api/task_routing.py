@@ -2,18 +2,27 @@
 
 import asyncio
 import re
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
 from dataclasses import replace
+from functools import partial
 
-from pagelm._core.errors import InputError, OutputError, PagelmError, UnavailableError
+from pagelm._core.errors import BackendError, InputError, OutputError, PagelmError, UnavailableError
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.prompting.tasks import LANGUAGE_TAG, TASKS, Options, Task
+from pagelm._core.prompting.tasks import (
+    LANGUAGE_TAG,
+    TASKS,
+    UNDETERMINED,
+    Options,
+    Task,
+    read_detection,
+)
 from pagelm._core.results import Availability, Reply, Usage
-from pagelm._runtime.backend import OnProgress
+from pagelm._runtime.backend import CannotStartError, OnProgress
 from pagelm._runtime.backend_handle import BackendHandle, answered
-from pagelm._runtime.engine import Engine, report_progress
+from pagelm._runtime.engine import LONGEST_QUESTION_SECONDS, Engine, report_progress
 
 from .one_shot import ask
 from .pieces import Reader
@@ -26,22 +35,24 @@ _SHARE_OF_WINDOW = 0.7
 _LEAST_SHRINKAGE = 0.9
 # How many rounds there will be is not known, so each takes this share of the progress left.
 _PROGRESS_PER_ROUND = 0.85
+# How many characters are read to tell a text's language.
+_LANGUAGE_SAMPLE = 2000
+_DETECT = TASKS["detect_language"]
+
+Work = Callable[[BackendHandle, TurnRequest], Awaitable[Reply]]
 
 
 class Tasks:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    @property
-    def _host(self) -> BackendHandle | None:
-        """Whose task APIs are asked."""
-        first = self._engine.handles[0]
-        return None if first.is_fallback else first
-
     async def probe(self) -> dict[str, Availability | None]:
         source = self._engine.settings.languages[0]
         pair = {"source": source, "to": "es" if source.startswith("en") else "en"}
-        asked = [self._availability(t, pair if n == "translate" else {}) for n, t in TASKS.items()]
+        asked = [
+            self._availability(self._dedicated(task, pair if name == "translate" else {}))
+            for name, task in TASKS.items()
+        ]
         return dict(zip(TASKS, await asyncio.gather(*asked), strict=True))
 
     async def load(self, name: str, options: Options, on_progress: OnProgress | None) -> None:
@@ -52,28 +63,38 @@ class Tasks:
                 "Translator has a model for each pair.", advice="Pass both source= and to=."
             )
         task = TASKS[name]
-        if await self._availability(task, options) in ("unavailable", None):
+        spec = self._spec(self._dedicated(task, options))
+        question = self._engine.task_host.backend.availability(spec)
+        try:
+            availability = await answered(question, LONGEST_QUESTION_SECONDS)
+        except PagelmError as error:
+            if _is_transient(error):  # silence does not say that the browser lacks it
+                raise
+            availability = "unavailable"
+        if availability == "unavailable":
             raise UnavailableError(
                 f"This browser has no {task.api} for these languages.",
                 advice=f"{name}() uses the language model instead; call load() without a task.",
             )
-        await self._engine.load_spec(
-            self._engine.handles[0].backend, self._spec(task, options), on_progress
-        )
+        await self._engine.load_spec(spec, on_progress)
 
     async def run(self, name: str, text: str, **options: str | None) -> Reply:
         task, prompt = TASKS[name], Prompt(text)
-        handle, request = await self._route(task, options)
-        reply = await ask(self._engine, request, prompt, handle=handle)
-        answer = reply.output[task.answer[0]] if task.answer and request.schema else reply.text
-        return replace(reply, text=answer, output=answer)
+
+        async def answer(handle: BackendHandle, request: TurnRequest) -> Reply:
+            reply = await ask(self._engine, request, prompt, handle=handle)
+            if request.api == _DETECT.api:
+                return _detection(reply)
+            said = reply.output[task.answer[0]] if task.answer and request.schema else reply.text
+            return replace(reply, text=said, output=said)
+
+        return await self._route(task, options, text, answer)
 
     async def translate(self, text: str, to: str, source: str | None) -> Reply:
         for tag in (to, source or "en"):
             if not isinstance(tag, str) or not re.fullmatch(LANGUAGE_TAG, tag):
                 raise InputError(f'{tag!r} is not a language tag, such as "fr" or "pt-BR".')
-        if not source and await self._is_ready(TASKS["detect_language"], {}):
-            source = (await self.run("detect_language", text)).text
+        source = source or await self._language_of(require_text(text))
         return await self.run("translate", text, to=to, source=source)
 
     async def summarize(
@@ -81,7 +102,12 @@ class Tasks:
     ) -> Reply:
         if not require_text(text).strip():
             raise InputError("The text is empty, so there is nothing to summarise.")
-        handle, request = await self._route(TASKS["summarize"], {"length": length})
+        work = partial(self._summarize, text, on_progress)
+        return await self._route(TASKS["summarize"], {"length": length}, text, work)
+
+    async def _summarize(
+        self, text: str, on_progress: OnProgress | None, handle: BackendHandle, request: TurnRequest
+    ) -> Reply:
         reader = Reader(self._engine, handle, request, _SHARE_OF_WINDOW)
         usage, done = Usage(), 0.0
         while True:
@@ -104,33 +130,56 @@ class Tasks:
                 )
             text, done = summaries, done + share
 
-    async def _route(self, task: Task, options: Options) -> tuple[BackendHandle, TurnRequest]:
+    async def _route(self, task: Task, options: Options, text: str, work: Work) -> Reply:
         task.check(options)
-        built_in = self._host
-        if built_in and await self._is_ready(task, options):
-            return built_in, task.dedicated(options, self._engine.settings.languages)
-        return await self._engine.ready(), task.prompted(options)
+        request = self._dedicated(task, options)
+        # Translator cannot do without the source.
+        ready = options.get("source", "") is not None and await self._is_ready(task, request)
+        if ready and task.language_options and (language := await self._language_of(text)):
+            request = self._dedicated(task, options, language)
+            ready = await self._is_ready(task, request)
+        if ready:
+            with suppress(CannotStartError):
+                return await work(self._engine.task_host, request)
+        return await work(await self._engine.ready(), task.prompted(options))
 
-    async def _is_ready(self, task: Task, options: Options) -> bool:
-        if options.get("source", "") is None:  # Translator cannot do without it
-            return False
-        if await self._availability(task, options) != "available":
-            return False
-        # Where the language model is the placeholder, so are the task APIs.
-        built_in = self._host
-        assert built_in
-        return not (self._engine.handles[1:] and (await built_in.examine(trial=True)).is_echo)
+    async def _language_of(self, text: str) -> str | None:
+        """What LanguageDetector is sure of. A task goes on without it."""
+        request = self._dedicated(_DETECT, {})
+        if await self._is_ready(_DETECT, request):
+            with suppress(PagelmError):
+                sample = Prompt(text.strip()[:_LANGUAGE_SAMPLE])
+                reply = await ask(self._engine, request, sample, handle=self._engine.task_host)
+                if (language := _detection(reply).text) != UNDETERMINED:
+                    return language
+        return None
 
-    async def _availability(self, task: Task, options: Options) -> Availability | None:
-        if not (built_in := self._host):
-            return "unavailable"
+    async def _is_ready(self, task: Task, request: TurnRequest) -> bool:
+        if await self._availability(request) != "available":
+            return False
+        if task.own_model or not self._engine.handles[-1].is_fallback:
+            return True
+        # Where the language model is the placeholder, so are the APIs that run on it.
+        return not (await self._engine.task_host.examine(trial=True)).is_echo
+
+    async def _availability(self, request: TurnRequest) -> Availability | None:
         try:
-            question = built_in.backend.availability(self._spec(task, options))
+            question = self._engine.task_host.backend.availability(self._spec(request))
             return await answered(question, _PROBE_SECONDS)
         except PagelmError as error:
-            return None if getattr(error, "transient", False) else "unavailable"
+            return None if _is_transient(error) else "unavailable"
 
-    def _spec(self, task: Task, options: Options) -> SessionSpec:
-        settings = self._engine.settings
-        request = task.dedicated(options, settings.languages)
-        return PromptPlan(request, settings.base_spec).spec
+    def _dedicated(self, task: Task, options: Options, language: str | None = None) -> TurnRequest:
+        return task.dedicated(options, self._engine.settings.languages, language)
+
+    def _spec(self, request: TurnRequest) -> SessionSpec:
+        return PromptPlan(request, self._engine.settings.base_spec).spec
+
+
+def _detection(reply: Reply) -> Reply:
+    language, confidence = read_detection(reply.text)
+    return replace(reply, text=language, output=language, language_confidence=confidence)
+
+
+def _is_transient(error: PagelmError) -> bool:
+    return isinstance(error, BackendError) and error.transient

@@ -39,6 +39,7 @@ class Capabilities:
     evidence: Mapping[str, str] = field(default_factory=dict, hash=False)
     cause: str | None = field(default=None, compare=False, repr=False)
     advice: str = field(default="", compare=False, repr=False)
+    sampling_mode: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ class Reply:
     api: str = LANGUAGE_MODEL
     spans: Mapping[str, Span | None] = field(default_factory=dict, hash=False)
     confidence: Mapping[str, float | None] = field(default_factory=dict, hash=False)
+    # How sure LanguageDetector was of its best guess, from 0 to 1.
+    language_confidence: float | None = None
 
 
 @dataclass(frozen=True)

@@ -190,6 +190,10 @@ class Backend(ABC):
         """Whether sessions take `spec.tools` and yield `ToolCall`s. If not, tools are prompted."""
         return False
 
+    async def reads_sampling_mode(self, spec: SessionSpec) -> bool:
+        """Whether sessions heed `spec.options["samplingMode"]`."""
+        return False
+
     async def download(self, spec: SessionSpec, on_progress: OnProgress) -> None:  # noqa: B027
         """Fetch what `spec` needs, and report fractions from 0 to 1. Only `load()` calls it."""
 

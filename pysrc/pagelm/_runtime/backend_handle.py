@@ -42,6 +42,7 @@ _TRIAL_LENGTH = 120
 
 _SAMPLE_TOOL = {"name": "probe", "description": "A probe.", "inputSchema": {"type": "object"}}
 _MODALITIES: tuple[Modality, ...] = ("image", "audio")
+_FEATURES = ("tools", *_MODALITIES, "sampling_mode")
 _WAITING = {
     "downloadable": ("The model is not loaded yet.", "Call `await model.load()` from a click."),
     "downloading": ("The model is still downloading.", "Wait for it with `await model.load()`."),
@@ -76,11 +77,7 @@ class BackendHandle:
     ) -> Capabilities:
         """Ask what is not known yet. A `trial` lets the model write a few words, once."""
         known = self.capabilities
-        if (
-            afresh
-            or known.availability != "available"
-            or None in (known.tools, known.image, known.audio)
-        ):
+        if afresh or known.availability != "available" or any(map(self._is_unknown, _FEATURES)):
             self._seconds = seconds
             await self._survey()
         known = self.capabilities
@@ -92,7 +89,9 @@ class BackendHandle:
         try:
             return await self.backend.create(spec, history)
         except CannotStartError as error:
-            if not spec.stateless:  # a task API has a model of its own
+            if spec.native_tools:  # Chrome can fail with tools alone, and they can be prompted
+                self.learn(f"A session with tools could not be created. {error.cause}", tools=False)
+            elif not (spec.stateless or spec.modalities):  # these have models of their own
                 self.learn_failed_start(error)
             raise
 
@@ -168,8 +167,10 @@ class BackendHandle:
                 if getattr(self.capabilities, kind) is None:
                     spec = replace(self._base, modalities=frozenset([kind]))
                     await self._ask_feature(kind, f"{kind} input", spec)
+            if self.capabilities.sampling_mode is None:
+                await self._ask_sampling()
         except PagelmError as error:
-            open_questions = [n for n in ("tools", *_MODALITIES) if self._is_unknown(n)]
+            open_questions = filter(self._is_unknown, _FEATURES)
             self.learn(str(error), **dict.fromkeys(open_questions))
 
     async def _ask_tools(self) -> None:
@@ -179,6 +180,11 @@ class BackendHandle:
             await self._ask_feature("tools", "tools, which it reads,", spec)
         else:
             self.learn("availability() does not read the `tools` option.", tools=False)
+
+    async def _ask_sampling(self) -> None:
+        read = await answered(self.backend.reads_sampling_mode(self._base), self._seconds)
+        verb = "reads" if read else "does not read"
+        self.learn(f"The model {verb} the `samplingMode` option.", sampling_mode=read)
 
     async def _ask_feature(self, name: str, asked_for: str, spec: SessionSpec) -> None:
         try:

@@ -23,15 +23,16 @@ logger = logging.getLogger("pagelm")
 
 _TIMINGS_KEPT = 50
 # On a cold start a browser can be slow to say what it has, so each retry waits longer, up to this.
-_LONGEST_QUESTION_SECONDS = 20.0
+LONGEST_QUESTION_SECONDS = 20.0
 
 # Back ends in order of preference, each with the name that replies report.
 Lineup = Sequence[tuple[BackendName, Backend]]
 
 
 class Engine:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, browser: Backend) -> None:
         self.settings = settings
+        self._browser = browser
         self.cache = SessionCache(settings.max_sessions, settings.idle_timeout)
         self.timings: deque[Timing] = deque(maxlen=_TIMINGS_KEPT)
         self.handles: tuple[BackendHandle, ...] = ()  # in order of preference
@@ -42,11 +43,17 @@ class Engine:
     def capabilities(self) -> Capabilities:
         return self._chosen.capabilities if self._chosen else Capabilities()
 
+    @property
+    def task_host(self) -> BackendHandle:
+        """Whose task APIs are asked. Choosing the open model does not hide the browser's own."""
+        first = self.handles[0]
+        return self._handle_for(self._browser, "built-in") if first.is_fallback else first
+
     def use(self, lineup: Lineup) -> None:
-        self.handles = tuple(self.handle_for(backend, name) for name, backend in lineup)
+        self.handles = tuple(self._handle_for(backend, name) for name, backend in lineup)
         self._chosen = None
 
-    def handle_for(self, backend: Backend, name: BackendName) -> BackendHandle:
+    def _handle_for(self, backend: Backend, name: BackendName) -> BackendHandle:
         """Always the same one, so that switching back finds its sessions."""
         for handle in self._known:
             if handle.backend is backend and handle.name == name:
@@ -116,12 +123,10 @@ class Engine:
         progress.finish()
         return handle.capabilities
 
-    async def load_spec(
-        self, backend: Backend, spec: SessionSpec, on_progress: OnProgress | None
-    ) -> None:
+    async def load_spec(self, spec: SessionSpec, on_progress: OnProgress | None) -> None:
         """Download a task API's own model."""
         progress = _DownloadProgress(on_progress)
-        await backend.download(spec, progress)
+        await self.task_host.backend.download(spec, progress)
         progress.finish()
 
     async def _choose_patiently(self, *, thorough: bool) -> BackendHandle:
@@ -131,7 +136,7 @@ class Engine:
             nonlocal seconds
             handle = await self.choose(thorough=thorough, seconds=seconds)
             if handle.capabilities.availability is None:
-                seconds = min(2 * seconds, _LONGEST_QUESTION_SECONDS)
+                seconds = min(2 * seconds, LONGEST_QUESTION_SECONDS)
                 handle.require_available()
             return handle
 

@@ -27,6 +27,23 @@ def language_model_script(
 
     The page's `scriptedModel` has `requests`, `liveSessions`, `aborted`, `release()` and
     `destroySessions()`. The script starts over when the page is reloaded.
+
+    Args:
+        *replies: As for `ScriptedModel`, but none can be a function.
+        default: The reply once the others have run out.
+        availability: "downloadable" makes it need `load()`.
+        tools: Whether it has native tool calls.
+        modalities: The kinds of attachment that it takes.
+        window: How many tokens, of four characters each, a session holds.
+
+    Returns:
+        The script's source.
+
+    Raises:
+        TypeError: A reply holds something that is not a piece of one.
+
+    Example:
+        >>> page.add_init_script(language_model_script("Add more salt."))
     """
     script = {
         "replies": [_both_ways(reply) for reply in replies],

@@ -8,7 +8,16 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Call:
-    """The model calls a tool, natively or through the prompted protocol, whichever is in use."""
+    """The model calls a tool, natively or through the prompted protocol, whichever is in use.
+
+    Attributes:
+        name: The tool's name.
+        arguments: Its arguments, which need not be valid.
+        id: The id of a native call.
+
+    Example:
+        >>> script = ScriptedModel(Call("pay", {"euros": 5}), "It is paid.")
+    """
 
     name: str
     arguments: Any = field(default_factory=dict)
@@ -17,7 +26,15 @@ class Call:
 
 @dataclass(frozen=True)
 class Fail:
-    """The request fails with the browser's error of this name. The default is transient."""
+    """The request fails with the browser's error of this name. The default is transient.
+
+    Attributes:
+        name: The name of the `DOMException`.
+        message: Its message.
+
+    Example:
+        >>> script = ScriptedModel(["Half an ans", Fail()], "A whole answer.")
+    """
 
     name: str = "UnknownError"
     message: str = "Other generic failures occurred."
@@ -25,11 +42,24 @@ class Fail:
 
 @dataclass(frozen=True)
 class Stall:
-    """Nothing more comes until `release()` is called."""
+    """Nothing more comes until `release()` is called.
+
+    Example:
+        >>> script = ScriptedModel(["Let me think", Stall(), ". Yes."])
+    """
 
 
 @dataclass(frozen=True)
 class Delay:
+    """The model waits.
+
+    Attributes:
+        seconds: For how long.
+
+    Example:
+        >>> script = ScriptedModel([Delay(0.5), "Sorry, I was slow."])
+    """
+
     seconds: float
 
 

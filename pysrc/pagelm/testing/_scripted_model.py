@@ -30,7 +30,17 @@ _DESTROYED = Fail("InvalidStateError", "The model execution session has been des
 
 @dataclass(frozen=True)
 class Request:
-    """`messages` were fed now, to a session that had read `system` and `history` before."""
+    """One request that a `ScriptedModel` was given.
+
+    Attributes:
+        system: The session's system prompt.
+        history: What the session had read before.
+        messages: What it was fed now.
+        constraint: The JSON Schema that the answer was held to, or None.
+
+    Example:
+        >>> script = ScriptedModel(lambda request: request.text.upper())
+    """
 
     system: str
     history: tuple[Message, ...]
@@ -39,6 +49,7 @@ class Request:
 
     @property
     def text(self) -> str:
+        """The text of `messages`."""
         return "\n".join(message.text for message in self.messages)
 
 
@@ -46,9 +57,23 @@ Scripted = ScriptedReply | Callable[[Request], ScriptedReply]
 
 
 class ScriptedModel(Backend):
-    """Gives its replies in order: `pagelm.get_model(backend=ScriptedModel("Hello"))`.
+    """A back end that gives its replies in order.
 
-    A reply may be a function of the `Request`. `default` is given once the others have run out.
+    Args:
+        *replies: Each is text, a `Call`, `Fail`, `Stall` or `Delay`, a list of those, a dict to
+            say as JSON, or a function from the `Request` to any of these.
+        default: The reply once the others have run out. Without it, such a request fails.
+        availability: "downloadable" makes it need `load()`.
+        tools: Whether it has native tool calls.
+        modalities: The kinds of attachment that it takes.
+        window: How many tokens, of four characters each, a session holds.
+
+    Attributes:
+        requests: Every `Request` so far.
+        aborted: How many requests were stopped before their end.
+
+    Example:
+        >>> model = pagelm.get_model(backend=ScriptedModel("Hello"))
     """
 
     def __init__(
@@ -73,9 +98,11 @@ class ScriptedModel(Backend):
 
     @property
     def live_sessions(self) -> int:
+        """How many sessions have not been destroyed."""
         return len(self._sessions)
 
     def add(self, *replies: Scripted) -> None:
+        """Put more replies at the end of the script."""
         self._replies.extend(replies)
 
     def release(self) -> None:

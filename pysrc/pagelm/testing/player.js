@@ -95,7 +95,7 @@ function install(script) {
           stop.throwIfAborted();
           if (piece.kind === "Fail") throw new DOMException(piece.message, piece.name);
           if (piece.kind === "Call") {
-            const value = { callID: piece.id, name: piece.name, arguments: piece.arguments };
+            const value = { callID: piece.id, callId: piece.id, name: piece.name, arguments: piece.arguments };
             yield { type: "tool-call", value };
           } else if (typeof piece === "string") {
             said += piece;

@@ -52,6 +52,7 @@ def test_the_probe_claims_only_what_it_has_proved(echo, flags, tools):
     tab = echo(flags, load=False)
     before = tab.run("dataclasses.asdict(await model.probe())")
     assert (before["availability"], before["tools"]) == ("downloadable", tools)
+    assert before["sampling_mode"] is False
     assert before["response_constraint"] is before["is_echo"] is before["context_window"] is None
     assert "load()" in tab.run("await error_of(model.prompt('x'))")
     assert tab.page.evaluate("LanguageModel.availability()") == "downloadable"
@@ -207,6 +208,7 @@ def test_images_and_audio_in_every_form(echo):
 
 def test_task_apis_answer_where_they_exist_and_share_the_cache(echo):
     tab = echo(EXPERIMENTAL)
+    assert tab.run("model.capabilities.sampling_mode") is True
     answers = tab.run("""
         replies = await asyncio.gather(
             model.summarize("Text", length="short"),

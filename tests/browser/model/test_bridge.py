@@ -33,6 +33,25 @@ def test_a_bare_polyfill_works_and_characters_stay_whole(tab):
     assert tab.run("(await polyfill(source).probe()).tools") is False
 
 
+def test_a_call_s_id_is_read_and_written_in_both_spellings(tab):
+    answers = tab.run("""
+        spelling = js.eval('''(id) => ({
+          availability: async ({ tools }) => "available",
+          create: async () => ({
+            promptStreaming: (input) => new ReadableStream({ start(stream) {
+              const call = { type: "tool-call", value: { [id]: "c7", name: "ping" } };
+              stream.enqueue(typeof input === "string" ? call : input[0].content[0].value[id]);
+              stream.close();
+            } }),
+          }),
+        })''')
+        ping = pagelm.tool(lambda: "pong", name="ping", description="Ping.")
+        models = [pagelm.get_model(backend=spelling(id)) for id in ("callID", "callId")]
+        [(await model.prompt("x", tools=[ping])).text for model in models]
+    """)
+    assert answers == ["c7", "c7"]
+
+
 @pytest.mark.parametrize(
     ("chunk", "error"), [("'word '", "OutputError"), ("' '", "OutputError"), ("''", "BackendError")]
 )
@@ -81,10 +100,12 @@ def test_translator_and_detector_are_driven_by_the_table(open_page):
           destroy() {},
         }));
     """
-    source = (
-        "import pagelm\nr = await pagelm.get_model().translate('Tag', to='fr')\n[r.api, r.text]"
-    )
-    assert open_page(init_script=apis).run(source) == ["Translator", "de>fr Tag"]
+    assert open_page(init_script=apis).run("""
+        import pagelm
+        model = pagelm.get_model(backend="fallback")  # which does not hide them
+        reply, found = await model.translate("Tag", to="fr"), await model.detect_language("Tag")
+        [reply.api, reply.text, found.text, found.language_confidence]
+    """) == ["Translator", "de>fr Tag", "de", 0.9]
 
 
 @pytest.mark.parametrize("native", [True, False])
@@ -103,7 +124,7 @@ def test_the_page_script_plays_calls_and_faults(open_page, native):
     """)
     assert (text, values) == ("and\n\nDone", [1, 2])
     if native:  # a live session is answered with its own ids, and a rebuilt one with the log's
-        assert [request.count("call_1") for request in requests] == [0, 2, 1]
+        assert [request.count('"callId":"call_1"') for request in requests] == [0, 2, 1]
 
 
 def test_calls_that_end_in_any_way_leave_no_proxy(open_page):

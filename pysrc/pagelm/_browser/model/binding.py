@@ -49,10 +49,13 @@ _bridge_module: Any = None
 
 
 class Binding(Backend):
-    def __init__(self, name: str, find: Callable[[str], Awaitable[Any]]) -> None:
+    def __init__(
+        self, name: str, find: Callable[[str], Awaitable[Any]], *, ours: bool = False
+    ) -> None:
         """`find` gives the object that implements the API of a name, or raises."""
         self._name = name
         self._find = find
+        self._is_ours = ours  # the open model, whose ways need no probing
 
     @classmethod
     def built_in(cls) -> Self:
@@ -100,7 +103,7 @@ class Binding(Backend):
                 model = module.openModel(source)
             return model
 
-        return cls("The open model", find)
+        return cls("The open model", find, ours=True)
 
     async def describe(self) -> Description:
         model = await self._find(LANGUAGE_MODEL)
@@ -131,6 +134,9 @@ class Binding(Backend):
 
     async def reads_tools(self, spec: SessionSpec) -> bool:
         return bool(await self._ask("readsTools", spec))
+
+    async def reads_sampling_mode(self, spec: SessionSpec) -> bool:
+        return self._is_ours or bool(await self._ask("readsSamplingMode", spec))
 
     async def create(self, spec: SessionSpec, history: Sequence[Message]) -> Session:
         # After any click, create() would start a download that nobody has asked for.

@@ -14,6 +14,7 @@ from pagelm._core.errors import (
     UnavailableError,
 )
 from pagelm._runtime.backend import (
+    CannotStartError,
     ConstraintRefusedError,
     RefusedError,
     SessionLostError,
@@ -41,6 +42,11 @@ def _unavailable(cause: str, advice: str) -> _Meaning:
     return lambda failure: UnavailableError(f"{cause} {failure}", advice=advice)
 
 
+def _barred(cause: str, advice: str) -> _Meaning:
+    """What no request can get round, so that the fallback must take over."""
+    return lambda failure: CannotStartError(f"{cause} {failure}", advice=advice)
+
+
 def _transient(failure: Failure) -> PagelmError:
     return BackendError(f"The model failed {failure}.", transient=True)
 
@@ -60,6 +66,23 @@ def _refused(failure: Failure) -> PagelmError:
 def _lost(failure: Failure) -> PagelmError:
     message = f"The browser destroyed the model's session {failure}."
     return SessionLostError(message, advice=ForVisitors("Try again."), transient=True)
+
+
+def _cannot_start(failure: Failure) -> PagelmError:
+    advice = ForVisitors(
+        "Restart the browser, or use another model.",
+        programmer="Pass fallback=True to run an open model in the page.",
+    )
+    return CannotStartError(f"This device cannot start the model {failure}.", advice=advice)
+
+
+def _no_room_for_answer(failure: Failure) -> PagelmError:
+    return ContextOverflowError(
+        "The model's answer did not fit in what was left of its window.",
+        advice=ForVisitors("Ask for a shorter answer, or give it less to read."),
+        requested=failure.requested,
+        window=failure.quota,
+    )
 
 
 def _constraint(failure: Failure) -> PagelmError:
@@ -88,9 +111,11 @@ _LANGUAGE = (
 # Name, a pattern for the message, the stage if it matters, and the meaning. The first match wins.
 _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
     ("InvalidStateError", "decoded", None, lambda f: InputError(f"Bad attachment {f}.")),
+    ("InvalidStateError", "unable to create a session", None, _cannot_start),
     ("InvalidStateError", "", None, _lost),
     ("AbortError", "", None, _lost),
     ("QuotaExceededError", "output limit|truncated", None, lambda f: TruncatedError(f.message)),
+    ("QuotaExceededError", "response size", None, _no_room_for_answer),
     ("QuotaExceededError", "", None, lambda f: ContextOverflowError.of(f.requested, f.quota)),
     ("UnknownError", "NonRetryable|InvalidRequest", None, _permanent),
     ("UnknownError", "", None, _transient),
@@ -101,7 +126,7 @@ _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
     ("SyntaxError", "", "request", _constraint),
     ("NotSupportedError", "", "request", _refused),
     ("NotSupportedError", r"\blanguages?\b(?! ?model)", "start", _unavailable(*_LANGUAGE)),
-    ("NotSupportedError", "eligible|unable to create", "start", _unavailable(*_INELIGIBLE)),
+    ("NotSupportedError", "eligible|unable to create", "start", _barred(*_INELIGIBLE)),
     ("NotSupportedError", "", "start", lambda failure: UnavailableError(failure.message)),
     (
         "NotAllowedError",
@@ -117,12 +142,12 @@ _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
         None,
         _unavailable("The model was not downloaded.", "Call `await model.load()` to ask again."),
     ),
-    ("NotAllowedError", "permissions? policy", None, _unavailable(*FRAME_FORBIDS)),
+    ("NotAllowedError", "permissions? policy", None, _barred(*FRAME_FORBIDS)),
     (
         "NotAllowedError",
         "space",
         None,
-        _unavailable(
+        _barred(
             "There is too little disk space for the built-in model.", ForVisitors("Free some.")
         ),
     ),
@@ -130,11 +155,9 @@ _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
         "NotAllowedError",
         "policy",
         None,
-        _unavailable(
-            "A policy turns the built-in model off.", "Pass fallback=True for an open one."
-        ),
+        _barred("A policy turns the built-in model off.", "Pass fallback=True for an open one."),
     ),
-    ("NotAllowedError", "", None, _unavailable(*_INELIGIBLE)),
+    ("NotAllowedError", "", None, _barred(*_INELIGIBLE)),
     ("RangeError", "language", "start", _unavailable(*_LANGUAGE)),
     ("NotReadableError", "", None, _refused),
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pagelm._core.errors import InputError
-from pagelm._core.schema import Schema
+from pagelm._core.schema import Schema, read_json
 
 from .request import TurnRequest
 
@@ -23,12 +23,14 @@ class Task:
     # The API's name for each of the caller's options, where it differs.
     renamed: Mapping[str, str] = field(default_factory=dict)
     fixed: Mapping[str, str] = field(default_factory=dict)
-    # The options through which the API is told the model's languages.
+    # The options through which the API is told the text's language.
     language_options: tuple[str, ...] = ()
     # Where the text is in the result of a method that does not stream.
     result_path: tuple[str | int, ...] = ()
     # The language model's answer is this property of an object with this schema.
     answer: tuple[str, Mapping[str, Any]] | None = None
+    # Whether the API has a model of its own. The others run on the built-in language model.
+    own_model: bool = False
 
     def check(self, options: Options) -> None:
         for name, value in options.items():
@@ -36,10 +38,15 @@ class Task:
                 allowed = ", ".join(map(repr, self.choices[name]))
                 raise InputError(f"{name} must be one of {allowed}, not {value!r}.")
 
-    def dedicated(self, options: Options, languages: Sequence[str]) -> TurnRequest:
+    def dedicated(
+        self, options: Options, languages: Sequence[str], language: str | None = None
+    ) -> TurnRequest:
+        """`language` is the text's. Where it is not known, the API is told none to answer in."""
         given = {self.renamed.get(name, name): v for name, v in options.items() if v is not None}
-        spoken = {"expectedInputLanguages": list(languages), "outputLanguage": languages[0]}
-        told = {name: spoken[name] for name in self.language_options}
+        spoken: dict[str, Any] = {"expectedInputLanguages": list(languages)}
+        if language:
+            spoken = {"expectedInputLanguages": [language], "outputLanguage": language}
+        told = {name: spoken[name] for name in self.language_options if name in spoken}
         return TurnRequest(api=self.api, api_options={**self.fixed, **told, **given})
 
     def prompted(self, options: Options) -> TurnRequest:
@@ -53,6 +60,9 @@ class Task:
 
 
 LANGUAGE_TAG = r"^[a-zA-Z]{2,3}(-[A-Za-z0-9]{2,8})*$"
+UNDETERMINED = "und"
+# Below this, the best guess is less likely than all the others together.
+_LEAST_CONFIDENCE = 0.5
 
 _PLAIN = {"format": "plain-text"}
 _IN_AND_OUT = ("expectedInputLanguages", "outputLanguage")
@@ -63,7 +73,10 @@ TASKS: Mapping[str, Task] = {
     "summarize": Task(
         "Summarizer",
         "summarizeStreaming",
-        lambda _: "Summarize the user's text in a few sentences. Reply with the summary only.",
+        lambda _: (
+            "Summarize the user's text in a few sentences, in the language of that text. "
+            "Reply with the summary only."
+        ),
         choices={"length": _LENGTHS},
         fixed={**_PLAIN, "type": "tldr"},
         language_options=_IN_AND_OUT,
@@ -76,12 +89,14 @@ TASKS: Mapping[str, Task] = {
             "Reply with the translation only."
         ),
         renamed={"to": "targetLanguage", "source": "sourceLanguage"},
+        own_model=True,
     ),
     "detect_language": Task(
         "LanguageDetector",
         "detect",
         lambda _: "Name the language of the user's text by its code, such as en, fr, de or ja.",
-        result_path=(0, "detectedLanguage"),
+        result_path=(0,),
+        own_model=True,
         answer=("language", {"type": "string", "pattern": LANGUAGE_TAG, "maxLength": 12}),
     ),
     "write": Task(
@@ -95,7 +110,10 @@ TASKS: Mapping[str, Task] = {
     "rewrite": Task(
         "Rewriter",
         "rewriteStreaming",
-        lambda _: "Rewrite the user's text, keeping its meaning. Reply with the new text only.",
+        lambda _: (
+            "Rewrite the user's text, keeping its meaning and its language. "
+            "Reply with the new text only."
+        ),
         choices={
             "tone": {"more-formal": _FORMAL, "as-is": "", "more-casual": _CASUAL},
             "length": {"shorter": "Make it shorter.", "as-is": "", "longer": "Make it longer."},
@@ -113,3 +131,11 @@ TASKS: Mapping[str, Task] = {
         result_path=("correctedInput",),
     ),
 }
+
+
+def read_detection(text: str) -> tuple[str, float | None]:
+    """The language that LanguageDetector's best result stands for, and its confidence."""
+    best = read_json(text)
+    language, confidence = best.get("detectedLanguage"), best.get("confidence")
+    sure = confidence is None or confidence >= _LEAST_CONFIDENCE
+    return language if language and sure else UNDETERMINED, confidence
