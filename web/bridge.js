@@ -264,6 +264,14 @@ export function create(api, options, messages, attachments) {
   });
 }
 
+/** The model stays in memory for a while after its session, so each request can have its own. */
+export function embed(api, texts) {
+  return new Operation(async ({ signal }) => {
+    const session = await api.create({ signal });
+    return session.embed(JSON.parse(texts).map((text) => text.toWellFormed())).finally(() => session.destroy());
+  });
+}
+
 export const isAttachable = (source) =>
   source instanceof Blob ||
   source instanceof ArrayBuffer ||

@@ -34,6 +34,7 @@ from ._core.history.messages import Audio, Image, Message, Part, Text, ToolCall,
 from ._core.results import (
     BatchResult,
     Capabilities,
+    Classification,
     ConversationInfo,
     Extraction,
     Reply,
@@ -43,6 +44,7 @@ from ._core.results import (
     Usage,
 )
 from ._core.schema import Schema
+from ._core.sorting import has_only_choices
 from ._core.tools import Tool, tool
 from ._get_model import get_model
 from ._read_document import read_document
@@ -55,6 +57,7 @@ __all__ = [
     "BatchResult",
     "BusyError",
     "Capabilities",
+    "Classification",
     "ContextOverflowError",
     "ContextTrimmed",
     "Conversation",
@@ -97,6 +100,7 @@ __all__ = [
     "UnavailableError",
     "Usage",
     "get_model",
+    "has_only_choices",
     "locate",
     "read_document",
     "tool",

@@ -5,7 +5,9 @@ from typing import Any
 
 from ._api.model import Model
 from ._browser.model.binding import Binding
+from ._browser.model.embedder import SiteEmbedder
 from ._runtime.backend import Backend
+from ._runtime.embedder import Embedder
 from ._runtime.engine import Engine, Lineup
 from ._runtime.settings import Sampling, Settings
 
@@ -14,6 +16,7 @@ def get_model(
     *,
     backend: Any = None,
     fallback: Any = None,
+    embedder: Embedder | None = None,
     languages: Sequence[str] = Settings.languages,
     sampling: Sampling = Settings.sampling,
     max_retries: int = Settings.max_retries,
@@ -32,6 +35,7 @@ def get_model(
             that one.
         fallback: Who answers if the first cannot: True for this site's open model, a GGUF URL, a
             `File`, anything that `backend` takes as an object, or a list of these in order.
+        embedder: Who embeds in place of this site's embedding model.
         languages: The language tags of input and output.
         sampling: A mode such as "predictable", or numbers for "temperature" and "top_k".
         max_retries: How often a request is made again after a transient failure.
@@ -47,7 +51,7 @@ def get_model(
 
     Raises:
         ValueError: An option is out of range.
-        TypeError: `backend` or `fallback` is not one of the things above.
+        TypeError: `backend`, `fallback` or `embedder` is not one of the things above.
 
     Example:
         >>> model = pagelm.get_model(fallback=True, languages=["en", "fr"])
@@ -63,8 +67,11 @@ def get_model(
         max_sessions=max_sessions,
         idle_timeout=idle_timeout,
     )
+    if not isinstance(embedder, Embedder | None):
+        raise TypeError(f"embedder must be a pagelm.backends.Embedder, not {embedder!r:.80}.")
     built_in = Binding.built_in()
-    return Model(Engine(settings, built_in), _Backends(built_in), backend, fallback)
+    engine = Engine(settings, built_in)
+    return Model(engine, embedder or SiteEmbedder(), _Backends(built_in), backend, fallback)
 
 
 class _Backends:

@@ -1,4 +1,4 @@
-"""Connect a model of your own: subclass `Backend`, and pass it to `get_model(backend=...)`."""
+"""For `get_model(backend=...)`: a model on a server, and the classes for writing your own."""
 
 from ._core.prompting.draft import Chunk
 from ._core.prompting.fingerprint import SessionSpec
@@ -16,6 +16,7 @@ from ._runtime.backend import (
     SessionLostError,
     TruncatedError,
 )
+from ._runtime.embedder import Embedder
 from ._runtime.transcript_session import TranscriptSession
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Chunk",
     "ConstraintRefusedError",
     "Description",
+    "Embedder",
     "Likelihoods",
     "ModelProfile",
     "OnProgress",

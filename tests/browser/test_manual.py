@@ -63,3 +63,4 @@ def test_the_tests_in_the_manual_pass(new_context, site_url):
     defined["test_the_cook_answers"](new_context().new_page(), site_url)
     with ThreadPoolExecutor() as threads:  # Playwright's event loop is running in this one
         threads.submit(defined["test_a_broken_stream_does_not_pay_twice"]).result()
+        threads.submit(defined["test_a_double_charge_is_for_billing"]).result()

@@ -1,17 +1,16 @@
 """Extraction from many texts."""
 
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Sized
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Sized
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 from pagelm._core.errors import UnavailableError
-from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.results import BatchResult
-from pagelm._runtime.engine import Engine
+from pagelm._core.results import BatchResult, Extraction
 
-from .extract import ask_with_evidence
 from .prompts import Prompt
 
 Texts = Iterable[str] | AsyncIterable[str]
+Extract = Callable[[Prompt], Awaitable[Extraction[Any]]]
 
 
 def _show_nothing(total: int | None) -> AbstractContextManager[Callable[[int, int], None]]:
@@ -22,20 +21,18 @@ def _show_nothing(total: int | None) -> AbstractContextManager[Callable[[int, in
 show_progress = _show_nothing
 
 
-async def extract_each(
-    engine: Engine, texts: Texts, request: TurnRequest
-) -> AsyncGenerator[BatchResult, None]:
+async def extract_each(texts: Texts, extract: Extract) -> AsyncGenerator[BatchResult, None]:
     done = failed = 0
     with show_progress(len(texts) if isinstance(texts, Sized) else None) as advance:
         async for text in texts if isinstance(texts, AsyncIterable) else _one_by_one(texts):
             try:
-                reply = await ask_with_evidence(engine, request, Prompt(text))
+                found = await extract(Prompt(text))
             except UnavailableError:  # no fault of this item, and the same for all that follow
                 raise
             except Exception as error:
                 result, failed = BatchResult(done, error=error), failed + 1
             else:
-                result = BatchResult(done, reply.output, None, reply.spans, reply.confidence, text)
+                result = BatchResult(done, found.output, None, found.spans, found.confidence, text)
             advance(done := done + 1, failed)
             yield result
 

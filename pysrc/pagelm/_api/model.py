@@ -1,21 +1,32 @@
 """The object that everything starts from."""
 
+import enum
 import uuid
 from collections.abc import AsyncGenerator, Callable, Iterable
 from functools import partial
-from typing import Any, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
-from pagelm._core.errors import SchemaError
+from pagelm._core.errors import InputError, SchemaError
 from pagelm._core.history.messages import Message
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.prompting.worked_examples import Examples
-from pagelm._core.results import Availability, BatchResult, Capabilities, Extraction, Reply, Stats
+from pagelm._core.results import (
+    Availability,
+    BatchResult,
+    Capabilities,
+    Classification,
+    Extraction,
+    Reply,
+    Stats,
+)
 from pagelm._core.schema import Schema
 from pagelm._core.tools import toolbox
 from pagelm._runtime.backend import OnProgress
+from pagelm._runtime.embedder import Embedder, EmbedderHandle
 from pagelm._runtime.engine import Engine, Lineup
 from pagelm._runtime.store import MemoryStore, Store
 
+from .classify import Classifier, checked_texts
 from .conversation import Conversation, Tools, open_conversation
 from .extract import ask_with_evidence, extraction_request
 from .extract_all import collect, extract_every, list_request
@@ -26,6 +37,7 @@ from .stream import Run, Stream
 from .task_routing import Tasks
 
 T = TypeVar("T")
+E = TypeVar("E", bound=enum.Enum)
 
 # From the `backend` and `fallback` options to the backends that stand for them.
 FindBackends = Callable[[Any, Any], Lineup]
@@ -36,8 +48,12 @@ _UNCHANGED: Any = object()
 class Model:
     """Made by `pagelm.get_model()`."""
 
-    def __init__(self, engine: Engine, find: FindBackends, backend: Any, fallback: Any) -> None:
+    def __init__(
+        self, engine: Engine, embedder: Embedder, find: FindBackends, backend: Any, fallback: Any
+    ) -> None:
         self._engine = engine
+        self._embedder = EmbedderHandle(embedder, engine)
+        self._classifier = Classifier(engine, self._embedder)
         self._find = find
         self._tasks = Tasks(engine)
         self._store = MemoryStore()
@@ -49,21 +65,32 @@ class Model:
         """The last known value, without I/O."""
         return self._engine.capabilities
 
-    async def probe(self, *, trial: bool = True) -> Capabilities:
+    async def probe(
+        self, *, trial: bool = True, task: Literal["classify"] | None = None
+    ) -> Capabilities:
         """Find out what the browser really does. It never downloads.
 
         Args:
             trial: Whether a model that is on the device may write a few words, which loads it
                 into memory. Pass False while a page opens; `response_constraint`, `is_echo` and
                 `context_window` then stay None until they are proved.
+            task: "classify" asks about the embedding model: its name, size and availability.
 
         Returns:
             What is known about the model that would answer now.
 
+        Raises:
+            InputError: `task` is something else.
+
         Example:
             >>> found = await model.probe(trial=False)
         """
-        return await self._engine.probe(trial=trial)
+        if task is None:
+            return await self._engine.probe(trial=trial)
+        if task != "classify":
+            advice = "For the other tasks, call probe_tasks()."
+            raise InputError(f'task must be "classify", not {task!r}.', advice=advice)
+        return await self._embedder.probe()
 
     async def probe_tasks(self) -> dict[str, Availability | None]:
         """The availability of each task's dedicated API; None if the browser did not answer."""
@@ -79,10 +106,27 @@ class Model:
     ) -> Capabilities:
         """Download the language model, or a `task`'s own. Call it from a click.
 
-        `on_progress` gets fractions from 0 to 1. `source` and `to` are for `task="translate"`.
+        Args:
+            on_progress: Called with fractions from 0 to 1.
+            task: "classify" for the embedding model, or a task that Chrome has an API for.
+            source: For `task="translate"`, the language to translate from.
+            to: For `task="translate"`, the language to translate into.
+
+        Returns:
+            What is known about the language model, or for "classify" the embedding model.
+
+        Raises:
+            UnavailableError: That model cannot be had here.
+            BackendError: The download failed.
+            InputError: There is no such task.
+
+        Example:
+            >>> await model.load(task="classify", on_progress=print)
         """
         if task is None:
             return await self._engine.load(on_progress)
+        if task == "classify":
+            return await self._embedder.load(on_progress)
         pair = {"source": source, "to": to} if task == "translate" else {}
         await self._tasks.load(task, pair, on_progress)
         return self.capabilities
@@ -298,6 +342,9 @@ class Model:
     ) -> AsyncGenerator[BatchResult, None]:
         """Extract from each of many texts. A text is read only when its result is asked for.
 
+        If the schema `has_only_choices()` and there is no `system`, each field is decided as by
+        `classify()`, so the embedding model is enough.
+
         Args:
             texts: Any iterable of texts, such as a pandas `Series`. It may be asynchronous.
             schema: As for `extract()`.
@@ -323,9 +370,65 @@ class Model:
                 f"extract_many() takes texts, not a whole {type(texts).__name__}. Pass the column "
                 'that holds them, such as table["text"].'
             )
-        return extract_each(
-            self._engine, texts, extraction_request(schema, _system(system), examples)
-        )
+        request = extraction_request(schema, _system(system), examples)
+        return extract_each(texts, self._classifier.extractor(request))
+
+    @overload
+    async def classify(
+        self, text: str, labels: type[E], *, examples: Examples | None = None
+    ) -> Classification[E]: ...
+    @overload
+    async def classify(
+        self, text: str, labels: Iterable[T], *, examples: Examples | None = None
+    ) -> Classification[T]: ...
+    @overload
+    async def classify(
+        self, text: str, labels: Any, *, examples: Examples | None = None
+    ) -> Classification[Any]: ...
+    async def classify(
+        self, text: str, labels: Any, *, examples: Examples | None = None
+    ) -> Classification[Any]:
+        """Give a text one of some labels.
+
+        The embedding model sorts by subject. A language model, if one is loaded, decides what that
+        cannot, such as tone. Either is enough alone.
+
+        Args:
+            text: What to sort. All of a long one counts.
+            labels: From 2 to 200, as a list, a dict of descriptions, an Enum or a Literal.
+            examples: Pairs of another text and its label. They are embedded once.
+
+        Returns:
+            The label, and how likely it is to be right.
+
+        Raises:
+            InputError: The text or a label is empty, two labels are the same, an example has
+                another label, or the text has more than 100,000 characters.
+            UnavailableError: Neither model is loaded.
+            ContextOverflowError: Only a language model is loaded, and the text does not fit it.
+
+        Example:
+            >>> verdict = await model.classify("Charged twice", ["billing", "bug"])
+        """
+        return await self._classifier.classify(text, labels, examples)
+
+    async def embed(self, texts: Iterable[str]) -> list[list[float]]:
+        """Give each text a vector. The dot product of two says how alike their subjects are.
+
+        Args:
+            texts: Any number of texts. A long one is read in windows, whose vectors are averaged.
+
+        Returns:
+            A unit vector for each text, in order.
+
+        Raises:
+            InputError: A text is empty, or has more than 100,000 characters.
+            UnavailableError: `load(task="classify")` has not been called on this device.
+
+        Example:
+            >>> charge, refund = await model.embed(["Charged twice", "Refund me"])
+        """
+        return await self._embedder.embed(checked_texts(texts))
 
     @overload
     async def extract_all(

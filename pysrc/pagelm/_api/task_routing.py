@@ -57,7 +57,8 @@ class Tasks:
 
     async def load(self, name: str, options: Options, on_progress: OnProgress | None) -> None:
         if name not in TASKS:
-            raise InputError(f"task must be one of {', '.join(map(repr, TASKS))}, not {name!r}.")
+            names = ", ".join(map(repr, ["classify", *TASKS]))
+            raise InputError(f"task must be one of {names}, not {name!r}.")
         if name == "translate" and not (options["source"] and options["to"]):
             raise InputError(
                 "Translator has a model for each pair.", advice="Pass both source= and to=."

@@ -42,20 +42,23 @@ def read_web_file(name: str) -> str:
 
 
 async def import_script(
-    name: Literal["bridge", "elements", "file-reader", "open-model", "relay-client"],
+    name: Literal[
+        "bridge", "elements", "embedding-model", "file-reader", "open-model", "relay-client"
+    ],
 ) -> Any:
     """The ES module `web/<name>.js`."""
     from pyodide.code import run_js
     from pyodide.ffi import JsException
 
     site = _site()
-    if not site and name != "open-model":  # The others import nothing, so they need no address.
+    # The others import nothing, so they need no address.
+    if not site and name not in ("embedding-model", "open-model"):
         url = f"data:text/javascript;charset=utf-8,{quote(read_web_file(f'{name}.js'))}"
     elif root := site_url():
         url = f"{root}{name}.js"
     else:
         raise UnavailableError(
-            "The open model needs the files of a pagelm site.",
+            f"pagelm's {name}.js needs the files of a pagelm site.",
             advice="Start Python with boot() from pagelm.js, or install the wheel from "
             "a site that `pagelm build` wrote.",
         )

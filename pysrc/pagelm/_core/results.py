@@ -106,6 +106,29 @@ class Extraction(Generic[T]):
 
 
 @dataclass(frozen=True)
+class Classification(Generic[T]):
+    """The label that a text was given.
+
+    Attributes:
+        label: One of the labels, as it was passed: for an Enum, the member.
+        confidence: The chance from 0 to 1 that it is right. It is None if a language model that
+            gives no probabilities decided.
+        scores: The chance of each label. From embeddings they add up to 1. A language model says
+            nothing of the labels that it did not choose, so theirs are None.
+        decided_by: Which kind of model chose the label.
+
+    Example:
+        >>> verdict = await model.classify("Charged twice", ["billing", "bug"])
+        >>> verdict.label, verdict.scores["bug"]
+    """
+
+    label: T
+    confidence: float | None
+    scores: Mapping[T, float | None] = field(hash=False)
+    decided_by: Literal["embeddings", "language model"]
+
+
+@dataclass(frozen=True)
 class BatchResult:
     """One item of a batch.
 

@@ -107,7 +107,7 @@ class Engine:
         return await question()
 
     async def load(self, on_progress: OnProgress | None) -> Capabilities:
-        progress = _DownloadProgress(on_progress)
+        progress = DownloadProgress(on_progress)
         loaded: list[BackendHandle] = []
         self._forget_failed_starts()
         # Only once it is loaded can a model turn out to be the placeholder, or unable to run.
@@ -125,7 +125,7 @@ class Engine:
 
     async def load_spec(self, spec: SessionSpec, on_progress: OnProgress | None) -> None:
         """Download a task API's own model."""
-        progress = _DownloadProgress(on_progress)
+        progress = DownloadProgress(on_progress)
         await self.task_host.backend.download(spec, progress)
         progress.finish()
 
@@ -159,7 +159,7 @@ class Engine:
                 logger.warning("The model is loaded for text only. %s", error)
 
 
-class _DownloadProgress:
+class DownloadProgress:
     """Reports fractions that only rise, and 1 only when everything is ready."""
 
     def __init__(self, callback: OnProgress | None) -> None:

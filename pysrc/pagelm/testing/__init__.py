@@ -2,6 +2,16 @@
 
 from ._page import language_model_script
 from ._script import Call, Delay, Fail, Stall
+from ._scripted_embedder import ScriptedEmbedder
 from ._scripted_model import Request, ScriptedModel
 
-__all__ = ["Call", "Delay", "Fail", "Request", "ScriptedModel", "Stall", "language_model_script"]
+__all__ = [
+    "Call",
+    "Delay",
+    "Fail",
+    "Request",
+    "ScriptedEmbedder",
+    "ScriptedModel",
+    "Stall",
+    "language_model_script",
+]
