@@ -5,6 +5,7 @@ from ._core.prompting.fingerprint import SessionSpec
 from ._core.prompting.likelihoods import Likelihoods
 from ._core.prompting.profiles import ModelProfile
 from ._core.results import Availability
+from ._http.openai_compatible import OpenAICompatible
 from ._runtime.backend import (
     Backend,
     CannotStartError,
@@ -30,6 +31,7 @@ __all__ = [
     "Likelihoods",
     "ModelProfile",
     "OnProgress",
+    "OpenAICompatible",
     "RefusedError",
     "Session",
     "SessionLostError",

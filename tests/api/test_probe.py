@@ -241,8 +241,6 @@ async def test_a_model_that_fails_only_with_native_tools_gets_them_prompted_from
     script = ScriptedModel(Call("weather", {"city": "Oslo"}), "Wet.", tools=True)
     script.fail_next_session(CANNOT_START)
     model = pagelm.get_model(backend=script)
-    with pytest.raises(pagelm.UnavailableError):
-        await model.prompt("x", tools=[weather])
     assert (await model.prompt("x", tools=[weather])).text == "Wet."
     assert model.capabilities.tools is False
 

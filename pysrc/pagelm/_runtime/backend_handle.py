@@ -89,9 +89,7 @@ class BackendHandle:
         try:
             return await self.backend.create(spec, history)
         except CannotStartError as error:
-            if spec.native_tools:  # Chrome can fail with tools alone, and they can be prompted
-                self.learn(f"A session with tools could not be created. {error.cause}", tools=False)
-            elif not (spec.stateless or spec.modalities):  # these have models of their own
+            if not (spec.native_tools or spec.stateless or spec.modalities):  # these can fail alone
                 self.learn_failed_start(error)
             raise
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import Any, Self
 
 from pagelm._core.history.messages import Message, ToolCall, ToolResult, said
+from pagelm._core.prompting.dialects import Dialect
 from pagelm._core.prompting.draft import Chunk, Draft
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.likelihoods import Likelihoods
 
-from .backend import Batch, Session, estimate_size, estimate_tokens
+from .backend import Batch, Session, estimate_tokens
 
 
 class TranscriptSession(Session):
@@ -36,7 +37,7 @@ class TranscriptSession(Session):
         ]
         self.spec = spec
         self._transcript = (*examples, *history)
-        self.usage = estimate_tokens(len(spec.system)) + estimate_size(self._transcript)
+        self.usage = self.count(spec.system) + self._size(self._transcript)
 
     @abstractmethod
     def reply(
@@ -66,10 +67,20 @@ class TranscriptSession(Session):
                 yield [chunk] if chunk else []
         answer = Message("assistant", draft.parts)
         self._transcript = (*transcript, answer)
-        self.usage += estimate_size([*messages, answer])
+        self.usage += self._size([*messages, answer])
+
+    def count(self, text: str) -> int:
+        """How many tokens `text` takes. The default counts four bytes of UTF-8 as one."""
+        return estimate_tokens(len(text.encode(errors="replace")))
+
+    async def measure(self, messages: Sequence[Message]) -> int:
+        return self._size(messages)
 
     async def clone(self) -> Self:
         return copy.copy(self)
+
+    def _size(self, messages: Sequence[Message]) -> int:
+        return sum(self.count(Dialect().render(message).text) for message in messages)
 
 
 def _with_ids_of(messages: Sequence[Message], earlier: Sequence[Message]) -> Sequence[Message]:

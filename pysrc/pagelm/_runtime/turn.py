@@ -23,7 +23,7 @@ from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Reply, Status
 
 from .attempt import TurnState
-from .backend import Session
+from .backend import CannotStartError, Session
 from .backend_handle import BackendHandle
 from .calls import CallRunner, finish, result_without_running
 from .context import Context, TokenMeter
@@ -136,8 +136,19 @@ class Turn:
                     ready = [call for call in state.log.open_calls if not call.pending]
                     await CallRunner(state).run(ready)
                 else:
-                    await self._step(state)
+                    state = await self._step_in_any_dialect(state)
         return self._reply()
+
+    async def _step_in_any_dialect(self, state: TurnState) -> TurnState:
+        """A model may offer native tools and then fail with them, and they can be prompted."""
+        try:
+            await self._step(state)
+        except CannotStartError as error:
+            if not state.plan.native:
+                raise
+            state.handle.learn(f"A request with tools failed. {error.cause}", tools=False)
+            return self._state_for(state.handle, state.log.turn)
+        return state
 
     async def _step(self, state: TurnState) -> None:
         replacing = self._replacing is not None and not self._replacing.confirmed
