@@ -213,8 +213,15 @@ async def test_the_probe_finds_the_model_and_llama_cpp_s_window(server):
         False,
     )
     server.routes["/v1/models"] = Plain(200, {"data": [{"id": "m", "owned_by": "llamacpp"}]})
-    server.routes["/props"] = Plain(200, {"default_generation_settings": {"n_ctx": 512}})
-    assert (await model_of(server).probe()).context_window == 512
+    server.routes["/props"] = Plain(
+        200,
+        {
+            "default_generation_settings": {"n_ctx": 512},
+            "chat_template_caps": {"supports_tools": False},
+        },
+    )
+    found = await model_of(server).probe()
+    assert (found.context_window, found.tools) == (512, False)
     assert (await model_of(server, context_window=300).probe()).context_window == 300
     server.routes["/v1/models"] = Plain(200, {"data": None})
     assert "has no model" in (await model_of(server, model=None).probe()).reason

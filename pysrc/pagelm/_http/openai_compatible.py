@@ -15,7 +15,7 @@ from pagelm._runtime.transcript_session import TranscriptSession
 
 from .chat_request import TEMPERATURES, chat_request
 from .failures import NotServedError
-from .server import Server, UnreachableError
+from .server import Server, Traits, UnreachableError
 
 # Ollama's default. It does not say what it has, and cuts a longer prompt without a word.
 _ASSUMED_WINDOW = 4096
@@ -65,7 +65,7 @@ class OpenAICompatible(Backend):
         self._server = Server(base_url, api_key)
         self._model = model
         self._stated_window = context_window
-        self._window = context_window or _ASSUMED_WINDOW
+        self._traits = Traits()
         self._native_tools = native_tools
         self._modalities = {"image"} if images else set()
         self._extra_body = dict(extra_body or {})
@@ -96,7 +96,7 @@ class OpenAICompatible(Backend):
         return "available"
 
     async def reads_tools(self, spec: SessionSpec) -> bool:
-        return self._native_tools
+        return self._native_tools and self._traits.has_tools
 
     async def reads_sampling_mode(self, spec: SessionSpec) -> bool:
         return True
@@ -105,7 +105,8 @@ class OpenAICompatible(Backend):
         if (mode := spec.options.get("samplingMode", "balanced")) not in TEMPERATURES:
             raise BackendError(f"sampling must be one of {', '.join(TEMPERATURES)}, not {mode!r}.")
         fields = {"model": self._model, **self._extra_body}
-        return _ServerSession(spec, history, self._server, fields, self._window)
+        window = self._stated_window or self._traits.window or _ASSUMED_WINDOW
+        return _ServerSession(spec, history, self._server, fields, window)
 
     async def _meet_server(self) -> None:
         try:
@@ -122,13 +123,9 @@ class OpenAICompatible(Backend):
                 f"The server at {self._server.url} has no model.",
                 advice=ForVisitors("Download or load one there."),
             )
-        self._window = self._stated_window or await self._reported_window(listing) or self._window
-
-    async def _reported_window(self, listing: Mapping[str, Mapping[str, Any]]) -> int | None:
         if any(entry.get("owned_by") == "llamacpp" for entry in listing.values()):
             with suppress(PagelmError):
-                return await self._server.llama_cpp_window()
-        return None
+                self._traits = await self._server.llama_cpp_traits()
 
 
 class _ServerSession(TranscriptSession):

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from pagelm._core.errors import BackendError, ForVisitors
@@ -22,6 +22,13 @@ _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError
 
 class UnreachableError(BackendError):
     """No server answered."""
+
+
+class Traits(NamedTuple):
+    """What a server says of its model. Without `has_tools`, llama.cpp drops tools in silence."""
+
+    window: int | None = None
+    has_tools: bool = True
 
 
 class Server:
@@ -42,11 +49,14 @@ class Server:
             entries = json.loads(await response.text())["data"] or ()
             return {str(entry["id"]): entry for entry in entries}
 
-    async def llama_cpp_window(self) -> int | None:
+    async def llama_cpp_traits(self) -> Traits:
         """Its listing has only the window that the model was trained with."""
         async with self._open(f"{self.url.removesuffix('/v1')}/props", None) as response:
-            settings = json.loads(await response.text())["default_generation_settings"]
-            return int(settings.get("n_ctx") or 0) or None
+            properties = json.loads(await response.text())
+            return Traits(
+                int(properties["default_generation_settings"].get("n_ctx") or 0) or None,
+                bool(properties.get("chat_template_caps", {}).get("supports_tools", True)),
+            )
 
     async def chat(self, body: Mapping[str, Any]) -> AsyncGenerator[Chunk | Likelihoods, None]:
         reply = ChatReply()
