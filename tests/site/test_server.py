@@ -63,7 +63,10 @@ def test_the_page_is_isolated_and_may_use_no_other_origin(serve):
     assert page.headers["Cross-Origin-Embedder-Policy"] == "require-corp"
     policy = page.headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'self'")
-    assert not re.search(r"\*|http", policy)
+    assert re.findall(r"\S*(?:\*|http)[^\s;]*", policy) == [
+        "http://localhost:*",
+        "http://127.0.0.1:*",
+    ]
 
 
 @pytest.mark.parametrize(

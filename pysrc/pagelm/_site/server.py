@@ -25,9 +25,10 @@ _HEADERS = {
     # These two give the page threads, which make the open model twice as fast.
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Embedder-Policy": "require-corp",
-    # No other origin. A page may add stricter rules of its own, as the app does.
+    # No other origin, but for a model's server on this machine. A page may add stricter rules.
     "Content-Security-Policy": (
         "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; "
+        "connect-src 'self' blob: data: http://localhost:* http://127.0.0.1:*; "
         "form-action 'self'; base-uri 'self'"
     ),
     "X-Content-Type-Options": "nosniff",
