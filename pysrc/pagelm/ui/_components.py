@@ -200,6 +200,7 @@ class Extract(_Component):
         schema: Anything that `Model.extract()` takes as a schema.
         system: The system prompt.
         multiple: Whether to find every such record, in a text of any length.
+        examples: Pairs of another text and its right value, as `Model.extract()` takes them.
         model: A model of your own. Without one, the component shares the page's.
         fallback: The open model to offer for the page's model, as `get_model()` takes it.
 
@@ -221,6 +222,7 @@ class Extract(_Component):
         *,
         system: str | None = None,
         multiple: bool | None = None,
+        examples: Iterable[tuple[str, Any]] = (),
         model: Model | None = None,
         fallback: Any = None,
     ) -> None:
@@ -228,6 +230,7 @@ class Extract(_Component):
             schema=None if schema is None else Schema(schema),
             system=system,
             multiple=multiple,
+            examples=tuple(examples),
             model=model,
             fallback=fallback,
         )
@@ -250,6 +253,20 @@ class Extract(_Component):
     @multiple.setter
     def multiple(self, multiple: bool) -> None:
         self._configure("multiple", multiple)
+
+    @property
+    def examples(self) -> Iterable[tuple[str, Any]]:
+        """The examples. Setting them clears the record."""
+        return tuple(self._options["examples"])
+
+    @examples.setter
+    def examples(self, examples: Iterable[tuple[str, Any]]) -> None:
+        self._configure("examples", tuple(examples))
+
+    def run(self) -> None:
+        """Begin to extract, as the button does. The element's events tell how it ends."""
+        if isinstance(self._view, ExtractView):
+            self._view.on_run()
 
     @property
     def text(self) -> str:

@@ -4,8 +4,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from browser.ui.steps import HOSTILE, heard, press, release, requests, upload
+from browser.ui.steps import HOSTILE, button, heard, press, release, requests, upload
 from pagelm.testing import Stall
+from sample_files import pdf
 
 SCHEMA = {
     "type": "object",
@@ -51,7 +52,8 @@ def test_fields_fill_in_live_and_then_show_their_evidence(embed):
     box = page.get_by_label("Text", exact=True)
     assert box.evaluate("b => b.value.slice(b.selectionStart, b.selectionEnd)") == "Ada"
     box.press("x")
-    expect(page.locator("mark")).to_have_count(0)
+    expect(page.locator("mark")).to_be_hidden()
+    expect(page.locator("#verdict")).to_have_text("The text has changed")
     assert "Be exact" in requests(page)[0]["system"]
 
 
@@ -113,9 +115,30 @@ def test_multiple_finds_every_record_in_a_text_longer_than_the_window(embed):
     expect(field(page, "/1/name")).to_contain_text("Bob")
 
 
+def test_every_record_is_counted_and_reachable_and_stop_keeps_them(embed):
+    page = embed(element("multiple"), json.dumps([ADA] * 201), Stall(), window=30_000).page
+    extract(page, "Ada is 36. " * 8000)
+    expect(page.locator("#verdict")).to_contain_text("201 records")
+    press(page, "Stop")
+    expect(page.locator("#verdict")).to_have_text("201 recordsStopped before the end")
+    press(page, "Show 1 more")
+    expect(field(page, "/200/name")).to_contain_text("Ada")
+    expect(button(page, "Copy JSON")).to_be_visible()
+
+
+def test_a_dropped_pdf_is_read_and_its_values_lead_to_their_pages(embed):
+    page = embed(element(), ADA).page
+    expect(button(page, "Extract")).to_be_enabled()
+    upload(page.locator("#attachments input"), ada_pdf=pdf([["Ada"]], [], [["Age", "36"]]))
+    expect(page.get_by_text("ada.pdf: These pages have no text")).to_be_visible()
+    press(page, "Extract")
+    assert heard(page, 1)[0]["spans"]["/name"] == [0, 3]
+    expect(field(page, "/age")).to_contain_text("Page 3")
+
+
 def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
     page = embed(element(), ADA, modalities=["image"]).page
-    expect(page.get_by_title("A text file or image")).to_be_visible()
+    expect(page.get_by_title("A document or image")).to_be_visible()
     picker = page.locator("#attachments input")
     picker.set_input_files({"name": "a.wav", "mimeType": "audio/wav", "buffer": b"RIFF"})
     expect(page.get_by_role("alert")).to_contain_text("a.wav cannot be attached")
@@ -130,7 +153,7 @@ def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
 
 def test_a_file_dialog_outlasts_a_redraw_and_a_refused_file_stops_no_other(embed):
     page = embed(element(), ADA, modalities=["image"]).page
-    expect(page.get_by_title("A text file or image")).to_be_visible()
+    expect(page.get_by_title("A document or image")).to_be_visible()
     card = {"name": "card.png", "mimeType": "image/png", "buffer": PIXEL}
     with page.expect_file_chooser() as dialog:
         press(page, "Add a file…")

@@ -1,7 +1,7 @@
 import re
 
 from pagelm import Schema, Span
-from pagelm.ui._base.records import highlighted
+from pagelm.ui._base.evidence import Evidence, highlighted
 from pagelm.ui._extract.record_display import RecordDisplay
 
 SCHEMA = Schema(
@@ -35,6 +35,20 @@ def test_zero_and_false_are_values():
 
 
 def test_overlapping_spans_repeat_no_text():
-    markup = highlighted("<abcdef", [Span(2, 5), None, Span(1, 3), Span(3, 4)])
+    markup = highlighted(
+        "<abcdef", {Span(2, 5): "plain", Span(1, 3): "plain", Span(3, 4): "active"}
+    )
     assert re.sub("<.*?>", "", markup) == "&lt;abcdef\n"
     assert "".join(re.findall(">(\\w+)</mark", markup)) == "abcd"
+    assert re.findall('"active"[^>]*>(\\w+)', markup) == ["c"]
+
+
+def test_only_a_low_confidence_or_a_value_that_the_text_lacks_is_marked():
+    value = {"low": None, "edge": 1, "unknown": 2, "lacking": 3, "empty": ""}
+    spans = {"/edge": Span(0, 1), "/unknown": Span(2, 3), "/lacking": None, "/empty": None}
+    found = Evidence.of(value, spans, {"/low": 0.699, "/edge": 0.7, "/unknown": None})
+    markup = RecordDisplay(value, evidence=found).draw()
+    assert sorted(found.doubts) == ["/lacking", "/low"]
+    assert "Only 69% sure" in field(markup, "/low")
+    assert "Not in the text" in field(markup, "/lacking")
+    assert markup.count("badge") == 2

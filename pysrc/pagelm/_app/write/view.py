@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from pagelm import InputError, Reply, UnavailableError
 from pagelm.ui import PageModel
-from pagelm.ui._base.dom import TEXT_FILES, append_text, chosen_files, copy, read_text, window
+from pagelm.ui._base.dom import append_text, chosen_files, copy, window
+from pagelm.ui._base.files import DOCUMENT_FILES, read_for_a_box
 from pagelm.ui._base.html import Html, badge, button, join, notice, select, tag, working
 from pagelm.ui._base.job import JobView, progress_note
 from pagelm.ui._base.view import Action
@@ -79,7 +80,9 @@ class WriteView(JobView):
 
     async def _add_texts(self, files: list[Any]) -> None:
         for file in files:
-            append_text(self["write-text"], await read_text(file))
+            document = await read_for_a_box(file)
+            append_text(self["write-text"], document.text)
+            self.show(self.notice_id, join(notice(f"{file.name}: {n}") for n in document.notes))
 
     def _choose(self, name: str) -> None:
         self.on_stop()
@@ -202,12 +205,12 @@ def _layout() -> Html:
             button("", "do_task", "primary", id="write-run"),
             button("Stop", "stop", id="write-stop", hidden=True),
             tag("div.row", id="write-options"),
-            button("Open a text file…", "pick_text", "quiet"),
+            button("Open a document…", "pick_text", "quiet"),
             tag(
                 "input",
                 id="write-file",
                 type="file",
-                accept=TEXT_FILES,
+                accept=DOCUMENT_FILES,
                 hidden=True,
                 data_change="text_file",
             ),

@@ -1,26 +1,30 @@
 """An extracted value as markup: its fields, their problems, and their evidence in the text."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pagelm import Problem, Span
-from pagelm.ui._base.html import Html, as_text, badge, button, join, tag
+from pagelm.ui._base.evidence import Evidence, doubt_badge
+from pagelm.ui._base.html import Html, as_text, button, join, tag
 from pagelm.ui._base.records import pointer_to
 
-ITEM_LIMIT = 200  # of one list; "Copy JSON" gives them all
+ITEMS_AT_A_TIME = 200  # of one list
 _ABSENT = object()
 
 
 @dataclass
 class RecordDisplay:
-    """`spans` is what `locate` said. The `expected` fields show before they have a value."""
+    """The `expected` fields show before they have a value."""
 
     value: Any = _ABSENT
     expected: Sequence[str] = ()
     problems: Sequence[Problem] = ()
-    spans: Mapping[str, Span | None] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence)
+    page_of: Callable[[Span], int | None] | None = None
+    is_stale: bool = False  # the text has changed, so the spans lead nowhere
+    items_shown: int = ITEMS_AT_A_TIME
 
     @property
     def has_value(self) -> bool:
@@ -48,12 +52,15 @@ class RecordDisplay:
         if isinstance(value, dict):
             members = [(name, name, member) for name, member in value.items()]
         else:
-            members = [(str(i), f"#{i + 1}", item) for i, item in enumerate(value[:ITEM_LIMIT])]
+            items = enumerate(value[: self.items_shown])
+            members = [(str(i), f"#{i + 1}", item) for i, item in items]
         rows = [
             self._field(label, member, pointer_to(path, name)) for name, label, member in members
         ]
         more = len(value) - len(members)
-        return join(tag("dl", rows), more > 0 and tag("p.field.hint", f"and {more:,} more"))
+        rest = tag("span.hint", f"{len(members):,} of {len(value):,} shown")
+        further = button(f"Show {min(more, ITEMS_AT_A_TIME):,} more", "more", "link")
+        return join(tag("dl", rows), more > 0 and tag("p.field", rest, further))
 
     def _field(self, label: str, value: Any, path: str) -> Html:
         # A field that is missing or unwanted is reported on its object.
@@ -72,11 +79,20 @@ class RecordDisplay:
         return tag(selector, tag("dt", label), tag("dd", content, problems), data_path=path)
 
     def _evidence(self, path: str) -> Html | None:
-        if path not in self.spans:
-            return None
-        if self.spans[path] is None:
-            return tag("span.push", badge("Not in the text", "warn"))
-        return button("Show", "show", "link.push", path, aria_label=f"Show {path[1:]} in the text")
+        spans, confidence = self.evidence.spans, self.evidence.confidence
+        own = Evidence(
+            {path: spans[path]} if path in spans else {},
+            {path: confidence[path]} if path in confidence else {},
+        )
+        link = None
+        if (span := spans.get(path)) and not self.is_stale:
+            page = self.page_of and self.page_of(span)
+            about = f"Show {path[1:]} in the text" + (f", on page {page}" if page else "")
+            link = button(
+                f"Page {page}" if page else "Show", "show", "link", path, aria_label=about
+            )
+        doubt = doubt_badge(own)
+        return tag("span.push.evidence", doubt, link) if doubt or link else None
 
 
 def _nests(value: Any) -> bool:

@@ -3,9 +3,11 @@
 import json
 import time
 from collections.abc import Mapping
+from contextlib import aclosing
 from typing import Any
 
 from pagelm import (
+    Document,
     InputError,
     OutputError,
     PartialOutput,
@@ -13,17 +15,19 @@ from pagelm import (
     Retrying,
     Schema,
     SchemaError,
+    Span,
 )
 from pagelm._core.schema import list_schema, read_partial, to_json
-from pagelm.ui._base.dom import copy, utf16_length
+from pagelm.ui._base.dom import copy
+from pagelm.ui._base.evidence import Evidence, MarkStyle, highlighted, reveal, select_span
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, shorten, tag
-from pagelm.ui._base.records import evidence, field_names, highlighted, schema_from_text
+from pagelm.ui._base.records import field_names, schema_from_text
 from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 from pagelm.ui._model.loader import model_name
 
-from .record_display import RecordDisplay
+from .record_display import ITEMS_AT_A_TIME, RecordDisplay
 
 _RAW_LIMIT = 20_000
 
@@ -37,6 +41,8 @@ class ExtractView(ElementView):
         self._record = RecordDisplay()
         self._verdict: Html | None = None
         self._doing = ""
+        self._given = ""  # the text that the page or a file put into the box
+        self._asked: tuple[str, list[Any]] = ("", [])  # the record's text and attachments
         self._redraw = self.per_frame(self._draw)
         self.on_close.callback(self.loader.subscribe(self._redraw))
         self.listen(self["input"], "scroll", self._scroll_marks)
@@ -48,8 +54,16 @@ class ExtractView(ElementView):
 
     @text.setter
     def text(self, text: str) -> None:
-        self["input"].value = text
+        self["input"].value, self._given = str(text), text
+        self["input"].scrollTop = 0
         self.signal("text")
+
+    def take_documents(self, documents: list[Document]) -> None:
+        """They replace a text that the visitor has not touched, and follow one that they have."""
+        if self.text.strip() in ("", self._given.strip()):
+            self.text = "\n\n".join(documents) if documents[1:] else documents[0]
+        else:
+            super().take_documents(documents)
 
     def option_changed(self, name: str) -> None:
         self.on_stop()
@@ -59,7 +73,7 @@ class ExtractView(ElementView):
 
     def report(self, error: BaseException) -> None:
         message = explain(error)
-        if isinstance(error, OutputError):
+        if isinstance(error, OutputError) and self._verdict is None:  # or records were kept
             self._show_rejected(error)
             if error.problems:  # each shows by itself
                 message = "The model's answer does not fit the schema, so it is not a result."
@@ -72,7 +86,7 @@ class ExtractView(ElementView):
             self._verdict = badge("Stopped, not checked", "warn")
         self._draw()
 
-    def on_run(self, _: Action) -> None:
+    def on_run(self, _: object = None) -> None:
         if not self.job:
             self.begin(self._extract())
 
@@ -84,20 +98,17 @@ class ExtractView(ElementView):
             self.on_stop()
 
     def on_edit(self, _: object = None) -> None:
-        """Positions in the text no longer hold."""
-        if self._record.spans:
-            self._record.spans = {p: s for p, s in self._record.spans.items() if s is None}
-            self.show("marks")
-            self._redraw()
+        self._redraw()
+
+    def on_more(self, _: Action) -> None:
+        self._record.items_shown += ITEMS_AT_A_TIME
+        self._draw()
 
     def on_show(self, action: Action) -> None:
-        if span := self._record.spans.get(action.key):
-            box, text = self["input"], self.text
-            marks = self["marks"].children
-            mark = next(each for each in marks if int(each.dataset.end) >= span.end)
-            box.focus()
-            box.setSelectionRange(utf16_length(text[: span.start]), utf16_length(text[: span.end]))
-            box.scrollTop = mark.offsetTop - box.clientHeight / 3
+        if span := self._record.evidence.spans.get(action.key):
+            self["input"].focus()
+            select_span(self["input"], span)
+            reveal(self["input"], self["marks"], span)
 
     async def on_copy(self, action: Action) -> None:
         await copy(json.dumps(self._record.value, ensure_ascii=False, indent=2), action.control)
@@ -130,33 +141,18 @@ class ExtractView(ElementView):
             self["input"].focus()
             raise InputError("There is no text yet.", advice="Type or paste some first.")
         await self.loader.usable()
-        text, started = self.text, time.monotonic()
+        self._asked = (text := self.text, self.attachments.files[:])
+        started, name = time.monotonic(), model_name(self.loader.model.capabilities)
         reply = await (self._find_all if self._multiple else self._find_one)(text, schema)
-        record = self._record
-        record.value = to_json(reply.output)
-        shape = list_schema(schema) if self._multiple else schema
-        # A value that is not in the text may well be in a picture.
-        spans = evidence(record.value, text, shape)
-        record.spans = {p: s for p, s in spans.items() if s or not self.attachments.files}
-        doubts = sum(span is None for span in record.spans.values())
-        self._verdict = join(
-            doubts > 0 and badge(f"{plural(doubts, 'value')} to check", "warn"),
-            " ",
-            badge("Valid", "good"),
-        )
-        self.show("marks", highlighted(text, record.spans.values()))
-        self._scroll_marks()
-        if text != self.text:
-            self.on_edit()
-        credit = f"{model_name(self.loader.model.capabilities)}, {time.monotonic() - started:.1f} s"
-        copier = button("Copy JSON", "copy", "link.push")
-        self.show("footer", tag("div.row", tag("span.hint", credit), copier))
+        self._verdict = self._judged(badge("Valid", "good"))
+        self._show_footer(f"{name}, {time.monotonic() - started:.1f} s")
         self._draw()
-        self.announce(reply, record.value)
+        found = self._record.evidence
+        self.announce(reply, self._record.value, spans=found.spans, confidence=found.confidence)
 
     async def _find_one(self, text: str, schema: Schema) -> Reply:
-        system, files = self.option("system") or None, self.attachments.files
-        stream = self.loader.model.extract_stream(text, schema, system=system, attachments=files)
+        files = self.attachments.files
+        stream = self.loader.model.extract_stream(text, schema, attachments=files, **self._guidance)
         async with stream:
             async for event in stream:
                 if isinstance(event, PartialOutput):
@@ -166,7 +162,12 @@ class ExtractView(ElementView):
                     self._expect(schema)
                     self._doing = f"Retrying (attempt {event.attempt})…"
                 self._redraw()
-        return stream.reply
+        reply = stream.reply
+        # A value that is not in the text may well be in a picture.
+        spans = {path: span for path, span in reply.spans.items() if span or not files}
+        self._record.value = value = to_json(reply.output)
+        self._show_evidence(Evidence.of(value, spans, reply.confidence))
+        return reply
 
     async def _find_all(self, text: str, schema: Schema) -> Reply:
         def advance(fraction: float) -> None:
@@ -177,9 +178,43 @@ class ExtractView(ElementView):
             raise InputError(
                 "Finding every record works on text only.", advice="Remove the attachments."
             )
-        model, system = self.loader.model, self.option("system") or None
-        found = await model.extract_all(text, schema, system=system, on_progress=advance)
-        return Reply(json.dumps(to_json(found)), found, backend=model.capabilities.backend)
+        model, record, found = self.loader.model, self._record, list[Any]()
+        records = model.extract_all_stream(text, schema, on_progress=advance, **self._guidance)
+        try:
+            async with aclosing(records):
+                async for each in records:
+                    found.append(to_json(each))
+                    record.value = found
+                    self._redraw()
+            record.value = found
+        finally:
+            # Each record is valid, so those before a stop or an error are kept.
+            if found and record is self._record and not self.closed:
+                self._show_evidence(Evidence.located(found, text, list_schema(schema)))
+                self._verdict = self._judged(badge("Stopped before the end", "warn"))
+                self._show_footer("")
+        return Reply(json.dumps(found), found, backend=model.capabilities.backend)
+
+    @property
+    def _guidance(self) -> dict[str, Any]:
+        return {"system": self.option("system") or None, "examples": self.options.get("examples")}
+
+    def _show_evidence(self, found: Evidence) -> None:
+        self._record.evidence = found
+        if isinstance(self._given, Document) and self._given == self._asked[0]:
+            self._record.page_of = self._given.page_of
+        styles: dict[Span, MarkStyle] = dict.fromkeys(found.places, "plain")
+        styles |= {span: "doubtful" for p in found.doubts if (span := found.spans.get(p))}
+        self.show("marks", highlighted(self._asked[0], styles))
+        self._scroll_marks()
+
+    def _judged(self, verdict: Html) -> Html:
+        doubts = len(self._record.evidence.doubts)
+        return join(doubts > 0 and badge(f"{plural(doubts, 'value')} to check", "warn"), verdict)
+
+    def _show_footer(self, credit: str) -> None:
+        copier = button("Copy JSON", "copy", "link.push")
+        self.show("footer", tag("div.row", tag("span.hint", credit), copier))
 
     def _show_rejected(self, error: OutputError) -> None:
         self._record = RecordDisplay(expected=self._record.expected, problems=error.problems)
@@ -194,6 +229,14 @@ class ExtractView(ElementView):
         self["marks"].scrollTop = self["input"].scrollTop
 
     def _draw(self) -> None:
-        self.show("fields", self._record.draw())
-        running = self.job and self._verdict is None
-        self.show("verdict", self.progress_note(self._doing) if running else self._verdict or "")
+        record, verdict = self._record, self._verdict
+        record.is_stale = bool(verdict) and self._asked != (self.text, self.attachments.files)
+        if record.is_stale:
+            verdict = badge("The text has changed", "warn")
+        elif self.job and verdict is None:
+            verdict = self.progress_note(self._doing)
+        listed = self._multiple and isinstance(record.value, list)
+        count = listed and tag("span.hint", plural(len(record.value), "record"))
+        self["marks"].hidden = record.is_stale
+        self.show("fields", record.draw())
+        self.show("verdict", join(count, verdict))

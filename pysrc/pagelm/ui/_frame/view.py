@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import pagelm
-from pagelm import OutputError, Reply
-from pagelm.ui._base.dom import js_value, proxy, styled_root, window
+from pagelm import Document, OutputError, Reply
+from pagelm.ui._base.dom import append_text, js_value, proxy, styled_root, window
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html
 from pagelm.ui._base.job import JobView, progress_note
@@ -28,7 +28,7 @@ class ElementView(JobView):
         self.options = dict(options)
         self.loader = loader_for(options.get("model"))
         self._offer_fallback()
-        self.attachments = AttachmentsView(self, self.loader)
+        self.attachments = AttachmentsView(self, self.loader, self.take_documents)
         self.on_close.callback(self.attachments.close)
         if window.document.querySelector("[data-pagelm-status]"):  # a ModelBar speaks for all
             self["status"].replaceChildren()
@@ -61,11 +61,14 @@ class ElementView(JobView):
     def option_changed(self, name: str) -> None:
         raise NotImplementedError
 
+    def take_documents(self, documents: list[Document]) -> None:
+        append_text(self["input"], "\n\n".join(documents))
+
     def progress_note(self, doing: str) -> Html:
         return progress_note(self.loader.state, doing)
 
-    def announce(self, reply: Reply, output: Any = None) -> None:
-        detail = {"text": reply.text, "output": output, "status": reply.status}
+    def announce(self, reply: Reply, output: Any = None, **more: Any) -> None:
+        detail = {"text": reply.text, "output": output, "status": reply.status, **more}
         self._emit("pagelm-result", {**detail, "backend": reply.backend})
 
     def announce_error(self, error: BaseException) -> None:
