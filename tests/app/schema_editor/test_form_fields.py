@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagelm import Schema, locate
-from pagelm._app.schema_editor.examples import EXAMPLES
 from pagelm._app.schema_editor.form_fields import (
     KINDS,
     FormField,
@@ -14,6 +13,8 @@ from pagelm._app.schema_editor.form_fields import (
     to_python,
     to_schema,
 )
+from pagelm._app.schema_editor.samples import SAMPLES
+from pagelm.testing import ScriptedModel
 
 NAMES = ["a", "total", "date", "datetime", "class", "first name", "größe", "ﬁn", "__x", 'q"']
 forms = st.lists(
@@ -28,7 +29,7 @@ forms = st.lists(
     max_size=4,
     unique_by=lambda field: field.name,
 )
-SAMPLES = ["x", "b", "2026-03-03", 1, 1.5, True, None, ["x"], [1]]
+VALUES = ["x", "b", "2026-03-03", 1, 1.5, True, None, ["x"], [1]]
 
 
 def schema_in(code):
@@ -48,8 +49,8 @@ def test_the_form_survives_a_trip_through_json_schema(fields):
 def test_the_python_accepts_what_the_form_accepts(fields):
     schema = to_schema(fields)
     written, formed = schema_in(to_python(schema)), Schema(schema)
-    for sample in SAMPLES:
-        value = {field.name: sample for field in fields}
+    for each in VALUES:
+        value = {field.name: each for field in fields}
         assert {p.path for p in written.problems(value)} == {p.path for p in formed.problems(value)}
 
 
@@ -87,6 +88,18 @@ def test_a_form_that_is_not_a_schema_says_why(fields, cause):
     assert cause in form_problem(fields)
 
 
-def test_the_invoice_example_holds_its_values():
-    invoice = next(example for example in EXAMPLES if example.title == "Invoice")
+def test_the_invoice_sample_holds_its_values():
+    invoice = next(sample for sample in SAMPLES if sample.title == "Invoice")
     assert all(locate({"due_date": "2026-04-02", "total": 4224}, invoice.text).values())
+
+
+@pytest.mark.parametrize("name", ["due", "due on"])
+async def test_the_python_runs_with_its_examples(name):
+    examples = [('By "1 May" 😀\n2026', {name: "2026-05-01"}), ("Soon", {name: None})]
+    code = to_python(to_schema([FormField(name, "date", optional=True)]), examples)
+    scripted = ScriptedModel({name: None})
+    code = code.replace("fallback=True", "backend=scripted")
+    names = {"text": "Later", "scripted": scripted}
+    await eval(compile(code, "shown", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
+    assert names["examples"] == examples
+    assert "examples=examples" in code

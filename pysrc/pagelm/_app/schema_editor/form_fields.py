@@ -77,7 +77,9 @@ def from_schema(schema: Any) -> list[FormField] | None:
         return None
 
 
-def to_python(schema: Any, *, multiple: bool = False) -> str:
+def to_python(
+    schema: Any, examples: Sequence[tuple[str, Any]] = (), *, multiple: bool = False
+) -> str:
     """Code that extracts the same: with a dataclass if there can be one, else with the schema."""
     fields = from_schema(schema)
     if fields and all(_is_attribute(field.name) for field in fields):
@@ -85,6 +87,10 @@ def to_python(schema: Any, *, multiple: bool = False) -> str:
     else:
         name, definition = "schema", f"import pagelm\n\nschema = {_literal(schema, '')}\n"
     call = "records = await model.extract_all" if multiple else "record = await model.extract"
+    if examples:
+        pairs = (f"    ({_literal(t, '')}, {_literal(v, '    ')}),\n" for t, v in examples)
+        definition += f"\nexamples = [\n{''.join(pairs)}]\n"
+        name += ", examples=examples"
     return (
         f"{definition}\nmodel = pagelm.get_model(fallback=True)\n"
         f"await model.load()  # from a click, the first time\n{call}(text, {name})\n"

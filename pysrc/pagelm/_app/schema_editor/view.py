@@ -1,4 +1,4 @@
-"""The fields to extract: as a form, as JSON Schema, and as Python to copy."""
+"""The fields to extract: as a form, as JSON Schema, as Python to copy, and under a name."""
 
 import json
 from collections.abc import Callable
@@ -7,14 +7,17 @@ from typing import Any
 from pagelm import Schema, SchemaError
 from pagelm._app.saved_state import recall, remember
 from pagelm.ui._base.dom import copy, fill
-from pagelm.ui._base.html import Html, button, join, notice, select, tag
+from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, tag
 from pagelm.ui._base.records import schema_from_text
 from pagelm.ui._base.view import Action, View
 
-from .examples import EXAMPLES
+from .field_sets import Example, FieldSet, save_set, saved_sets
 from .form_fields import KINDS, FormField, form_problem, from_schema, to_python, to_schema
+from .samples import SAMPLES, sample_for
+from .saved_view import SavedView
 
-_MODES = {"form": "Form", "json": "JSON Schema", "python": "Python"}
+_MODES = {"form": "Form", "json": "JSON Schema", "python": "Python", "saved": "Saved"}
+_MOST_SET_ASIDE = 10
 
 
 class SchemaEditor(View):
@@ -28,25 +31,67 @@ class SchemaEditor(View):
         self._fields: list[FormField] | None = None  # None while the form cannot show the schema
         self.text = ""
         self._outcome: Schema | SchemaError
+        self._set_name = recall("examples") or ""  # the saved set whose examples are in use
+        self._examples: list[Example] = []
+        self.examples: list[Example] = []  # those of them that fit the fields as they are now
         heading = tag("div.row", tag("h3.heading", "Fields"), tag("div.row.push", id="modes"))
         root.innerHTML = tag(
             "div.card.stack.editor",
             heading,
             tag("div", id="definition"),
+            tag("div.stack", id="saved-sets", hidden=True),
             tag("div", id=self.notice_id),
+            tag("div.row", id="schema-examples"),
         )
-        self.load(recall("schema") or to_schema(EXAMPLES[0].fields))
+        self._saved = SavedView(self["saved-sets"], self._current, self.use)
+        self._load(recall("schema") or SAMPLES[0].schema)
+        self.spawn(self._fetch_examples())
 
     @property
     def outcome(self) -> Schema | SchemaError:
         """The schema, or why there is none."""
         return self._outcome
 
-    def load(self, schema: Any) -> None:
-        self._read(schema if isinstance(schema, str) else _pretty(schema))
-        if self._mode == "form" and self._fields is None:
-            self._mode = "json"
-        self.draw()
+    @property
+    def json_schema(self) -> Any:
+        """None while the fields are not usable."""
+        return self._outcome.json_schema if isinstance(self._outcome, Schema) else None
+
+    @property
+    def set_aside(self) -> list[list[str]]:
+        """The user's own fields that others have replaced: each text, with its examples' name."""
+        return list(json.loads(recall("set-aside") or "[]"))
+
+    def replace(self, schema: Any) -> None:
+        self.use("", FieldSet(schema))
+
+    def use(self, name: str, fields: FieldSet) -> None:
+        """Put other fields in the editor. The user's own are set aside."""
+        if fields.schema != self.json_schema:
+            self._keep_aside([*self.set_aside, *self._own()])
+        self._set_name, self._examples = name if fields.examples else "", fields.examples
+        self._load(fields.schema)
+
+    async def adopt(self, fields: FieldSet) -> None:
+        """Use fields that have no name. Examples need one, to be there after a reload."""
+        name = ""
+        if fields.examples:
+            known = (name for name, each in (await saved_sets()).items() if each == fields)
+            name = next(known, "") or await save_set("From a batch", fields)
+        self.use(name, fields)
+
+    def on_restore(self, _: object = None) -> None:
+        if set_aside := self.set_aside:
+            (text, name), own = set_aside.pop(), self._own()
+            self._keep_aside([*own, *set_aside])
+            self._set_name, self._examples = name, []
+            self._load(text)
+            self.spawn(self._fetch_examples())
+
+    def on_leave_examples(self, _: Action) -> None:
+        self._set_name, self._examples = "", []
+        self._load(self.text)
+        self["modes"].querySelector("[aria-pressed=true]").focus()
 
     def on_mode(self, action: Action) -> None:
         self._mode = action.key
@@ -86,8 +131,36 @@ class SchemaEditor(View):
             for mode, label in _MODES.items()
         )
         self.show("modes", join(modes))
+        drawers: dict[str, Callable[[], Html]]
         drawers = {"form": self._form, "json": self._json, "python": self._python}
-        fill(self["definition"], drawers[self._mode]())
+        fill(self["definition"], drawers.get(self._mode, join)())
+        self["saved-sets"].hidden = self._mode != "saved"
+        if self._mode == "saved":
+            self._saved.spawn(self._saved.refresh())
+
+    def _load(self, schema: Any) -> None:
+        self._read(schema if isinstance(schema, str) else _pretty(schema))
+        if self._mode == "form" and self._fields is None:
+            self._mode = "json"
+        self.draw()
+
+    def _own(self) -> list[list[str]]:
+        return [] if sample_for(self.json_schema) else [[self.text, self._set_name]]
+
+    def _keep_aside(self, entries: list[list[str]]) -> None:
+        latest = [each for n, each in enumerate(entries, 1) if each not in entries[n:]]
+        remember("set-aside", json.dumps(latest[-_MOST_SET_ASIDE:]))
+
+    def _current(self) -> FieldSet:
+        if isinstance(self._outcome, SchemaError):
+            raise self._outcome
+        return FieldSet(self.json_schema, self.examples)
+
+    async def _fetch_examples(self) -> None:
+        name = self._set_name
+        if name and (fields := (await saved_sets()).get(name)) and name == self._set_name:
+            self._examples = fields.examples
+            self._settle(self._outcome)
 
     def _read(self, text: str) -> None:
         self.text = text
@@ -108,11 +181,31 @@ class SchemaEditor(View):
 
     def _settle(self, outcome: Schema | SchemaError) -> None:
         self._outcome = outcome
+        self.examples = [
+            (text, value)
+            for text, value in self._examples
+            if isinstance(outcome, Schema) and outcome.is_valid(value)
+        ]
         remember("schema", self.text)
+        remember("examples", self._set_name)
+        self.show("schema-examples", self._footer())
         failed = isinstance(outcome, SchemaError)
         self.show(self.notice_id, notice(str(outcome), tone="error") if failed else "")
         for listener in self.listeners:
             listener()
+
+    def _footer(self) -> Html:
+        unfit = len(self._examples) - len(self.examples)
+        about = f"With {plural(len(self.examples), 'example')} from “{self._set_name}”."
+        return join(
+            bool(self._examples)
+            and join(
+                tag("span.hint", about),
+                unfit > 0 and badge(f"{unfit:,} more no longer fit the fields", "warn"),
+                button("Leave them out", "leave_examples", "quiet"),
+            ),
+            bool(self.set_aside) and button("Back to my earlier fields", "restore", "link.restore"),
+        )
 
     def _form(self) -> Html:
         if self._fields is None:
@@ -134,7 +227,7 @@ class SchemaEditor(View):
     def _python(self) -> Html:
         if isinstance(self._outcome, SchemaError):
             return join()
-        code = to_python(self._outcome.json_schema, multiple=self.multiple)
+        code = to_python(self.json_schema, self.examples, multiple=self.multiple)
         return tag("div.code", button("Copy Python", "copy_python"), tag("pre", code))
 
 

@@ -1,18 +1,45 @@
 """Texts to try, each with its fields. The people and firms in them are made up."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .form_fields import FormField
+from .form_fields import FormField, to_schema
 
 
-class Example(NamedTuple):
+class Sample(NamedTuple):
     title: str
     text: str
     fields: list[FormField]
 
+    @property
+    def schema(self) -> dict[str, Any]:
+        return to_schema(self.fields)
 
-EXAMPLES = [
-    Example(
+
+SAMPLES = [
+    Sample(
+        "Receipt",
+        """\
+THE COPPER KETTLE
+18 Mill Lane, Ashford TN24 8PL
+Tel 01632 960 412
+
+Receipt 004817, 14/03/2026 12:41
+2 x Flat white 7.20
+1 x Tomato soup 6.50
+1 x Lemon cake 4.10
+Subtotal 17.80
+Service 10% 1.78
+TOTAL 19.58
+Cash 20.00
+Change 0.42""",
+        [
+            FormField("shop"),
+            FormField("address"),
+            FormField("date", "date"),
+            FormField("total", "number"),
+        ],
+    ),
+    Sample(
         "Contact from an e-mail",
         """\
 Hi Tom,
@@ -33,7 +60,7 @@ priya.raman@harbour.example
             FormField("phone", optional=True),
         ],
     ),
-    Example(
+    Sample(
         "Invoice",
         """\
 Northwind Joinery Ltd
@@ -54,7 +81,7 @@ Total due    EUR 4,224.00""",
             FormField("currency", "choice", "EUR, GBP, USD"),
         ],
     ),
-    Example(
+    Sample(
         "Support ticket",
         """\
 Subject: Charged twice for order 58213
@@ -72,3 +99,7 @@ Marco Bellini""",
         ],
     ),
 ]
+
+
+def sample_for(schema: Any) -> Sample | None:
+    return next((each for each in SAMPLES if each.schema == schema), None)
