@@ -1,4 +1,4 @@
-"""Where the app keeps things between visits. docs/app.md describes the format."""
+"""Where the app keeps things between visits. docs/app-storage.md describes the format."""
 
 import functools
 import json
@@ -17,18 +17,18 @@ def database() -> IndexedDBTables:
     return IndexedDBTables(NAME, [NOTES, BATCHES, ROWS, RESULTS])
 
 
-def stamped(fields: dict[str, Any]) -> str:
-    return json.dumps({"version": VERSION, **fields})
+def stamped(fields: dict[str, Any], version: int = VERSION) -> str:
+    return json.dumps({"version": version, **fields})
 
 
-def unstamped(text: str, what: str) -> dict[str, Any]:
+def unstamped(text: str, what: str, latest: int = VERSION) -> dict[str, Any]:
     """The fields that `stamped` was given."""
     try:
         fields = json.loads(text)
         version = fields.pop("version")
     except (ValueError, AttributeError, KeyError, TypeError):
         raise StorageError(f"What is stored of {what} is damaged.") from None
-    if version != VERSION:
+    if version not in range(1, latest + 1):
         raise StorageError(f"A newer pagelm stored {what}. Reload the page to get that version.")
     return dict(fields)
 

@@ -1,5 +1,7 @@
 """What a visitor does, and what a page then holds."""
 
+import json
+
 from playwright.sync_api import expect
 
 HOSTILE = (
@@ -20,6 +22,17 @@ def say(scope, text):
     expect(button(scope, "Send")).to_be_enabled()
     scope.get_by_label("Message", exact=True).fill(text)
     scope.get_by_label("Message", exact=True).press("Enter")
+
+
+def define(page, schema):
+    """Put the fields to extract into the app's editor."""
+    press(page, "JSON Schema")
+    page.get_by_label("JSON Schema").fill(json.dumps(schema))
+
+
+def paste(box, text):
+    box.page.evaluate("(text) => navigator.clipboard.writeText(text)", text)
+    box.press("Control+V")
 
 
 def heard(page, count):

@@ -1,53 +1,50 @@
-"""What the Batch view shows."""
+"""What the Batch view shows around the preview and the results."""
 
-from collections.abc import Mapping
-from typing import Any
+from pagelm.ui._base.files import DOCUMENT_FILES
+from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, shorten, tag
 
-from pagelm import Schema
-from pagelm._app.batch.tables import cell_text
-from pagelm.ui._base.html import (
-    Html,
-    as_text,
-    badge,
-    button,
-    join,
-    notice,
-    plural,
-    select,
-    shorten,
-    table,
-    tag,
-)
-from pagelm.ui._base.records import field_names, pointer_to
+from .exporting import FORMATS
+from .row_result import RowState
+from .saved_batch import Batch
+from .tables import TABLE_SUFFIXES
 
-from .saved_batch import Batch, BatchHeader, BatchRow, Outcome, RowState
-
-PAGE = 20  # divides a chunk, so that a page is one read
-_CELL_LIMIT = 400
-_NOTE_LIMIT = 5
 _QUESTIONS = {
-    "remove": ("Remove this batch and its results from the browser?", "Remove"),
-    "restart": ("Discard the results, to choose another column or other fields?", "Discard"),
+    "remove": ("Remove this batch, its results and your corrections from the browser?", "Remove"),
+    "restart": (
+        "Discard the results and your corrections? The rows and the fields stay.",
+        "Discard",
+    ),
 }
 
 
 def layout() -> Html:
-    accept = ".csv,.tsv,.jsonl,.ndjson,.txt,.md,.eml"
+    accept = ",".join([*TABLE_SUFFIXES, DOCUMENT_FILES])
     drop = tag(
         "div.card.drop",
-        tag("strong", "Drop a CSV, TSV or JSON Lines file here, or any number of text files"),
-        tag("span.hint", "Up to 50 MB and 100,000 rows. The files stay on this device."),
+        tag("strong", "Drop your documents or a table here"),
+        tag(
+            "span.hint",
+            "PDF, Word, e-mail and text files, or Excel, CSV and JSON with a text a row",
+        ),
         button("Choose files…", "pick_files", "primary"),
+        tag("span.hint", "The files stay on this device."),
         tag("input", type="file", accept=accept, multiple=True, hidden=True, data_change="files"),
         id="batch-drop",
         hidden=True,
+    )
+    with_review = tag("input", type="checkbox", id="batch-with-review")
+    exports = tag(
+        "div.row.push",
+        tag("label.row.hint", with_review, "With confidence and review"),
+        tag("div.joined", (_export(*each) for each in FORMATS.items())),
+        id="batch-exports",
     )
     controls = tag(
         "div.row",
         button("Start", "start", "primary", id="batch-start"),
         button("Pause", "pause", id="batch-pause", hidden=True),
         tag("div.row", id="batch-steps"),
-        tag("div.row.push", id="batch-exports"),
+        exports,
     )
     panel = tag(
         "div.card.stack.panel",
@@ -58,117 +55,83 @@ def layout() -> Html:
         id="batch-panel",
         hidden=True,
     )
-    rows = tag(
-        "div.card.stack.panel",
-        tag("div", id="batch-table"),
-        tag("div.row", id="batch-pager"),
-        id="batch-rows",
-        hidden=True,
-    )
     return join(
-        tag("div.intro", tag("h2", "Extract from many texts")),
+        tag("div.intro", tag("h2", "Turn many documents into a checked table")),
         tag("div", id="batch-notice"),
         tag("div", id="batch-activity", role="status"),
         drop,
         panel,
+        tag("div.stack", id="batch-intake"),
         tag("div.schema-place", id="batch-fields"),
-        rows,
+        tag("div.stack", id="batch-results", hidden=True),
+        tag("div", id="batch-notes"),
     )
 
 
-def file_line(header: BatchHeader) -> Html:
-    begun, more = header.schema is not None, len(header.notes) - _NOTE_LIMIT
+def file_line(batch: Batch) -> Html:
+    header = batch.header
     choices = [(name, shorten(name, 40)) for name in header.columns]
-    columns = select(choices, header.column, data_change="column", disabled=begun)
+    columns = select(choices, header.column, data_change="column")
     return join(
         tag("strong.file-name", header.name),
         tag("span.hint", plural(header.size, "row")),
-        tag("label.row.push", tag("span.hint", "Column to read"), columns),
-        begun and button("Start over", "question", "quiet", "restart"),
-        button("Remove", "question", "quiet", "remove"),
-        (tag("p.hint.note", note) for note in header.notes[:_NOTE_LIMIT]),
-        more > 0 and tag("p.hint.note", f"And {plural(more, 'more note')} like these."),
+        tag(
+            "div.row.push",
+            not batch.has_begun
+            and header.documents < header.size
+            and tag("label.row", tag("span.hint", "Column to read"), columns),
+            batch.has_begun and button("Save fields…", "question", "quiet", "save"),
+            batch.has_begun and button("Start over", "question", "quiet", "restart"),
+            button("Remove", "question", "quiet", "remove"),
+        ),
     )
 
 
 def question(about: str) -> Html:
+    if about == "save":
+        return notice(
+            "Save these fields, with the confirmed rows as their examples, for another batch.",
+            tag("input", aria_label="Name", placeholder="Name", data_keydown="name_key"),
+            button("Save", "save_fields"),
+            button("Cancel", "question", "quiet"),
+        )
     text, verb = _QUESTIONS[about]
     return notice(text, button(verb, about, "danger"), button("Keep", "question"), tone="warn")
 
 
 def progress(batch: Batch, note: object) -> Html:
     size, failed = batch.header.size, batch.count(RowState.FAILED)
+    doubtful, confirmed = batch.count(RowState.DOUBTFUL), batch.count(RowState.CONFIRMED)
     tried = size - batch.count(RowState.WAITING)
     return join(
         tag("progress", value=tried, max=size, aria_label="Rows tried"),
         tag(
             "div.row",
             tag("span", f"{tried - failed:,} of {size:,} done"),
+            doubtful > 0 and badge(f"{plural(doubtful, 'row')} to check", "warn"),
             failed > 0 and badge(f"{failed:,} failed", "error"),
+            confirmed > 0 and badge(f"{confirmed:,} confirmed", "good"),
             tag("span.push.hint", note),
         ),
     )
 
 
-def rows_table(batch: Batch, rows: Mapping[int, BatchRow], outcomes: Mapping[int, Outcome]) -> Html:
-    header = batch.header
-    names: list[str | None] = []
-    if header.schema is not None:
-        names = [*field_names(Schema(header.schema))] or [None]
-    lines = (
-        (
-            f"{index + 1:,}",
-            _status(outcomes.get(index)),
-            _clipped("bdi", cell_text(row.get(header.column))),
-            *_values(outcomes.get(index, {}), names),
-        )
-        for index, row in rows.items()
-    )
-    headings = ["Row", "Status", header.column, *(name or "output" for name in names)]
-    return table("Rows", headings, lines, style="rows")
-
-
-def pager(batch: Batch, page: int) -> Html:
-    size, first = batch.header.size, page * PAGE
-    last = min(first + PAGE, size)
+def steps(batch: Batch) -> Html:
+    """What can be run besides the waiting rows."""
+    rest = batch.count(RowState.DONE) + batch.count(RowState.DOUBTFUL)
+    hint = "Confirmed rows serve as examples. Your corrections are kept."
     return join(
-        tag("span.hint", f"Rows {first + 1:,} to {last:,} of {size:,}"),
-        tag("span.push"),
-        size > PAGE
-        and RowState.FAILED in batch.states
-        and button("Next failed", "next_failed", "quiet"),
-        size > PAGE and button("Previous", "turn", "quiet", -1, disabled=not page),
-        size > PAGE and button("Next", "turn", "quiet", 1, disabled=last == size),
+        RowState.FAILED in batch.states and button("Retry failed rows", "retry_failed"),
+        bool(batch.confirmed and rest) and button("Run the rest again", "run_again", title=hint),
     )
 
 
-def _status(outcome: Outcome | None) -> Html:
-    if outcome is None:
-        return badge("Waiting")
-    if "error" in outcome:
-        return badge("Failed", "error")
-    doubts = len(outcome["not_in_text"])
-    return badge(f"{doubts} not in the text", "warn") if doubts else badge("Valid", "good")
+def plan(names: list[str]) -> Html:
+    """The editor may be out of sight, below the preview."""
+    listed = shorten(", ".join(names), 80) or "what the schema describes"
+    return tag("span.hint", "This finds ", tag("bdi", listed), ". Change that under Fields, below.")
 
 
-def _values(outcome: Outcome, names: list[str | None]) -> list[Html | None]:
-    if "error" in outcome:
-        return [tag("td.cause", shorten(outcome["error"], _CELL_LIMIT), colspan=len(names))]
-    return [_value(outcome, name) for name in names]
-
-
-def _value(outcome: Outcome, name: str | None) -> Html | None:
-    """One field of the output, or all of it if the schema names no fields."""
-    value: Any = outcome.get("output")
-    if name is not None:
-        value = value.get(name) if isinstance(value, dict) else None
-    if value is None:
-        return None
-    path = "" if name is None else pointer_to("", name)
-    doubted = any(f"{each}/".startswith(f"{path}/") for each in outcome["not_in_text"])
-    return _clipped("bdi.doubt" if doubted else "bdi", as_text(value))
-
-
-def _clipped(selector: str, text: str) -> Html:
-    """One line in the cell, and more under the pointer."""
-    return tag(selector, shorten(text, 120), title=shorten(text, _CELL_LIMIT))
+def _export(extension: str, name: str) -> Html:
+    label = f"Export {name}"
+    return button(label if extension == "xlsx" else name, "export", key=extension, aria_label=label)

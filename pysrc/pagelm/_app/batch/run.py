@@ -1,61 +1,111 @@
-"""Runs the rows of a batch that are waiting, and tells how long the rest will take."""
+"""Runs rows of a batch with the confirmed ones as examples, and tells how long that will take."""
 
+import json
 import time
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
+from typing import Any
 
-from pagelm import BatchResult, Model, Schema, UnavailableError
-from pagelm._app.batch.tables import cell_text
+from pagelm import BatchResult, ContextOverflowError, Model, Schema, UnavailableError
+from pagelm.ui._base.evidence import Evidence
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import plural
-from pagelm.ui._base.records import evidence
 
-from .saved_batch import CHUNK, Batch, Outcome, RowState
+from .row_result import Outcome, RowState
+from .saved_batch import CHUNK, Batch
+
+_MOST_CONFIRMED = 200  # how many of the latest are looked at, for examples
+_USUAL_WINDOW = 4096
+_EXAMPLE_BYTES_PER_TOKEN = 1.5  # of the window, so they take about half of it
 
 
-async def run_rows(batch: Batch, model: Model) -> AsyncGenerator[int, None]:
-    """Yields each row's index once its outcome is stored."""
-    schema = Schema(batch.header.schema)
-    while (first := batch.states.find(RowState.WAITING)) >= 0:
+async def examples_of(batch: Batch) -> list[tuple[str, Any]]:
+    """Those that came with the fields, then the confirmed rows in the order of confirming."""
+    latest = sorted(batch.confirmed, key=batch.confirmed.__getitem__)[-_MOST_CONFIRMED:]
+    results = await batch.results(latest)
+    confirmed = [
+        (await batch.text(i), results[i].output) for i in latest if results[i].is_confirmed
+    ]
+    return [(text, value) for text, value in (*batch.header.examples, *confirmed) if text.strip()]
+
+
+def fitting(examples: list[tuple[str, Any]], model: Model) -> list[tuple[str, Any]]:
+    """The latest that leave room for the row."""
+    window = model.capabilities.context_window or _USUAL_WINDOW
+    room, kept = window * _EXAMPLE_BYTES_PER_TOKEN, []
+    for text, value in reversed(examples):
+        size = len((text + json.dumps(value, ensure_ascii=False)).encode(errors="replace"))
+        if size <= room:
+            room -= size
+            kept.append((text, value))
+    return kept[::-1]
+
+
+async def run_rows(batch: Batch, model: Model, indices: Iterable[int]) -> AsyncGenerator[int, None]:
+    """Yields each row's index once its outcome is stored. A confirmation counts from the next."""
+    queue = deque(indices)
+    while queue:
         texts = {}
-        for index, row in (await batch.rows(first // CHUNK)).items():
-            if batch.states[index] == RowState.WAITING:
-                if (text := cell_text(row.get(batch.header.column))).strip():
-                    texts[index] = text
-                else:
-                    await batch.record(index, {"error": "The row has no text in this column."})
-                    yield index
-        indices = list(texts)
-        async with aclosing(model.extract_many(texts.values(), schema)) as results:
-            async for result in results:
-                index = indices[result.index]
-                await batch.record(index, _outcome(result, texts[index], schema))
+        for index in [queue.popleft() for _ in range(min(CHUNK, len(queue)))]:
+            if batch.states[index] != RowState.WAITING:
+                continue
+            if (text := await batch.text(index)).strip():
+                texts[index] = text
+            else:
+                cause = (await batch.origin(index) or {}).get("error")
+                await batch.record(index, {"error": cause or "The row has no text in this column."})
                 yield index
+        if not texts:
+            continue
+        order, confirmed = list(texts), dict(batch.confirmed)
+        examples = fitting(await examples_of(batch), model)
+        results = model.extract_many(texts.values(), batch.schema, examples=examples)
+        async with aclosing(results):
+            async for result in results:
+                index, outcome = order[result.index], _outcome(result)
+                if examples and isinstance(result.error, ContextOverflowError):
+                    outcome = await _without_examples(model, texts[index], batch.schema)
+                await batch.record(index, outcome)
+                yield index
+                if batch.confirmed != confirmed:
+                    queue.extendleft(reversed(order[result.index + 1 :]))
+                    break
 
 
-def _outcome(result: BatchResult, text: str, schema: Schema) -> Outcome:
+async def _without_examples(model: Model, text: str, schema: Schema) -> Outcome:
+    [result] = [each async for each in model.extract_many([text], schema)]
+    return _outcome(result)
+
+
+def _outcome(result: BatchResult) -> Outcome:
     if isinstance(result.error, UnavailableError):  # not this row's fault, and the next would fail
         raise result.error
     if result.error:
         return {"error": explain(result.error)}
-    spans = evidence(result.output, text, schema)
-    return {"output": result.output, "not_in_text": [p for p in spans if spans[p] is None]}
+    found = Evidence.of(result.output, result.spans, result.confidence)
+    return {
+        "output": result.output,
+        "spans": {path: span and [*span] for path, span in found.spans.items()},
+        "confidence": {path: round(each, 4) for path, each in found.confidence.items()},
+    }
 
 
 class Pace:
     """The speed of the latest rows. The first one is left out: it also reads the instructions."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: int = 0) -> None:
+        self._rows_left = rows
         self._ends: deque[float] = deque(maxlen=50)
 
     def tick(self) -> None:
+        self._rows_left -= 1
         self._ends.append(time.monotonic())
 
-    def time_left(self, rows: int) -> str:
+    def time_left(self) -> str:
         if len(self._ends) < 2:
             return "Estimating the time left…"
-        seconds = rows * (self._ends[-1] - self._ends[0]) / (len(self._ends) - 1)
+        seconds = self._rows_left * (self._ends[-1] - self._ends[0]) / (len(self._ends) - 1)
         units = (("day", 86_400), ("hour", 3600), ("minute", 60))
         unit, length = next((each for each in units if seconds >= 1.5 * each[1]), ("second", 1))
         return f"About {plural(max(1, round(seconds / length)), unit)} left"

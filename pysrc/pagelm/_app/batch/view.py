@@ -1,27 +1,28 @@
-"""The Batch view: files in, a table that fills, files out."""
+"""The Batch view: files in, a table that fills and is checked, files out."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import aclosing
 from typing import Any
 
-from pagelm import BusyError, InputError, SchemaError
+from pagelm import Schema, SchemaError
 from pagelm._app.saved_state import database
+from pagelm._app.schema_editor.field_sets import FieldSet, save_set
 from pagelm._app.schema_editor.view import SchemaEditor
 from pagelm.ui import PageModel
 from pagelm.ui._base.dom import chosen_files
-from pagelm.ui._base.html import button, join, working
+from pagelm.ui._base.html import Html, button, notice, plural, working
 from pagelm.ui._base.job import JobView, progress_note
+from pagelm.ui._base.records import field_names
 from pagelm.ui._base.view import Action
 
-from . import markup
-from .files import export_batch, import_batch
-from .markup import PAGE
-from .run import Pace, run_rows
-from .saved_batch import CHUNK, Batch, RowState, stored_batch
-
-_LOCK = "batch"
-_SECONDS_BETWEEN_READS = 0.15
+from . import markup, preview
+from .exporting import export_batch
+from .intake_view import IntakeView
+from .review.results_view import ResultsView
+from .row_result import RowState
+from .run import Pace, examples_of, run_rows
+from .saved_batch import Batch
+from .shared_batch import SharedBatch
 
 
 class BatchView(JobView):
@@ -31,46 +32,54 @@ class BatchView(JobView):
 
     def __init__(self, root: Any, editor: SchemaEditor) -> None:
         super().__init__(root)
-        self.loader = loader = PageModel()
+        self._page = PageModel()
         self._editor = editor
-        self._tabs = database()
-        self._turn = asyncio.Lock()
-        self._batch: Batch | None = None
-        self._page = 0
-        self._following = True  # whether the page turns by itself, to the row being done
-        self._elsewhere = False  # whether another tab is working on the batch
         self._pace = Pace()
-        self._table_stale = asyncio.Event()
         self._redraw = self.per_frame(self._draw)
+        self._shared = SharedBatch(self._redraw)
         root.innerHTML = markup.layout()
-        self.accept_drops(root, self._import)
-        self.on_close.callback(loader.subscribe(self._redraw))
-        self.on_close.callback(self._tabs.on_change(self._hear))
-        self.spawn(self._keep_table_current())
+        self._intake = IntakeView(self["batch-intake"], self._shared, self._files_read)
+        self._results = ResultsView(self["batch-results"], self._redraw)
+        self.accept_drops(root, self._take)
+        editor.listeners.append(self._redraw)
+        self.on_close.callback(self._intake.close)
+        self.on_close.callback(self._results.close)
+        self.on_close.callback(self._page.subscribe(self._redraw))
+        self.on_close.callback(database().on_change(self._shared.news.put_nowait))
         self.spawn(self._open())
+        self.spawn(self._follow_other_tabs())
 
     def job_ended(self) -> None:
-        self._redraw()
+        focused = self["batch-start"].matches(":focus")
+        self._draw()
+        if focused and self["batch-start"].hidden:
+            self._results.focus()
 
     def on_pick_files(self, _: Action) -> None:
         self["batch-drop"].querySelector("input").click()
 
-    async def on_files(self, action: Action) -> None:
+    def on_files(self, action: Action) -> None:
         if files := chosen_files(action.control):
-            await self._import(files)
+            self._take(files)
 
     async def on_column(self, action: Action) -> None:
         column = action.control.selectedIndex
-        async with self._own_batch() as batch:
-            if batch.header.schema is None:
+        async with self._shared.owned() as batch:
+            if not batch.has_begun:
                 batch.header.column = batch.header.columns[column]
                 await batch.save()
 
-    def on_start(self, _: object = None) -> None:
+    def on_start(self, _: Action) -> None:
         self.begin(self._run())
 
     def on_retry_failed(self, _: Action) -> None:
-        self.begin(self._run(retry=True))
+        self.begin(self._run(RowState.FAILED, only_those=True))
+        self["batch-pause"].focus()
+
+    def on_run_again(self, _: Action) -> None:
+        self._results.begin_again()
+        self.begin(self._run(RowState.DONE, RowState.DOUBTFUL, RowState.FAILED))
+        self["batch-pause"].focus()
 
     def on_pause(self, _: Action) -> None:
         self.on_stop()
@@ -78,164 +87,134 @@ class BatchView(JobView):
     def on_question(self, action: Action) -> None:
         self.show("batch-question", markup.question(action.key) if action.key else "")
         place = self["batch-question" if action.key else "batch-file"]
-        place.querySelector("[data-click=question]").focus()
+        place.querySelector("input, [data-click=question]").focus()
+
+    async def on_name_key(self, action: Action) -> None:
+        if action.event.key == "Enter" and not action.event.isComposing:
+            await self.on_save_fields(action)
+
+    async def on_save_fields(self, _: Action) -> None:
+        if batch := self._shared.batch:
+            name = self["batch-question"].querySelector("input").value
+            fields = FieldSet(batch.header.schema, await examples_of(batch))
+            self._editor.use(name := await save_set(name, fields), fields)
+            self._dismiss()
+            message = (
+                f"“{name}” is saved, with {plural(len(fields.examples), 'example')}. "
+                "To export it or get it as Python, see Fields in the Extract view."
+            )
+            self.show("batch-question", notice(message, button("Close", "question"), tone="good"))
+            self["batch-question"].querySelector("button").focus()
 
     async def on_remove(self, _: Action) -> None:
         await self.settle()
-        async with self._own_batch() as batch:
-            self._batch = None
+        async with self._shared.owned() as batch:
+            self._shared.batch = None
+            self._intake.let_go()
             await batch.remove()
+        self._dismiss()
         self["batch-drop"].querySelector("button").focus()
 
     async def on_restart(self, _: Action) -> None:
         await self.settle()
-        async with self._own_batch() as batch:
-            await batch.forget(RowState.DONE, RowState.FAILED)
-            batch.header.schema, self._page = None, 0
-            await batch.save()
+        async with self._shared.owned() as batch:
+            examples = [(text, value) for text, value in batch.header.examples]
+            await self._editor.adopt(FieldSet(batch.header.schema, examples))
+            await batch.start_over()
+            await self._shared.reload()
+        self._dismiss()
         self["batch-start"].focus()
 
-    def on_turn(self, action: Action) -> None:
-        self._turn_to(self._page + int(action.key))
-
-    def on_next_failed(self, _: Action) -> None:
-        if self._batch:
-            states = self._batch.states
-            found = states.find(RowState.FAILED, (self._page + 1) * PAGE)
-            self._turn_to((found if found >= 0 else states.find(RowState.FAILED)) // PAGE)
-
     async def on_export(self, action: Action) -> None:
-        if self._batch:
+        if batch := self._shared.batch:
             self.show("batch-activity", working("Preparing the file…"))
             try:
-                await export_batch(self._batch, action.key)
+                await export_batch(batch, action.key, with_review=self["batch-with-review"].checked)
             finally:
                 self.show("batch-activity")
 
-    def _turn_to(self, page: int) -> None:
-        self._page, self._following = max(0, page), False
-        self._redraw()
+    def _take(self, files: list[Any]) -> None:
+        self.show(self.notice_id)
+        self._intake.take(files)
+
+    def _files_read(self) -> None:
+        self._draw()
+        self["batch-start"].focus()
+
+    def _dismiss(self) -> None:
+        self.show(self.notice_id)
+        self.show("batch-question")
+        self._draw()
 
     async def _open(self) -> None:
         self.show("batch-activity", working("Opening…"))
         try:
-            await self._reload()
+            await self._shared.reload()
         finally:
             self.show("batch-activity")
-        if self._batch and self._batch.header.running and not self._elsewhere:
-            self.on_start()
+        if (batch := self._shared.batch) and batch.header.running and not self._shared.elsewhere:
+            self.begin(self._run())
 
-    async def _reload(self) -> None:
-        self._batch = await stored_batch()
-        self._elsewhere = await self._tabs.is_locked(_LOCK) and not self._turn.locked()
-        self._draw()
+    async def _follow_other_tabs(self) -> None:
+        while True:  # A failure is reported, and does not end the following.
+            await asyncio.wait([self.spawn(self._shared.catch_up())])
 
-    def _hear(self, _: str) -> None:
-        if not self._turn.locked():
-            self.spawn(self._reload())
-
-    @asynccontextmanager
-    async def _alone(self) -> AsyncIterator[None]:
-        """Keep other tabs out, and start from what they have stored."""
-        async with self._turn, AsyncExitStack() as stack:
-            self.show(self.notice_id)
-            self.show("batch-question")
-            try:
-                await stack.enter_async_context(self._tabs.lock(_LOCK))
-            except BusyError:
-                raise BusyError("Another tab is working on the batch. Pause it there.") from None
-            stack.callback(self._draw)
-            await self._reload()
-            yield
-
-    @asynccontextmanager
-    async def _own_batch(self) -> AsyncIterator[Batch]:
-        shown = self._batch
-        async with self._alone():
-            if not (shown and self._batch and shown.header.id == self._batch.header.id):
-                raise InputError("Another tab has removed that batch.")
-            yield self._batch
-
-    async def _import(self, files: list[Any]) -> None:
-        refusal = InputError(
-            "There is a batch already.", advice="Export what you need, then remove it."
-        )
-        if self._batch:
-            raise refusal
-        async with self._alone():
-            if self._batch:
-                raise refusal
-            try:
-                self._batch = await import_batch(files, self._show_reading)
-            finally:
-                self.show("batch-activity")
-            self._page = 0
-        self["batch-start"].focus()
-
-    def _show_reading(self, fraction: float) -> None:
-        self.show("batch-activity", working(f"Reading… {fraction:.0%}"))
-
-    async def _run(self, *, retry: bool = False) -> None:
-        async with self._own_batch() as batch:
-            if batch.header.schema is None:
+    async def _run(self, *again: RowState, only_those: bool = False) -> None:
+        """Run the waiting rows, after those in the states `again` have been made to wait."""
+        async with self._shared.owned() as batch:
+            if not batch.has_begun:
                 if isinstance(schema := self._editor.outcome, SchemaError):
                     raise schema
                 batch.header.schema = schema.json_schema
-            if retry:
-                await batch.forget(RowState.FAILED)
-            self._pace, self._following = Pace(), True
-            batch.header.running = True
+                batch.header.examples = self._editor.examples
+                self._intake.let_go()
+            self._pace = Pace()
+            batch.header.running = not only_those
             try:
                 await batch.save()
-                self._draw()
-                await self.loader.usable()
-                async with aclosing(run_rows(batch, self.loader.model)) as finished:
-                    async for index in finished:
+                self._dismiss()
+                await self._page.usable()
+                await batch.forget(chosen := batch.where(*again))
+                indices = chosen if only_those else batch.where(RowState.WAITING)
+                self._pace = Pace(len(indices))
+                async with aclosing(run_rows(batch, self._page.model, indices)) as finished:
+                    async for _ in finished:
                         self._pace.tick()
-                        self._page = index // PAGE if self._following else self._page
                         self._redraw()
             finally:
                 batch.header.running = False
                 await batch.save()
 
     def _draw(self) -> None:
-        batch = self._batch
+        batch = self._shared.batch
+        begun = bool(batch and batch.has_begun)
         self["batch-drop"].hidden = bool(batch)
-        self["batch-panel"].hidden = self["batch-rows"].hidden = not batch
-        self["batch-fields"].hidden = begun = bool(batch and batch.header.schema is not None)
+        self["batch-panel"].hidden = not batch
+        self["batch-fields"].hidden = begun
+        self._results.follow(batch if begun else None)
+        self.show("batch-notes", preview.notes(batch.header.notes) if batch and begun else "")
+        self._intake.spawn(self._intake.draw())
         if not batch:
-            self.show("batch-table")
             return
-        waiting, failed = batch.count(RowState.WAITING), batch.count(RowState.FAILED)
-        note = "Paused" if waiting else "Finished"
-        if self._elsewhere:
-            note = working("Another tab is working on it…")
-        elif self.job:
-            note = progress_note(self.loader.state, self._pace.time_left(waiting))
-        self["batch-start"].textContent = "Resume" if begun else "Start"
-        self["batch-start"].hidden = bool(self.job or not waiting)
-        retry = failed > 0 and not self.job and button("Retry failed rows", "retry_failed")
-        formats = {"csv": "CSV", "jsonl": "JSON Lines"} if waiting < batch.header.size else {}
-        exports = (button(f"Export {name}", "export", key=key) for key, name in formats.items())
-        self._page = min(self._page, (batch.header.size - 1) // PAGE)
-        self.show("batch-file", markup.file_line(batch.header))
-        self.show("batch-progress", markup.progress(batch, note) if begun else "")
-        self.show("batch-steps", join(retry))
-        self.show("batch-exports", join(exports))
-        self.show("batch-pager", markup.pager(batch, self._page))
-        self._table_stale.set()
+        waiting = batch.count(RowState.WAITING)
+        start = self["batch-start"]
+        start.textContent = "Resume" if begun else "Start"
+        start.hidden = bool(self.job or not waiting)
+        self["batch-exports"].hidden = waiting == batch.header.size
+        self.show("batch-file", markup.file_line(batch))
+        self.show("batch-progress", markup.progress(batch, self._note(batch)) if begun else "")
+        if begun:
+            self.show("batch-steps", "" if self.job else markup.steps(batch))
+        else:
+            fields = self._editor.outcome
+            self.show(
+                "batch-steps",
+                markup.plan(field_names(fields)) if isinstance(fields, Schema) else "",
+            )
 
-    async def _keep_table_current(self) -> None:
-        while True:
-            await self._table_stale.wait()
-            self._table_stale.clear()
-            await asyncio.wait([self.spawn(self._draw_table())])
-            await asyncio.sleep(_SECONDS_BETWEEN_READS)
-
-    async def _draw_table(self) -> None:
-        if batch := self._batch:
-            page = self._page
-            chunk = page * PAGE // CHUNK
-            rows, outcomes = await asyncio.gather(batch.rows(chunk), batch.outcomes(chunk))
-            shown = {index: row for index, row in rows.items() if index // PAGE == page}
-            self.show("batch-table", markup.rows_table(batch, shown, outcomes))
+    def _note(self, batch: Batch) -> str | Html:
+        if self._shared.elsewhere:
+            return working("Another tab is working on it…")
+        if not self.job:
+            return "Paused" if RowState.WAITING in batch.states else "Finished"
+        return progress_note(self._page.state, self._pace.time_left())

@@ -1,17 +1,13 @@
 """The few things that views ask of the browser."""
 
 import asyncio
-import io
 import json
-from collections.abc import AsyncIterable
-from typing import Any
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from typing import Any, TypeVar
 
-from pagelm import InputError
 from pagelm._browser.host import read_web_file
-from pagelm._core.documents.decoding import UTF_8, open_text
 
-TEXT_FILES = "text/*,.md,.eml"
-_MAX_TEXT_BYTES = 5_000_000
+T = TypeVar("T")
 
 
 class _Window:
@@ -76,22 +72,15 @@ async def breathe() -> None:
     await asyncio.sleep(0)
 
 
+async def paced(steps: Iterable[T]) -> AsyncIterator[T]:
+    """The steps of a long job, with a breath after each."""
+    for step in steps:
+        yield step
+        await breathe()
+
+
 async def read_bytes(file: Any) -> bytes:
     return bytes((await file.arrayBuffer()).to_bytes())
-
-
-async def read_text(file: Any) -> str:
-    if file.size > _MAX_TEXT_BYTES:
-        raise InputError(
-            f"{file.name} is over the limit of 5 MB for a text.", advice="Split it up."
-        )
-    return decoded(file.name, await read_bytes(file))[0]
-
-
-def decoded(name: str, content: bytes) -> tuple[str, str]:
-    """A file's text, and the encoding that it was read in."""
-    file = open_text(name, io.BytesIO(content))
-    return file.read(), "utf_8" if file.encoding == UTF_8 else file.encoding
 
 
 def append_text(box: Any, text: str) -> None:
@@ -106,13 +95,15 @@ def chosen_files(file_input: Any) -> list[Any]:
     return files
 
 
-async def download(name: str, media_type: str, content: str | AsyncIterable[str]) -> None:
+async def download(name: str, media_type: str, content: str | AsyncIterable[str | bytes]) -> None:
+    from pyodide.ffi import to_js
+
     parts = window.Array.new()
     if isinstance(content, str):
         parts.push(content)
     else:
         async for piece in content:
-            parts.push(window.Blob.new(window.Array.of(piece)))
+            parts.push(window.Blob.new(window.Array.of(to_js(piece))))
     link = window.document.createElement("a")
     link.href = window.URL.createObjectURL(window.Blob.new(parts, js_value({"type": media_type})))
     link.download = name

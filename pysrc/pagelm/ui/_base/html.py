@@ -52,12 +52,16 @@ def select(options: Iterable[tuple[object, str]], chosen: object, **attributes: 
 def table(
     label: str, headings: Iterable[object], rows: Iterable[Iterable[object]], *, style: str = ""
 ) -> Html:
-    """A table in a box that scrolls sideways, also by keyboard."""
+    """A table in a box that scrolls sideways, also by keyboard. A row may be a ready `<tr>`."""
     head = tag("thead", tag("tr", (tag("th", heading) for heading in headings)))
-    body = tag("tbody", (tag("tr", map(_cell, row)) for row in rows))
+    body = tag("tbody", map(_row, rows))
     return tag(
         f"div.table.{style}", tag("table", head, body), role="group", aria_label=label, tabindex=0
     )
+
+
+def _row(cells: Iterable[object]) -> Html:
+    return cells if isinstance(cells, Html) else tag("tr", map(_cell, cells))
 
 
 def _cell(content: object) -> Html:

@@ -53,6 +53,11 @@ class View:
             self._shown[node_id] = markup
             fill(self[node_id], markup)
 
+    def forget_nodes(self) -> None:
+        """Call it after replacing markup that holds ids."""
+        self._nodes.clear()
+        self._shown.clear()
+
     def listen(self, target: Any, kind: str, listener: Callable[[Any], object]) -> None:
         self._handlers.add(target, kind, listener)
 

@@ -3,16 +3,20 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from browser.ui.steps import HOSTILE, button, downloaded, press, requests, say, upload
+from browser.ui.steps import (
+    HOSTILE,
+    button,
+    define,
+    downloaded,
+    paste,
+    press,
+    requests,
+    say,
+    upload,
+)
 from pagelm.testing import Call
 
-CONTACT = {
-    "sender_name": "Priya Raman",
-    "job_title": "Head of Purchasing",
-    "company": "Harbour Hotels",
-    "email": "priya.raman@harbour.example",
-    "phone": "555 0100",
-}
+RECEIPT = {"shop": "The Copper Kettle", "address": "18 Mill Lane", "date": "2026-03-14", "total": 5}
 NO_API = "delete globalThis.LanguageModel;"
 # The model's threads wait for each other by spinning, and all but stop on a busy machine.
 ONE_THREAD = "delete globalThis.SharedArrayBuffer;"
@@ -71,7 +75,7 @@ def test_the_real_bindings_are_shown_to_be_a_placeholder(app):
 
 
 def test_a_file_that_is_no_model_is_refused_and_the_earlier_model_stays(app):
-    page = app("extract", CONTACT)
+    page = app("extract", RECEIPT)
     press(page, "Change model")
     upload(page.locator("main > #status input"), notes_gguf=b"not a model")
     expect(page.get_by_role("alert")).to_contain_text("notes.gguf is not a GGUF model")
@@ -88,48 +92,52 @@ def test_without_the_api_one_click_loads_the_open_model_and_a_record_passes(visi
     page.goto(page.url.removesuffix("blank.html"))
     expect(page.get_by_text("The built-in model is unavailable")).to_be_visible()
     expect(page.locator("main > #status")).not_to_contain_text("fallback=")
-    for _ in range(4):
+    for _ in range(3):
         button(page, "Remove field 2").click()
-    page.get_by_label("Text", exact=True).fill("Call me. Best wishes, Priya Raman")
+    page.context.grant_permissions(["clipboard-write"])
+    paste(page.get_by_label("Text", exact=True), "Harbour Cafe\nTotal 12.50")
     assert not [url for url in fetched if url.endswith(".gguf")]
     press(page, "Load open model (145 MB)")
-    press(page, "Extract")
     expect(page.get_by_text("Valid", exact=True)).to_be_visible(timeout=240_000)
+    expect(page.get_by_label("Text", exact=True)).to_have_value("Harbour Cafe\nTotal 12.50")
+    expect(page.locator("mark")).to_have_count(1)
     expect(page.locator("#footer")).to_contain_text("SmolLM2-135M")
 
 
 def test_fields_as_a_form_as_json_and_as_python(app):
     page = app(
         "extract",
-        CONTACT,
+        RECEIPT,
         {"n": 3},
         browser_options={"permissions": ["clipboard-read", "clipboard-write"]},
     )
     press(page, "Extract")
-    expect(page.locator("mark")).to_have_count(4)
+    expect(page.locator("mark")).to_have_count(3)
     expect(page.get_by_text("1 value to check")).to_be_visible()
 
     press(page, "+ Add a field")
-    page.keyboard.type("email")
+    expect(page.get_by_text("Valid", exact=True)).to_have_count(0)
+    page.keyboard.type("shop")
     expect(page.locator("#schema").get_by_role("alert")).to_contain_text("Two fields")
-    page.keyboard.type("ed_on")
+    page.keyboard.type("ped_on")
     page.keyboard.press("Tab")
     page.keyboard.press("D")
     press(page, "Python")
     press(page, "Copy Python")
     expect(button(page, "Copied")).to_be_visible()
-    assert "    emailed_on: datetime.date\n" in page.evaluate("navigator.clipboard.readText()")
+    assert "    shopped_on: datetime.date\n" in page.evaluate("navigator.clipboard.readText()")
 
     schema = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 5}}}
-    press(page, "JSON Schema")
-    page.get_by_label("JSON Schema").fill(json.dumps(schema))
+    define(page, schema)
     press(page, "Extract")
     expect(page.locator(".value")).to_have_text("3")
     assert list(requests(page)[-1]["constraint"]["properties"]) == ["n"]
     press(page, "Invoice")
     expect(page.get_by_label("JSON Schema")).to_contain_text("invoice_number")
-    press(page, "Back to mine")
     page.reload()
+    press(page, "Support ticket")
+    press(page, "Back to mine")
+    press(page, "JSON Schema")
     expect(page.get_by_label("JSON Schema")).to_have_value(json.dumps(schema))
 
 
@@ -194,7 +202,7 @@ def test_each_tab_keeps_its_conversation_and_its_draft(app):
 
 
 def test_the_keyboard_alone_loads_a_model_extracts_and_chats(app):
-    page = app("extract", CONTACT, "Hello", availability="downloadable")
+    page = app("extract", RECEIPT, "Hello", availability="downloadable")
 
     def tab_to(control, key="Tab"):
         expect(control).to_be_visible()
@@ -221,7 +229,7 @@ def test_the_keyboard_alone_loads_a_model_extracts_and_chats(app):
 
 
 def test_inspect_counts_hits_and_disposes_sessions(app):
-    page = app("extract", default=CONTACT)
+    page = app("extract", default=RECEIPT)
     for count in (1, 2):
         press(page, "Extract")
         page.wait_for_function("count => scriptedModel.requests.length === count", arg=count)
@@ -248,8 +256,8 @@ def test_a_task_without_its_own_api_says_that_the_language_model_answered(app):
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
 def test_every_view_is_accessible_and_fits(app, axe_source, scheme, width):
     replies = (
-        CONTACT,
-        CONTACT,
+        RECEIPT,
+        RECEIPT,
         ["# Hi\n\n[A link](https://example.org)", Call("delete_note", {"note_id": 1})],
     )
     options = {"color_scheme": scheme, "viewport": {"width": width, "height": 800}}
@@ -265,9 +273,11 @@ def test_every_view_is_accessible_and_fits(app, axe_source, scheme, width):
     press(page, "Extract")
     expect(page.get_by_text("1 value to check")).to_be_visible()
     audit()
-    upload(go(page, "Batch").locator("[type=file]"), a_csv=b"id,text\n1,Priya Raman\n2,\n")
+    upload(go(page, "Batch").locator("#batch-drop input"), a_csv=b"id,text\n1,18 Mill Lane\n2,\n")
+    expect(page.get_by_label("Separator")).to_be_visible()
+    audit()
     press(page, "Start")
-    expect(page.get_by_role("row", name="Priya Raman")).to_contain_text("not in the text")
+    expect(page.get_by_role("row", name="18 Mill Lane")).to_contain_text("3 to check")
     audit()
     say(go(page, "Chat"), "Delete note 1")
     expect(button(page, "Approve")).to_be_visible()

@@ -1,10 +1,11 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 from playwright.sync_api import expect
 
-from browser.ui.steps import HOSTILE, button, downloaded, press, requests, upload
+from browser.ui.steps import HOSTILE, button, define, downloaded, press, release, requests, upload
 from pagelm.testing import Fail, Stall
 
 SCHEMA = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
@@ -13,28 +14,27 @@ REFUSAL = Fail("NotReadableError", "The execution yielded an unsafe response.")
 
 
 def prepare(page, **files):
-    press(page, "JSON Schema")
-    page.get_by_label("JSON Schema").fill(json.dumps(SCHEMA))
-    upload(page.locator("#batch [type=file]"), **files)
+    define(page, SCHEMA)
+    upload(page.locator("#batch-drop input"), **files)
     return page
 
 
-def texts_asked(page):
-    return [request["text"] for request in requests(page)]
-
-
 def statuses(page):
-    return page.locator(".rows .badge")
+    return page.locator(".results .badge")
 
 
-def test_a_table_fills_failed_rows_are_retried_and_the_input_is_kept(app):
-    page = app("batch", {"name": "Ada"}, REFUSAL, {"name": HOSTILE}, {"name": "Bob"})
+def test_failed_rows_are_retried_without_resuming_and_the_input_is_kept(app):
+    page = app("batch", {"name": "Ada"}, REFUSAL, Stall(), {"name": "Bob"}, {"name": HOSTILE})
     press(prepare(page, people_csv=PEOPLE), "Start")
-    expect(statuses(page)).to_have_text(["Valid", "Failed", "1 not in the text"])
-    expect(page.locator(".doubt")).to_have_text(HOSTILE)
+    page.wait_for_function("() => scriptedModel.requests.length === 3")
+    press(page, "Pause")
     press(page, "Retry failed rows")
-    expect(page.get_by_text("3 of 3 done")).to_be_visible()
+    expect(page.get_by_text("2 of 3 done")).to_be_visible()
+    expect(page.get_by_text("Paused")).to_be_visible()
     assert len(requests(page)) == 4
+    press(page, "Resume")
+    expect(statuses(page)).to_have_text(["1 to check", "Valid", "Valid"])
+    expect(page.locator(".doubt")).to_have_text(HOSTILE)
     rows = list(csv.reader(io.StringIO(downloaded(page, "Export CSV").decode("utf-8-sig"))))
     assert rows == [
         ["id", "note", "name", "error"],
@@ -44,60 +44,70 @@ def test_a_table_fills_failed_rows_are_retried_and_the_input_is_kept(app):
     ]
 
 
-def test_a_pause_and_a_reload_redo_no_row(app):
-    first = app("batch", {"name": "Ada"}, Stall(), {"name": "Bob"}, Stall())
+def test_a_second_tab_follows_and_a_reload_redoes_no_row(app):
+    first = app("batch", {"name": "Ada"}, [Stall(), '{"name": "Bob"}'], Stall())
     press(prepare(first, people_csv=PEOPLE), "Start")
     first.wait_for_function("() => scriptedModel.requests.length === 2")
-    press(first, "Pause")
-    press(first, "Resume")
-    first.wait_for_function("() => scriptedModel.requests.length === 4")
 
     second = app("batch", {"name": "Cy"}, context=first.context)
     expect(second.get_by_text("Another tab is working on it")).to_be_visible()
+    expect(statuses(second)).to_have_text(["Valid", "Waiting", "Waiting"])
+    release(first)
+    expect(statuses(second)).to_have_text(["Valid", "Valid", "Waiting"])
     press(second, "Resume")
     expect(second.get_by_role("alert")).to_contain_text("Another tab")
     first.close()
-    second.wait_for_function("async () => !(await navigator.locks.query()).held.length")
     expect(second.get_by_text("Paused")).to_be_visible()
     second.get_by_role("link", name="Write").click()
     second.reload()
     second.wait_for_function("() => scriptedModel.requests.length")
     second.get_by_role("link", name="Batch").click()
     expect(statuses(second)).to_have_text(["Valid"] * 3)
-    [asked] = texts_asked(second)
-    assert "Cy wrote" in asked
+    [asked] = requests(second)
+    assert "Cy wrote" in asked["text"]
 
 
 def test_rows_span_chunks_and_pages_and_keep_their_own_keys(app):
     lines = [{"body": f"Ada, {n}", **({"n": n} if n % 2 else {})} for n in range(105)]
     page = app("batch", default={"name": "Ada"})
-    press(prepare(page, many_jsonl="\n".join(map(json.dumps, lines)).encode()), "Start")
+    press(prepare(page, many_json=json.dumps(lines).encode()), "Start")
     expect(page.get_by_text("105 of 105 done")).to_be_visible()
-    expect(page.get_by_text("Rows 101 to 105 of 105")).to_be_visible()
-    press(page, "Previous")
-    expect(page.get_by_role("cell", name="Ada, 80")).to_be_visible()
+    press(page, "Previous row")
+    expect(page.get_by_text("101 to 105 of 105 rows")).to_be_visible()
+    press(page, "Previous page")
+    expect(page.get_by_role("cell", name="Ada, 90")).to_be_visible()
     exported = downloaded(page, "Export JSON Lines").splitlines()
     assert list(map(json.loads, exported)) == [{**x, "name": "Ada", "error": None} for x in lines]
 
 
-def test_a_bad_file_says_why_and_a_batch_is_not_replaced_unasked(app):
+def test_the_preview_is_overruled_and_nothing_is_replaced_or_lost_unasked(app):
     page = prepare(app("batch", default={"name": "Ada"}), old_csv=b"a\n\0")
     expect(page.get_by_role("alert")).to_contain_text("old.csv is not text")
     dropped = page.evaluate_handle("""() => {
         const transfer = new DataTransfer();
-        for (const name of ["a.txt", "b.txt"]) transfer.items.add(new File(["Ada wrote"], name));
+        transfer.items.add(new File(["March\\nAda wrote;a;1\\nAda too;b;2\\n"], "a.csv"));
         return transfer;
     }""")
     page.dispatch_event("#batch", "drop", {"dataTransfer": dropped})
-    page.get_by_label("Column to read").select_option("file")
-    expect(page.get_by_role("cell", name="b.txt")).to_be_visible()
+    press(page, "Use line 2 as the header")
+    expect(page.locator(".left-out pre")).to_have_text("March")
+    expect(page.locator("#preview th")).to_have_text(["Row", "Ada wrote", "a", "1"])
+    page.get_by_label("Header").select_option("None: every row is data")
+    expect(page.locator("td.chosen")).to_have_count(3)
+    page.get_by_label("Separator").select_option("Semicolon")
+    expect(page.locator("td.chosen")).to_have_text(["March", "Ada wrote", "Ada too"])
     page.dispatch_event("#batch", "drop", {"dataTransfer": dropped})
     expect(page.get_by_role("alert")).to_contain_text("There is a batch already")
     press(page, "Start")
-    expect(page.get_by_text("2 of 2 done")).to_be_visible()
+    expect(page.get_by_text("3 of 3 done")).to_be_visible()
+
+    page.get_by_role("link", name="Extract").click()
+    press(page, "Invoice")
+    page.get_by_role("link", name="Batch").click()
     press(page, "Start over")
     press(page, "Discard")
-    expect(statuses(page)).to_have_text(["Waiting"] * 2)
+    expect(button(page, "Start")).to_be_focused()
+    assert json.loads(page.get_by_label("JSON Schema").input_value()) == SCHEMA
     press(page, "Remove")
     press(page.locator("#batch-question"), "Remove")
     expect(button(page, "Choose files…")).to_be_focused()
@@ -105,29 +115,41 @@ def test_a_bad_file_says_why_and_a_batch_is_not_replaced_unasked(app):
     expect(button(page, "Choose files…")).to_be_visible()
 
 
-STORE_AS_DOCUMENTED = """
-    import json
-    from pagelm._browser.storage.indexeddb import IndexedDatabase, Put
-    header = {
-        "version": version, "id": "a", "name": "old.jsonl", "columns": ["id", "note"], "size": 3,
-        "column": "note", "notes": [], "schema": schema, "running": True,
-    }
-    stored = [
-        ("batches", "current", header),
-        ("rows", ("current", 0), [[1, "Ada wrote"], {"note": "Bob wrote"}, [3, "Cy wrote"]]),
-        ("results", ("0", 0), {"output": {"name": "Eve"}, "not_in_text": ["/name"]}),
-        ("results", ("0", 1), {"error": "It went wrong."}),
-    ]
-    database = IndexedDatabase("pagelm-app", ["notes", "batches", "rows", "results"])
-    await database.write([Put(table, key, json.dumps(value)) for table, key, value in stored])
-"""
+# What the app of release 0.1.0 had stored when it was closed in the middle of its fourth row.
+RELEASED = json.loads((Path(__file__).parents[3] / "fixtures/batch-0.1.0.json").read_text("utf-8"))
+STORE = """async ({ version, tables, localStorage: settings }) => {
+  Object.assign(localStorage, settings);
+  const opening = indexedDB.open("pagelm-app", version);
+  opening.onupgradeneeded = () => {
+    for (const name in tables) opening.result.createObjectStore(name);
+  };
+  await new Promise((resolve) => (opening.onsuccess = resolve));
+  const writing = opening.result.transaction(Object.keys(tables), "readwrite");
+  for (const [name, entries] of Object.entries(tables)) {
+    for (const [key, value] of entries) writing.objectStore(name).put(value, key);
+  }
+  await new Promise((resolve) => (writing.oncomplete = resolve));
+  opening.result.close();
+}"""
 
 
-def test_version_1_opens_and_a_newer_version_is_refused(visit, app):
-    seeder = visit("blank.html")
-    seeder.run(STORE_AS_DOCUMENTED, version=2, schema=SCHEMA)
-    page = app("batch", {"name": "Cy"}, context=seeder.page.context)
+def test_a_batch_of_the_release_opens_whole_and_a_newer_one_is_refused(visit, app):
+    seeder = visit("blank.html").page
+    newer = json.dumps(RELEASED).replace('\\"version\\": 1', '\\"version\\": 3')
+    seeder.evaluate(STORE, json.loads(newer))
+    page = app("batch", {"name": "Di"}, context=seeder.context)
     expect(page.get_by_role("alert")).to_contain_text("A newer pagelm")
-    seeder.run(STORE_AS_DOCUMENTED, version=1, schema=SCHEMA)
+    seeder.evaluate(STORE, RELEASED)
     page.reload()
-    expect(statuses(page)).to_have_text(["1 not in the text", "Failed", "Valid"])
+    expect(statuses(page)).to_have_text(["1 to check", "Failed", "Valid", "Valid"])
+    expect(page.get_by_text("empty.txt: It is empty, and was left out.")).to_be_visible()
+    page.get_by_label("name", exact=True).fill("Ada")
+    press(page, "Confirm row")
+    press(page, "Review row 3")
+    expect(page.locator("#review mark")).to_have_text("Cy")
+    assert list(map(json.loads, downloaded(page, "Export JSON Lines").splitlines())) == [
+        {"id": 1, "note": "Ada wrote", "name": "Ada", "error": None},
+        {"note": "Bob wrote", "error": json.loads(RELEASED["tables"]["results"][1][1])["error"]},
+        {"id": 3, "note": "Cy wrote", "name": "Cy", "error": None},
+        {"id": 4, "note": "Di wrote", "name": "Di", "error": None},
+    ]

@@ -1,16 +1,27 @@
-"""Files of texts to extract from, and the same files with the results added."""
+"""Files of rows to extract from, and the same rows with the results added."""
 
-from .export import export_csv, export_json_lines
-from .importing import MAX_BYTES, MAX_ROWS, check_size, read_files
-from .table import Table, cell_text
+from .export import Results, export_csv, export_json_lines
+from .grid import NO_HEADER, WHOLE_WORKBOOK, Reading
+from .importing import MAX_BYTES, TABLE_SUFFIXES, TableFile, check_size, is_table, is_workbook
+from .table import DOCUMENT_COLUMNS, MAX_ROWS, Table, cell_text
+from .workbook_export import export_workbook
 
 __all__ = [
+    "DOCUMENT_COLUMNS",
     "MAX_BYTES",
     "MAX_ROWS",
+    "NO_HEADER",
+    "TABLE_SUFFIXES",
+    "WHOLE_WORKBOOK",
+    "Reading",
+    "Results",
     "Table",
+    "TableFile",
     "cell_text",
     "check_size",
     "export_csv",
     "export_json_lines",
-    "read_files",
+    "export_workbook",
+    "is_table",
+    "is_workbook",
 ]

@@ -14,42 +14,58 @@ _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff]*+[=+@＝＋－＠-]")
 _NUMBER = re.compile(r"-[0-9]++(?:[.,][0-9]++)*+(?:[eE][+-]?[0-9]++)?")
 
 
-def export_csv(
-    table: Table, outputs: Mapping[int, Any], errors: Mapping[int, str]
-) -> Iterator[str]:
-    """The file in chunks. `outputs` are JSON values, and both they and `errors` go by row."""
-    results = _Results(table, outputs, errors)
-    columns = [*table.columns, *results.columns]
-    yield "\ufeff" + _csv_line(columns)  # without the mark, Excel does not read UTF-8
-    yield from _chunks(_csv_line(map(row.get, columns)) for row in results.rows())
+class Results:
+    """A table's rows, each with its output's fields and its error. No column replaces an input's.
 
+    `outputs` are JSON values. They, the `errors` and any further `remarks` go by row.
+    `fields` have their columns, in that order, even if no output has them.
+    """
 
-def export_json_lines(
-    table: Table, outputs: Mapping[int, Any], errors: Mapping[int, str]
-) -> Iterator[str]:
-    """The same rows as `export_csv`, in which values keep their JSON types."""
-    rows = _Results(table, outputs, errors).rows()
-    yield from _chunks(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-
-
-class _Results:
-    """A column for each field of the outputs and one for the error; none replaces an input's."""
-
-    def __init__(self, table: Table, outputs: Mapping[int, Any], errors: Mapping[int, str]) -> None:
+    def __init__(
+        self,
+        table: Table,
+        outputs: Mapping[int, Any],
+        errors: Mapping[int, str],
+        remarks: Mapping[int, Mapping[str, Any]] | None = None,
+        fields: Iterable[str] = (),
+    ) -> None:
         self._table, self._outputs, self._errors = table, outputs, errors
-        taken = set(table.columns)
-        self._names: dict[str, str] = {}
-        for field in dict.fromkeys(name for output in outputs.values() for name in _fields(output)):
-            self._names[field] = unused_name(f"output.{field}" if field in taken else field, taken)
-            taken.add(self._names[field])
-        self._error = unused_name("error", taken)
-        self.columns = [*self._names.values(), self._error]
+        self._remarks = remarks or {}
+        self.columns = table.columns
+        found = (name for output in outputs.values() for name in _fields(output))
+        self.field_columns = {
+            field: self._add_column(f"output.{field}" if field in self.columns else field)
+            for field in dict.fromkeys([*fields, *found])
+        }
+        self._error = self._add_column("error")
+        topics = dict.fromkeys(name for remark in self._remarks.values() for name in remark)
+        self._remark_columns = {topic: self._add_column(topic) for topic in topics}
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for index in range(len(self._table)):
             fields = _fields(self._outputs[index]) if index in self._outputs else {}
-            named = {self._names[field]: value for field, value in fields.items()}
-            yield self._table.row(index) | named | {self._error: self._errors.get(index)}
+            remarks = self._remarks.get(index, {})
+            yield {
+                **self._table.row(index),
+                **{self.field_columns[field]: value for field, value in fields.items()},
+                self._error: self._errors.get(index),
+                **{self._remark_columns[topic]: value for topic, value in remarks.items()},
+            }
+
+    def _add_column(self, name: str) -> str:
+        self.columns.append(unused_name(name, self.columns))
+        return self.columns[-1]
+
+
+def export_csv(results: Results) -> Iterator[str]:
+    """The file in chunks."""
+    yield "\ufeff" + _csv_line(results.columns)  # without the mark, Excel does not read UTF-8
+    yield from _chunks(_csv_line(map(row.get, results.columns)) for row in results.rows())
+
+
+def export_json_lines(results: Results) -> Iterator[str]:
+    """The same rows as `export_csv`, in which values keep their JSON types."""
+    yield from _chunks(json.dumps(row, ensure_ascii=False) + "\n" for row in results.rows())
 
 
 def _fields(output: Any) -> Mapping[str, Any]:

@@ -1,8 +1,15 @@
 """Rows under named columns."""
 
+import itertools
 import json
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
+
+from pagelm import InputError
+
+MAX_ROWS = 100_000
+MAX_COLUMNS = 1000
+DOCUMENT_COLUMNS = ("file", "text")
 
 
 class Table:
@@ -21,24 +28,25 @@ class Table:
     def columns(self) -> list[str]:
         return list(self._columns)
 
-    @property
-    def width(self) -> int:
-        return len(self._columns)
-
     def add(self, names: Sequence[str], cells: Sequence[Any]) -> None:
         if not self._rows or names is not self._rows[-1][0]:
             self._columns.update(dict.fromkeys(names))
         self._rows.append((names, cells))
 
+    def check_limits(self, file_name: str) -> None:
+        if len(self._rows) > MAX_ROWS:
+            raise InputError(
+                f"{file_name} goes past the limit of {MAX_ROWS:,} rows.", advice="Split it up."
+            )
+        if len(self._columns) > MAX_COLUMNS:
+            raise InputError(f"{file_name} goes past the limit of {MAX_COLUMNS:,} columns.")
+
     def row(self, index: int) -> dict[str, Any]:
         return dict(zip(*self._rows[index], strict=True))
 
-    def text(self, index: int, column: str) -> str:
-        return cell_text(self.row(index).get(column))
-
-    def wordiest_column(self) -> str:
-        """The column that most likely holds the texts."""
-        rows = [self.row(index) for index in range(min(len(self), 50))]
+    def wordiest_column(self, indices: Iterable[int]) -> str:
+        """The column that most likely holds the texts of these rows."""
+        rows = [self.row(index) for index in itertools.islice(indices, 50)]
         return max(self._columns, key=lambda name: sum(len(cell_text(r.get(name))) for r in rows))
 
 

@@ -1,0 +1,199 @@
+"""The table of a batch's results, with the review of one row above it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pagelm._app.batch.preview import clipped
+from pagelm._app.batch.row_result import FieldName, RowResult, RowState, field_pointer
+from pagelm._app.batch.saved_batch import Batch
+from pagelm._app.batch.tables import cell_text
+from pagelm.ui._base.dom import js_value
+from pagelm.ui._base.html import Html, button, join, shorten, table, tag
+from pagelm.ui._base.view import Action, View
+
+from .markup import status_badge
+from .row_view import RowView
+
+PAGE = 10
+_SECONDS_BETWEEN_READS = 0.15
+_ORDERS = {"doubt": "Least sure first", "file": "File order"}
+
+
+class ResultsView(View):
+    """`on_review` is called when the user has changed a row."""
+
+    notice_id = "results-notice"
+
+    def __init__(self, root: Any, on_review: Callable[[], None]) -> None:
+        super().__init__(root)
+        self._batch: Batch | None = None
+        self._ordering = "doubt"
+        self._page = 0
+        self._chosen: int | None = None  # until the user picks a row, the least sure one shows
+        self._shown_row: int | None = None
+        self._stale = asyncio.Event()
+        root.innerHTML = join(
+            tag("div", id=self.notice_id),
+            tag(
+                "div.card.review",
+                id="review",
+                role="group",
+                aria_label="Review",
+                tabindex=-1,
+                hidden=True,
+            ),
+            tag(
+                "div.card.stack.panel",
+                tag("div.row", tag("h3.heading", "Results"), tag("div.row.push", id="orders")),
+                tag("div", id="results-table"),
+                tag("div.row", id="results-pager"),
+            ),
+        )
+        self._review = RowView(self["review"], on_review, self._go_on)
+        self.on_close.callback(self._review.close)
+        for kind in ("focusin", "pointerdown"):
+            self.listen(self["review"], kind, self._hold_row)
+        self.spawn(self._keep_current())
+
+    def follow(self, batch: Batch | None) -> None:
+        """Show `batch` as it is now."""
+        if batch is not self._batch:
+            self._batch, self._page, self._chosen = batch, 0, None
+            self["review"].hidden = True
+            self.show("results-table")
+            self.show(self.notice_id)
+        self.root.hidden = not batch
+        self._stale.set()
+
+    def focus(self) -> None:
+        self["review"].focus(js_value({"preventScroll": True}))
+
+    def begin_again(self) -> None:
+        self._page, self._chosen = 0, None
+
+    def on_order(self, action: Action) -> None:
+        self._ordering, self._page = action.key, 0
+        self._stale.set()
+
+    def on_turn(self, action: Action) -> None:
+        self._page = max(0, self._page + int(action.key))
+        self._stale.set()
+
+    async def on_open_row(self, action: Action) -> None:
+        await self._open(int(action.key))
+
+    async def on_step(self, action: Action) -> None:
+        order = self._order()
+        if self._shown_row is not None:
+            place = order.index(self._shown_row) + int(action.key)
+            await self._open(order[place % len(order)], focus=False)
+
+    async def _go_on(self, after: int) -> None:
+        """To the next row that has a result and is not confirmed."""
+        order = self._order()
+        place = order.index(after)
+        if (found := self._first_open([*order[place + 1 :], *order[:place]])) is not None:
+            await self._open(found)
+
+    async def _open(self, index: int, *, focus: bool = True) -> None:
+        if batch := self._batch:
+            self._chosen, self._page = index, self._order().index(index) // PAGE
+            await self._show_review(batch, index)
+            self._stale.set()
+            if focus:
+                self._review.focus()
+
+    def _hold_row(self, _: object) -> None:
+        self._chosen = self._shown_row
+
+    def _order(self) -> Sequence[int]:
+        if not self._batch:
+            return []
+        by_doubt = self._ordering == "doubt"
+        return self._batch.least_sure_first() if by_doubt else range(self._batch.header.size)
+
+    def _first_open(self, order: Sequence[int]) -> int | None:
+        states = self._batch.states if self._batch else b""
+        settled = (RowState.WAITING, RowState.CONFIRMED)
+        return next((index for index in order if states[index] not in settled), None)
+
+    async def _keep_current(self) -> None:
+        while True:
+            await self._stale.wait()
+            self._stale.clear()
+            await asyncio.wait([self.spawn(self._draw())])
+            await asyncio.sleep(_SECONDS_BETWEEN_READS)
+
+    async def _draw(self) -> None:
+        if not (batch := self._batch):
+            return
+        order, size = self._order(), batch.header.size
+        if (index := self._chosen) is None and (index := self._first_open(order)) is None:
+            index = order[0]
+        await self._show_review(batch, index)
+        page = self._page = min(self._page, (size - 1) // PAGE)
+        results = await batch.results(order[page * PAGE : (page + 1) * PAGE])
+        lines = [await self._line(batch, *each) for each in results.items()]
+        if batch is not self._batch:
+            return
+        label = "Source" if batch.header.documents else batch.header.column
+        headings = ["Row", "Status", label, *(name or "output" for name in batch.fields)]
+        chips = (
+            button(title, "order", key=key, aria_pressed=str(key == self._ordering).lower())
+            for key, title in _ORDERS.items()
+        )
+        self.show("orders", join(chips))
+        self.show("results-table", table("Rows", headings, lines, style="rows.results"))
+        self.show("results-pager", _pager(size, page))
+
+    async def _show_review(self, batch: Batch, index: int) -> None:
+        self._shown_row = index
+        await self._review.open(batch, index)
+        self["review"].hidden = False
+
+    async def _line(self, batch: Batch, index: int, result: RowResult) -> Html:
+        current = index == self._shown_row
+        label = await batch.file_name(index) or await batch.text(index)
+        opener = button(
+            f"{index + 1:,}",
+            "open_row",
+            "link",
+            index,
+            aria_label=f"Review row {index + 1}",
+            aria_current="true" if current else None,
+        )
+        if result.error and not result.has_output:
+            values = [tag("td.cause", shorten(result.error, 400), colspan=len(batch.fields))]
+        else:
+            values = [tag("td", _value(result, name)) for name in batch.fields]
+        return tag(
+            "tr.current" if current else "tr",
+            tag("td", opener),
+            tag("td", status_badge(result, batch.fields)),
+            tag("td.origin", clipped("bdi", label)),
+            values,
+            data_click="open_row",
+            data_key=index,
+        )
+
+
+def _value(result: RowResult, name: FieldName) -> Html | None:
+    text = cell_text(result.value(name))
+    if result.doubts(name):
+        return join(tag("span.unseen", "Doubtful: "), clipped("bdi.doubt", text or "empty"))
+    if field_pointer(name) in result.corrections:
+        return clipped("bdi.corrected", text or "empty")
+    return clipped("bdi", text) if text else None
+
+
+def _pager(size: int, page: int) -> Html:
+    first, last = page * PAGE, min((page + 1) * PAGE, size)
+    return join(
+        size > PAGE
+        and join(
+            tag("span.hint", f"{first + 1:,} to {last:,} of {size:,} rows"),
+            button("Previous page", "turn", "quiet.push", -1, disabled=not page),
+            button("Next page", "turn", "quiet", 1, disabled=last == size),
+        )
+    )

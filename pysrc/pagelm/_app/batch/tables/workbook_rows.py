@@ -1,0 +1,41 @@
+"""The rows of one sheet of a workbook."""
+
+import datetime
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pagelm import Document
+
+from .grid import FIRST_LINES, WHOLE_WORKBOOK, Findings, ParsedRow, filled, likely_header, rows_of
+from .table import DOCUMENT_COLUMNS, cell_text
+
+
+def workbook_rows(book: Document, findings: Findings) -> Iterator[ParsedRow]:
+    """Settles what `findings.used` leaves open."""
+    chosen = findings.used
+    sheets = {sheet.name: sheet.rows for sheet in book.sheets if sheet.rows}
+    findings.sheets = [*sheets]
+    findings.notes += book.notes
+    if chosen.sheet == WHOLE_WORKBOOK:
+        yield DOCUMENT_COLUMNS, (book.name, book.text)
+        return
+    name = chosen.sheet or max(sheets, key=lambda each: len(sheets[each]))
+    if others := [each for each in sheets if each != name]:
+        findings.notes.append(f"Only the sheet {name} is read, and not {', '.join(others)}.")
+
+    def grid() -> Iterator[tuple[int, list[object]]]:
+        return enumerate(([*map(_plain, row)] for row in sheets[name]), 1)
+
+    first = dict(itertools.islice(((n, row) for n, row in grid() if filled(row)), FIRST_LINES))
+    findings.first_lines = {n: ", ".join(map(cell_text, r[: filled(r)])) for n, r in first.items()}
+    header = next(iter(first), 1) if chosen.header is None else chosen.header
+    findings.used = replace(chosen, sheet=name, header=header)
+    findings.likely_header = likely_header({n: filled(row) for n, row in first.items()}, header)
+    yield from rows_of(grid(), header, findings)
+
+
+def _plain(cell: object) -> object:
+    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
+        return str(cell)
+    return "" if cell is None else cell

@@ -1,0 +1,95 @@
+import pytest
+
+from pagelm import Schema
+from pagelm._app.batch.review.corrections import FieldEditor, NotCorrectedError
+from pagelm._app.batch.row_result import RowResult
+
+SCHEMA = Schema(
+    {
+        "type": "object",
+        "properties": {
+            "name": {"type": "string", "minLength": 1},
+            "note": {"type": ["string", "null"]},
+            "total": {"type": "number", "minimum": 0},
+            "count": {"type": "integer"},
+            "day": {"type": "string", "format": "date"},
+            "tags": {"type": "array", "items": {"type": "string"}},
+        },
+        "required": ["name", "note", "total", "day", "tags"],
+    }
+)
+
+
+def read(name, text, selected=False):
+    return FieldEditor(SCHEMA, name).read(text, {}, selected=selected)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "selected", "value"),
+    [
+        ("name", " 007 ", False, "007"),
+        ("name", "Mill\n   Lane", True, "Mill Lane"),
+        ("note", "", False, None),
+        ("note", "null", False, "null"),
+        ("total", "1.234", False, 1.234),
+        ("total", "€ 1.250,50", True, 1250.5),
+        ("total", "19,58", False, 19.58),
+        ("count", "1,234", True, 1234),
+        ("day", "3 March 2026", True, "2026-03-03"),
+        ("day", "14.03.26", False, "2026-03-14"),
+        ("tags", "a\n\n b", False, ["a", "b"]),
+    ],
+)
+def test_what_is_typed_or_selected_becomes_a_value_of_the_field(name, text, selected, value):
+    assert read(name, text, selected) == {"field": name, "value": value}
+
+
+def test_an_emptied_field_that_may_be_left_out_is_left_out():
+    assert read("count", " ") == {"field": "count"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "choices"),
+    [("day", "01/02/2026", ["2026-02-01", "2026-01-02"]), ("total", "1.234", [1.234, 1234])],
+)
+def test_a_spelling_with_two_meanings_is_asked_about(name, text, choices):
+    with pytest.raises(NotCorrectedError) as refusal:
+        read(name, text, selected=True)
+    assert refusal.value.choices == choices
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("name", "", "needs a value"),
+        ("total", "a lot", "not a number"),
+        ("total", "1e999", "not a number"),
+        ("total", "-5", "minimum"),
+        ("count", "2.5", "integer"),
+        ("day", "2026-02-30", "not a date"),
+    ],
+)
+def test_an_invalid_value_is_refused(name, text, cause):
+    with pytest.raises(NotCorrectedError, match=cause):
+        read(name, text)
+
+
+def test_the_least_sure_rows_come_first_and_an_unknown_confidence_is_no_doubt():
+    outcomes = {
+        "waiting": {},
+        "unknown": {"output": {"a": 1}, "spans": {"/a": [0, 1]}, "confidence": {}},
+        "sure": {"output": {"a": 1}, "confidence": {"/a": 0.7}},
+        "failed": {"error": "No."},
+        "unsure": {"output": {"a": 1}, "confidence": {"/a": 0.69}},
+        "invented": {"output": {"a": 1}, "spans": {"/a": None}, "confidence": {"/a": 0.9}},
+        "least sure": {"output": {"a": None}, "confidence": {"/a": 0.1}},
+    }
+    results = {name: RowResult(outcome, {}) for name, outcome in outcomes.items()}
+    assert sorted(results, key=lambda name: results[name].rank) == [*outcomes][::-1]
+    assert [n for n, each in results.items() if each.doubts("a")] == [*outcomes][4:]
+
+
+def test_a_correction_outlasts_the_outcome_that_it_corrected():
+    review = {"corrections": {"/a": {"field": "a", "value": 2}}}
+    later = RowResult({"output": {"a": 3, "b": 4}, "confidence": {"/a": 0.1}}, review)
+    assert (later.output, later.status(["a", "b"])) == ({"a": 2, "b": 4}, "corrected")

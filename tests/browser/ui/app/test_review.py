@@ -1,0 +1,150 @@
+"""The whole job: documents in, doubtful values checked, a table out."""
+
+import datetime
+import io
+import json
+
+from openpyxl import load_workbook
+from playwright.sync_api import expect
+
+from browser.ui.steps import button, define, downloaded, press, requests, upload
+from sample_files import docx, mail, paragraph, pdf
+
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "seller": {"type": "string"},
+        "due": {"type": "string", "format": "date"},
+        "total": {"type": "number", "minimum": 0},
+    },
+    "required": ["seller", "due", "total"],
+    "additionalProperties": False,
+}
+FILES = {
+    "oak_pdf": pdf([["Oak Ltd"], ["Due", "01/02/2026"]], [["Net", "100.00"], ["Total", "120.00"]]),
+    "elm_pdf": pdf([["Elm Inc"], ["Due", "3 March 2026"], ["Total", "75.50"]]),
+    "scan_pdf": pdf([]),
+    "ash_docx": docx(paragraph("Ash GmbH") + paragraph("Pay 30 by 2026-04-05")),
+    "fir_eml": mail("=Fir & Co asks for 12.25 by 6 May 2026.").as_bytes(),
+    "bank_csv": "Nr;Text\r\n007;Café Müller: 9,90 € bis 07.06.2026\r\n".encode("cp1252"),
+}
+
+
+def bill(seller, due, total):
+    return {"seller": seller, "due": due, "total": total}
+
+
+OAK, ELM = bill("Oak Ltd", "2026-01-02", 999), bill("Elm Inc", "2026-03-03", 75.5)
+OTHERS = [
+    bill("Ash GmbH", "2026-04-05", 30),
+    bill("=Fir & Co", "2026-05-06", 12.25),
+    bill("Café Müller", "2026-06-07", 9.9),
+]
+
+
+def select_in_source(page, text):
+    page.get_by_label("Source").evaluate(
+        """(box, text) => {
+            box.focus();
+            box.setSelectionRange(box.value.indexOf(text), box.value.indexOf(text) + text.length);
+        }""",
+        text,
+    )
+
+
+def test_documents_become_a_checked_workbook(app):
+    page = app("batch", OAK, ELM, *OTHERS)
+    define(page, SCHEMA)
+    upload(page.locator("#batch-drop input"), **FILES)
+    expect(page.locator("td.chosen")).to_have_text("Café Müller: 9,90 € bis 07.06.2026")
+    expect(page.get_by_label("Encoding").locator(":checked")).to_contain_text("Windows-1252")
+    press(page, "Start")
+    statuses = page.locator(".results .badge")
+    expect(statuses).to_have_text(["1 to check", "Failed", *["Valid"] * 4])
+    expect(page.locator(".results .cause")).to_contain_text("scan.pdf has no text")
+
+    # The least sure row is open. From here on, the keyboard does the work.
+    review = page.get_by_role("group", name="Review")
+    total, due = review.get_by_label("total", exact=True), review.get_by_label("due", exact=True)
+    expect(total).to_have_accessible_description("Not in the text")
+    total.fill("-1")
+    total.press("Control+Enter")
+    expect(review.get_by_role("alert")).to_contain_text("minimum")
+    expect(total).to_be_focused()
+    select_in_source(page, "120.00")
+    page.keyboard.press("Enter")
+    expect(total).to_have_value("120")
+    expect(total).to_have_accessible_description("Page 2 Corrected Undo the correction of total")
+    expect(review.locator("mark.active")).to_have_text("120.00")
+    due.fill("01/02/2026")
+    due.press("Enter")
+    expect(button(review, "1 February 2026")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(due).to_have_value("2026-02-01")
+    due.press("Control+Enter")
+    expect(review.get_by_role("status")).to_contain_text("scan.pdf")
+    button(page, "Review row 2").press("Enter")
+    review.get_by_label("seller", exact=True).fill("Elm Incorporated")
+    page.keyboard.press("Tab")
+    expect(statuses).to_have_text(["Confirmed", "Failed", "Corrected", *["Valid"] * 3])
+
+    # After a reload the model has other ideas, and the confirmed row to go by.
+    context = page.context
+    page.close()
+    page = app("batch", bill("Elm", "2026-03-03", 75), *OTHERS, context=context)
+    press(page, "Run the rest again")
+    page.wait_for_function("() => scriptedModel.requests.length === 4")
+    expect(page.get_by_text("Finished")).to_be_visible()
+    *_, shown, answered = requests(page)[0]["history"]
+    assert "Oak Ltd" in json.dumps(shown)
+    assert "2026-02-01" in json.dumps(answered)
+
+    page.get_by_label("With confidence and review").check()
+    header, *rows = load_workbook(io.BytesIO(downloaded(page, "Export Excel"))).active.values
+    confidence = [f"{name} confidence" for name in OAK]
+    assert [*header] == [
+        "file",
+        "text",
+        "Nr",
+        "Text",
+        *OAK,
+        "error",
+        "review",
+        "corrected",
+        *confidence,
+    ]
+    assert [" ".join((row[1] or "").split()) for row in rows] == [
+        "Oak Ltd Due 01/02/2026 Net 100.00 Total 120.00",
+        "Elm Inc Due 3 March 2026 Total 75.50",
+        "",
+        "Ash GmbH Pay 30 by 2026-04-05",
+        "From: Jürgen <j@example.com> Subject: Invoice =Fir & Co asks for 12.25 by 6 May 2026.",
+        "",
+    ]
+    scan = rows[2][7]
+    assert scan.startswith("scan.pdf has no text. It may be a scan.")
+    bank, day = "Café Müller: 9,90 € bis 07.06.2026", lambda m, d: datetime.datetime(2026, m, d)
+    assert [(row[0], *row[2:10]) for row in rows] == [
+        ("oak.pdf", None, None, "Oak Ltd", day(2, 1), 120, None, "confirmed", "total, due"),
+        ("elm.pdf", None, None, "Elm Incorporated", day(3, 3), 75, None, "to check", "seller"),
+        ("scan.pdf", None, None, None, None, None, scan, "failed", None),
+        ("ash.docx", None, None, "Ash GmbH", day(4, 5), 30, None, "valid", None),
+        ("fir.eml", None, None, "=Fir & Co", day(5, 6), 12.25, None, "valid", None),
+        (None, "007", bank, "Café Müller", day(6, 7), 9.9, None, "valid", None),
+    ]
+    assert {row[10:] for row in rows} == {(None, None, None)}  # this model gives no probabilities
+
+    press(page, "Save fields…")
+    page.keyboard.type("Bills")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("“Bills” is saved, with 1 example")).to_be_visible()
+    page.get_by_role("link", name="Extract").click()
+    press(page, "Python")
+    expect(page.locator(".code pre")).to_contain_text("extract(text, schema, examples=examples)")
+    press(page, "Saved")
+    exported = downloaded(page, "Export Bills")
+    assert json.loads(exported)["examples"][0]["value"] == bill("Oak Ltd", "2026-02-01", 120)
+    press(page, "Delete Bills")
+    expect(page.get_by_role("listitem")).to_have_count(0)
+    upload(page.locator("#set-file"), bills_json=exported)
+    expect(page.get_by_role("listitem")).to_contain_text("Bills1 example")
