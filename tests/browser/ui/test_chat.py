@@ -198,8 +198,8 @@ def test_the_approval_card_is_back_after_a_reload(embed, order):
     assert tab.run("erased") == ["a"]
 
 
-def test_a_page_can_give_tools_in_javascript(embed):
-    script = """<script>document.querySelector("pagelm-chat").tools = [{
+def test_a_page_can_give_tools_in_javascript_and_a_bad_one_costs_no_other(embed):
+    script = """<script>document.querySelector("pagelm-chat").tools = [null, {name: "idle"}, {
         name: "double", description: "Double a number.", requiresApproval: true,
         inputSchema: {type: "object", properties: {n: {type: "number"}}, required: ["n"]},
         execute: async ({n}) => ({twice: 2 * n}),
@@ -208,6 +208,8 @@ def test_a_page_can_give_tools_in_javascript(embed):
     say(page, "Double 21")
     press(page, "Approve")
     expect(page.locator(".call summary")).to_contain_text('{"twice": 42}')
+    expect(page.locator("#notice")).to_contain_text("The tool idle is left out.")
+    assert "The tool number 1 is left out." in heard(page, 1)[0]["message"]
 
 
 def test_a_second_tab_follows_and_its_stale_edit_is_refused_but_kept(embed):

@@ -16,6 +16,23 @@ def as_tools(given: Any) -> list[Tool[..., Any]]:
     )
 
 
+def usable_tools(given: Any) -> tuple[list[Tool[..., Any]], SchemaError | None]:
+    """Setting a property cannot raise in the page, so a bad tool is left out, and is named."""
+    from pyodide.ffi import JsException
+
+    if given and not hasattr(given, "__iter__"):
+        return [], SchemaError("The tools are left out, because they are not in a list.")
+    tools: list[Tool[..., Any]] = []
+    faults = []
+    for number, each in enumerate(given or (), 1):
+        try:
+            tools = as_tools([*tools, each])
+        except (SchemaError, JsException) as error:
+            name = getattr(each, "name", None) or f"number {number}"
+            faults.append(f"The tool {name} is left out. {getattr(error, 'cause', error)}")
+    return tools, SchemaError(" ".join(faults)) if faults else None
+
+
 def _from_js(declared: Any) -> Tool[..., Any]:
     if not callable(getattr(declared, "execute", None)):
         raise SchemaError("A tool is {name, description, inputSchema, execute(arguments)}.")

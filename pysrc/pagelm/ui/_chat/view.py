@@ -26,7 +26,7 @@ from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 
 from .composer import Composer
-from .js_tools import as_tools
+from .js_tools import usable_tools
 from .thread import DraftDisplay, HistoryDisplay
 from .transcript import REFUSED, Transcript
 
@@ -46,7 +46,7 @@ class ChatView(ElementView):
         super().__init__(element, options)
         self._chat: Conversation | None = None
         self._opening: asyncio.Task[None] | None = None
-        self._tools = as_tools(())
+        self._tools, self._bad_tools = usable_tools(())
         self._composer = Composer(self["input"], self["editing"], self.attachments)
         self._draft = DraftDisplay(self["draft"])
         self._history = HistoryDisplay(self["history"], self._draft)
@@ -77,7 +77,10 @@ class ChatView(ElementView):
             self._opening = self.spawn(self._open())
         elif name == "tools":
             given = self.options.get("tools")
-            self._tools = as_tools(getattr(self.element, "tools", ()) if given is None else given)
+            given = getattr(self.element, "tools", ()) if given is None else given
+            self._tools, self._bad_tools = usable_tools(given)
+            if self._bad_tools:
+                self.announce_error(self._bad_tools)
         elif name == "entered" and getattr(self.element, "_entered", False):
             self.on_send()  # Enter was pressed while Python was starting.
         if self._chat and not self.job:
@@ -345,7 +348,7 @@ class ChatView(ElementView):
         if self._failure:
             return notice(self._failure, retry, tone="error")
         if not (chat and retry):
-            return ""
+            return notice(explain(self._bad_tools), tone="warn") if self._bad_tools else ""
         prompts = [index for index, each in enumerate(chat.messages) if each.role == "user"]
         refused = prompts and prompts[-1] in chat.refused
         return notice(
