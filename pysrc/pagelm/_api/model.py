@@ -92,9 +92,22 @@ class Model:
             raise InputError(f'task must be "classify", not {task!r}.', advice=advice)
         return await self._embedder.probe()
 
-    async def probe_tasks(self) -> dict[str, Availability | None]:
-        """The availability of each task's dedicated API; None if the browser did not answer."""
-        return await self._tasks.probe()
+    async def probe_tasks(
+        self, *, source: str | None = None, to: str | None = None
+    ) -> dict[str, Availability | None]:
+        """Find out which tasks have a dedicated API. It never downloads.
+
+        Args:
+            source: The language to translate from. By default, the model's first.
+            to: The language to translate into. By default English, or Spanish from English.
+
+        Returns:
+            Each task's availability; None if the browser did not answer.
+
+        Example:
+            >>> (await model.probe_tasks(source="de", to="fr"))["translate"]
+        """
+        return await self._tasks.probe(source, to)
 
     async def load(
         self,

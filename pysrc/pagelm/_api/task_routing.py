@@ -46,9 +46,9 @@ class Tasks:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    async def probe(self) -> dict[str, Availability | None]:
-        source = self._engine.settings.languages[0]
-        pair = {"source": source, "to": "es" if source.startswith("en") else "en"}
+    async def probe(self, source: str | None, to: str | None) -> dict[str, Availability | None]:
+        source = source or self._engine.settings.languages[0]
+        pair = {"source": source, "to": to or ("es" if source.startswith("en") else "en")}
         asked = [
             self._availability(self._dedicated(task, pair if name == "translate" else {}))
             for name, task in TASKS.items()

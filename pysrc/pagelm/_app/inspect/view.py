@@ -1,7 +1,7 @@
 """The Inspect view: what the model has proved it can do, and what its sessions are doing."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any
 
 from pagelm import Capabilities, Stats
@@ -19,6 +19,8 @@ _CAPABILITIES = {
     "context_window": "Context window",
 }
 _TIMINGS_SHOWN = 10
+_SECONDS_BETWEEN_COUNTS = 0.5
+_SECONDS_BETWEEN_QUESTIONS = 2
 
 
 class InspectView(View):
@@ -27,7 +29,6 @@ class InspectView(View):
     def __init__(self, root: Any) -> None:
         super().__init__(root)
         self._page = PageModel()
-        self._asked: tuple[object, ...] = ()
         root.innerHTML = join(
             tag("div.intro", tag("h2", "What this device can do")),
             tag("div", id=self.notice_id),
@@ -35,8 +36,10 @@ class InspectView(View):
             _panel("Live sessions", "sessions", button("Dispose sessions", "dispose", "push")),
             tag("div.columns", _panel("Latest requests", "timings"), _panel("Task APIs", "tasks")),
         )
+        self.show("tasks", working("Asking the browser…"))
         self.on_close.callback(self._page.subscribe(self._draw))
-        self.spawn(self._keep_current())
+        self.spawn(self._while_visible(self._count, _SECONDS_BETWEEN_COUNTS))
+        self.spawn(self._while_visible(self._ask_browser, _SECONDS_BETWEEN_QUESTIONS))
 
     def on_probe(self, _: Action) -> None:
         self._page.probe()
@@ -45,27 +48,30 @@ class InspectView(View):
         await self._page.model.dispose()
         self._draw()
 
-    async def _keep_current(self) -> None:
+    async def _while_visible(self, look: Callable[[], Awaitable[None]], seconds: float) -> None:
+        """The browser tells nobody when a download ends or a session idles."""
         while True:
-            if self.root.checkVisibility():
-                self._draw()
-            await asyncio.sleep(0.5)
+            if visible := self.root.checkVisibility():
+                await look()
+            await asyncio.sleep(seconds if visible else _SECONDS_BETWEEN_COUNTS)
 
-    async def _probe_tasks(self, asked: tuple[object, ...]) -> None:
-        self.show("tasks", working("Asking the browser…"))
-        found = await self._page.model.probe_tasks()
-        if asked == self._asked:
-            self.show("tasks", _tasks(found))
+    async def _count(self) -> None:
+        self._draw()
+
+    async def _ask_browser(self) -> None:
+        model = self._page.model
+        if self._page.state in ("downloadable", "unavailable"):
+            before = model.capabilities.availability
+            if (await model.probe(trial=False)).availability != before:
+                self._page.probe()
+        self.show("tasks", _tasks(await model.probe_tasks()))
 
     def _draw(self) -> None:
-        model, state = self._page.model, self._page.state
+        model = self._page.model
         stats = model.stats()
         self.show("capabilities", _capabilities(self._page.name, model.capabilities))
         self.show("sessions", _sessions(stats))
         self.show("timings", _timings(stats))
-        if (asked := (state, model.capabilities.backend)) != self._asked:
-            self._asked = asked
-            self.spawn(self._probe_tasks(asked))
 
 
 def _panel(title: str, body_id: str, *actions: Html) -> Html:
@@ -78,7 +84,9 @@ def _capabilities(model_name: str, capabilities: Capabilities) -> Html:
         yield "Model", model_name, f"Backend: {capabilities.backend or 'none yet'}."
         for name, label in _CAPABILITIES.items():
             value = getattr(capabilities, name)
-            evidence = capabilities.evidence.get(name, "Not tested yet: it needs a loaded model.")
+            evidence = capabilities.evidence.get(
+                name, "Not tested yet: that waits for the first use."
+            )
             yield label, _finding(name, value), evidence
 
     return table("Capabilities", ["Capability", "Finding", "Evidence"], rows(), style="facts")

@@ -1,5 +1,6 @@
 """The Write view: the task APIs on one text, and which API answered."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -52,6 +53,7 @@ class WriteView(JobView):
         self._task = "summarize"
         self._doing = ""
         self._answer = ""
+        self._looking: asyncio.Task[None] | None = None
         root.innerHTML = _layout()
         self.on_close.callback(self._page.subscribe(self._draw_progress))
         self.accept_drops(root, self._add_texts)
@@ -95,29 +97,39 @@ class WriteView(JobView):
         self.show("write-options", join(_option(*each) for each in task.options.items()))
         self["write-run"].textContent = task.label
         self["write-text"].placeholder = task.placeholder
-        self.show("write-offer")
         self._clear()
-        self.spawn(self._offer_download(name))
+        self.on_task_option()
+
+    def on_task_option(self, _: object = None) -> None:
+        self.show("write-offer")
+        if self._looking:
+            self._looking.cancel()
+        self._looking = self.spawn(self._offer_download())
 
     def _clear(self) -> None:
         self.show(self.notice_id)
         self.show("write-credit")
         self.show("write-answer", tag("p.placeholder", "The result shows here."))
 
-    async def _offer_download(self, name: str) -> None:
-        found = await self._page.model.probe_tasks()
-        if name == self._task and found.get(name) == "downloadable":
-            message = "The browser has a model made for this task, after a download."
+    async def _offer_download(self) -> None:
+        pair, purpose = self._language_pair(), "made for this task"
+        if pair and not pair["source"]:
+            if (await self._page.model.probe_tasks())["translate"] not in ("unavailable", None):
+                hint = "The browser has a model for each pair of languages. Choose both to use it."
+                self.show("write-offer", tag("p.hint", hint))
+            return
+        if pair:
+            purpose = f"for {_language_name(pair['source'])} to {_language_name(pair['to'])}"
+        if (await self._page.model.probe_tasks(**pair))[self._task] == "downloadable":
+            message = f"The browser has a model {purpose}, after a download."
             self.show("write-offer", notice(message, button("Download it", "load_task")))
 
+    def _language_pair(self) -> dict[str, Any]:
+        return self._options() if self._task == "translate" else {}
+
     async def _load(self) -> None:
-        pair = self._options() if self._task == "translate" else {}
-        if not all(pair.values()):
-            raise InputError(
-                "The browser has a model for each pair of languages.", advice="Choose both."
-            )
         progress = self._reporter("Downloading…")
-        await self._page.model.load(task=self._task, on_progress=progress, **pair)
+        await self._page.model.load(task=self._task, on_progress=progress, **self._language_pair())
         self.show("write-offer")
 
     def _options(self) -> dict[str, Any]:
@@ -136,9 +148,12 @@ class WriteView(JobView):
             options["on_progress"] = progress
 
         async def ask() -> None:
-            started = time.monotonic()
-            reply = await getattr(self._page.model, self._task)(text, **options)
-            self._show(reply, time.monotonic() - started)
+            started, model = time.monotonic(), self._page.model
+            first = (model.capabilities.backend, self._page.name)
+            reply = await getattr(model, self._task)(text, **options)
+            # The visitor may have chosen another model since, for the next request.
+            who = first[1] if first[0] == reply.backend else self._page.name
+            self._show(reply, who, time.monotonic() - started)
 
         try:
             await ask()
@@ -159,12 +174,12 @@ class WriteView(JobView):
         note = working(self._doing) if downloading else progress_note(self._page.state, self._doing)
         self.show("write-progress", note if self.job else "")
 
-    def _show(self, reply: Reply, seconds: float) -> None:
+    def _show(self, reply: Reply, model_name: str, seconds: float) -> None:
         self._answer = reply.text
         if self._task == "detect_language":
             self._answer = f"{_language_name(reply.text)} ({reply.text})"
         general = reply.api == "LanguageModel"
-        who = self._page.name if general else "The browser"
+        who = model_name if general else "The browser"
         self.show("write-answer", tag("p.answer", self._answer, dir="auto"))
         credit = tag("span.hint", f"{who}, {seconds:.1f} s")
         copier = button("Copy", "copy_answer", "link.push")
@@ -191,7 +206,9 @@ def _option(name: str, values: list[str]) -> Html:
             else value.replace("-", " ").capitalize()
         )
 
-    choices = select([(value, label(value)) for value in values], values[0], name=name)
+    choices = select(
+        [(value, label(value)) for value in values], values[0], name=name, data_change="task_option"
+    )
     return tag("label.row", tag("span.hint", _OPTION_LABELS[name]), choices)
 
 

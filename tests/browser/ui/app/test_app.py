@@ -10,11 +10,12 @@ from browser.ui.steps import (
     downloaded,
     paste,
     press,
+    release,
     requests,
     say,
     upload,
 )
-from pagelm.testing import Call
+from pagelm.testing import Call, Stall
 
 RECEIPT = {"shop": "The Copper Kettle", "address": "18 Mill Lane", "date": "2026-03-14", "total": 5}
 NO_API = "delete globalThis.LanguageModel;"
@@ -251,6 +252,59 @@ def test_a_task_without_its_own_api_says_that_the_language_model_answered(app):
     page.locator("#write-run").click()
     expect(page.locator(".answer")).to_have_text(HOSTILE)
     expect(page.get_by_text("LanguageModel API")).to_be_visible()
+
+
+# The browser has a Translator from German to French, and the page has an open model.
+OTHER_MODELS = """() => {
+  let word = "downloadable";
+  delete globalThis.Summarizer;
+  globalThis.Translator = {
+    availability: async ({ sourceLanguage, targetLanguage }) =>
+      sourceLanguage + targetLanguage === "defr" ? word : "unavailable",
+    async create() {
+      word = "available";
+      globalThis.Summarizer = { availability: async () => "downloadable" };
+      const stream = () => new Response("Bonjour").body.pipeThrough(new TextDecoderStream());
+      return { translateStreaming: stream, destroy() {} };
+    },
+  };
+  globalThis.spare = { ...LanguageModel, describe: async () => ({ name: "Spare" }) };
+}"""
+
+
+def test_write_credits_who_answered_and_inspect_follows_the_browser(visit):
+    tab = visit("#inspect", ["Short", Stall()])
+    page = tab.page
+    summarizer = page.get_by_role("row", name="summarize")
+    page.evaluate(OTHER_MODELS)
+    expect(summarizer).to_contain_text("unavailable")
+    tab.run("""
+        import js
+        from pagelm.ui import ModelBar
+        ModelBar(fallback=js.spare).mount("body").remove()
+    """)
+    write = go(page, "Write")
+    press(page, "Proofread")
+    write.get_by_label("Text", exact=True).fill("Guten Tag")
+    page.locator("#write-run").click()
+    page.wait_for_function("() => scriptedModel.requests.length")
+    press(page, "Change model")
+    press(page, "Use open model")
+    expect(page.locator("main > #status")).to_contain_text("Spare Ready")
+    release(page)
+    expect(page.locator("#write-credit")).to_contain_text("built-in model")
+
+    press(page, "Translate")
+    write.get_by_role("combobox", name="From").select_option("German")
+    write.get_by_role("combobox", name="Into").select_option("French")
+    expect(write.get_by_text("a model for German to French")).to_be_visible()
+    press(page, "Download it")
+    expect(button(page, "Download it")).to_have_count(0)
+    page.locator("#write-run").click()
+    expect(page.locator(".answer")).to_have_text("Bonjour")
+    expect(page.locator("#write-credit")).to_contain_text("Translator APIThe browser")
+    go(page, "Inspect")
+    expect(summarizer).to_contain_text("downloadable")
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
