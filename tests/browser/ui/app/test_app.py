@@ -63,7 +63,7 @@ def test_a_script_that_never_comes_ends_the_wait_too(new_context, site_url):
 
 def test_the_real_bindings_are_shown_to_be_a_placeholder(app):
     page = app("inspect")
-    expect(button(page, "Load open model (145 MB)")).to_be_visible()
+    expect(button(page, "Load open model (139 MB)")).to_be_visible()
     press(page, "Load built-in model")
     expect(page.get_by_text("Echo placeholder, not a real model")).to_be_visible()
     expect(page.get_by_role("row", name="Enforces a schema")).to_contain_text(
@@ -98,7 +98,7 @@ def test_without_the_api_one_click_loads_the_open_model_and_a_record_passes(visi
     page.context.grant_permissions(["clipboard-write"])
     paste(page.get_by_label("Text", exact=True), "Harbour Cafe\nTotal 12.50")
     assert not [url for url in fetched if url.endswith(".gguf")]
-    press(page, "Load open model (145 MB)")
+    press(page, "Load open model (139 MB)")
     expect(page.get_by_text("Valid", exact=True)).to_be_visible(timeout=240_000)
     expect(page.get_by_label("Text", exact=True)).to_have_value("Harbour Cafe\nTotal 12.50")
     expect(page.locator("mark")).to_have_count(1)
