@@ -41,6 +41,7 @@ def layout() -> Html:
     )
     controls = tag(
         "div.row",
+        button("", "start_sorting", id="batch-sort", hidden=True),
         button("Start", "start", "primary", id="batch-start"),
         button("Pause", "pause", id="batch-pause", hidden=True),
         tag("div.row", id="batch-steps"),

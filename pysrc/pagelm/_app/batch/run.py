@@ -32,6 +32,8 @@ async def examples_of(batch: Batch) -> list[tuple[str, Any]]:
 
 def fitting(examples: list[tuple[str, Any]], model: Model) -> list[tuple[str, Any]]:
     """The latest that leave room for the row."""
+    if model.capabilities.availability != "available":  # the embedding model has no such limit
+        return examples
     window = model.capabilities.context_window or _USUAL_WINDOW
     room, kept = window * _EXAMPLE_BYTES_PER_TOKEN, []
     for text, value in reversed(examples):

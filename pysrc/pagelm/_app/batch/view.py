@@ -4,7 +4,7 @@ import asyncio
 from contextlib import aclosing
 from typing import Any
 
-from pagelm import Schema, SchemaError
+from pagelm import Schema, SchemaError, has_only_choices
 from pagelm._app.saved_state import database
 from pagelm._app.schema_editor.field_sets import FieldSet, save_set
 from pagelm._app.schema_editor.view import SchemaEditor
@@ -23,6 +23,7 @@ from .row_result import RowState
 from .run import Pace, examples_of, run_rows
 from .saved_batch import Batch
 from .shared_batch import SharedBatch
+from .sorter import Sorter
 
 
 class BatchView(JobView):
@@ -37,6 +38,7 @@ class BatchView(JobView):
         self._pace = Pace()
         self._redraw = self.per_frame(self._draw)
         self._shared = SharedBatch(self._redraw)
+        self._sorter = Sorter(self._page.model, self._redraw)
         root.innerHTML = markup.layout()
         self._intake = IntakeView(self["batch-intake"], self._shared, self._files_read)
         self._results = ResultsView(self["batch-results"], self._redraw)
@@ -48,6 +50,7 @@ class BatchView(JobView):
         self.on_close.callback(database().on_change(self._shared.news.put_nowait))
         self.spawn(self._open())
         self.spawn(self._follow_other_tabs())
+        self.spawn(self._sorter.look())
 
     def job_ended(self) -> None:
         focused = self["batch-start"].matches(":focus")
@@ -71,6 +74,10 @@ class BatchView(JobView):
 
     def on_start(self, _: Action) -> None:
         self.begin(self._run())
+
+    def on_start_sorting(self, _: Action) -> None:
+        self.begin(self._run(download_sorter=True))
+        self["batch-pause"].focus()
 
     def on_retry_failed(self, _: Action) -> None:
         self.begin(self._run(RowState.FAILED, only_those=True))
@@ -159,7 +166,9 @@ class BatchView(JobView):
         while True:  # A failure is reported, and does not end the following.
             await asyncio.wait([self.spawn(self._shared.catch_up())])
 
-    async def _run(self, *again: RowState, only_those: bool = False) -> None:
+    async def _run(
+        self, *again: RowState, only_those: bool = False, download_sorter: bool = False
+    ) -> None:
         """Run the waiting rows, after those in the states `again` have been made to wait."""
         async with self._shared.owned() as batch:
             if not batch.has_begun:
@@ -173,7 +182,10 @@ class BatchView(JobView):
             try:
                 await batch.save()
                 self._dismiss()
-                await self._page.usable()
+                if has_only_choices(batch.schema):
+                    await (self._sorter.load() if download_sorter else self._sorter.look())
+                if not self._sorter.serves(batch.schema):
+                    await self._page.usable()
                 await batch.forget(chosen := batch.where(*again))
                 indices = chosen if only_those else batch.where(RowState.WAITING)
                 self._pace = Pace(len(indices))
@@ -203,18 +215,29 @@ class BatchView(JobView):
         self["batch-exports"].hidden = waiting == batch.header.size
         self.show("batch-file", markup.file_line(batch))
         self.show("batch-progress", markup.progress(batch, self._note(batch)) if begun else "")
+        schema = batch.schema if begun else self._editor.outcome
+        usable = schema if isinstance(schema, Schema) else None
         if begun:
             self.show("batch-steps", "" if self.job else markup.steps(batch))
         else:
-            fields = self._editor.outcome
-            self.show(
-                "batch-steps",
-                markup.plan(field_names(fields)) if isinstance(fields, Schema) else "",
-            )
+            self.show("batch-steps", markup.plan(field_names(usable)) if usable else "")
+        self._offer_sorter(None if start.hidden else usable)
+
+    def _offer_sorter(self, schema: Schema | None) -> None:
+        size = self._sorter.download_for(schema) if schema else None
+        self["batch-sort"].hidden = not size
+        self["batch-sort"].textContent = f"Sort with a small, fast model ({size})"
+        # It is the way on for a visitor who has no model, and an offer to one who has.
+        first = bool(size) and self._page.state != "ready"
+        self["batch-sort"].classList.toggle("primary", first)
+        self["batch-start"].classList.toggle("primary", not first)
 
     def _note(self, batch: Batch) -> str | Html:
         if self._shared.elsewhere:
             return working("Another tab is working on it…")
         if not self.job:
             return "Paused" if RowState.WAITING in batch.states else "Finished"
-        return progress_note(self._page.state, self._pace.time_left())
+        if self._sorter.progress is not None:
+            return working(f"Downloading the small model… {self._sorter.progress:.0%}")
+        state = "ready" if self._sorter.serves(batch.schema) else self._page.state
+        return progress_note(state, self._pace.time_left())

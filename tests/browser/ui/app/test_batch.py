@@ -153,3 +153,16 @@ def test_a_batch_of_the_release_opens_whole_and_a_newer_one_is_refused(visit, ap
         {"id": 3, "note": "Cy wrote", "name": "Cy", "error": None},
         {"id": 4, "note": "Di wrote", "name": "Di", "error": None},
     ]
+
+
+def test_a_batch_of_choices_needs_only_the_small_model(app):
+    page = app("batch", availability="unavailable")
+    topic = {"type": "string", "enum": ["billing", "delivery"]}
+    define(page, {"type": "object", "properties": {"topic": topic}, "required": ["topic"]})
+    texts = b"text\nMy parcel has not been delivered\nThe bill charges me twice\n"
+    upload(page.locator("#batch-drop input"), tickets_csv=texts)
+    page.get_by_role("button", name="Sort with a small, fast model (2").click()
+    expect(page.get_by_text("2 of 2 done")).to_be_visible()
+    rows = map(json.loads, downloaded(page, "Export JSON Lines").splitlines())
+    assert [row["topic"] for row in rows] == ["delivery", "billing"]
+    expect(button(page, "Change model")).to_have_count(0)
