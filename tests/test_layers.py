@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "_http": {*BELOW, *PAGE, "asyncio"},
     "backends": {*BELOW, "_http"},
     "testing": {*BELOW, "_browser", "asyncio"},
-    "ui": {*BELOW, *PAGE, "_api", "_browser", "__init__", "asyncio"},
+    "ui": {*BELOW, *PAGE, "backends", "_api", "_browser", "__init__", "asyncio"},
     "_app": {*BELOW, *PAGE, "__init__", "ui", "asyncio"},
     "_site": {"_core", "__init__"},
 }

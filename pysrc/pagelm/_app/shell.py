@@ -25,7 +25,7 @@ class App(View):
 
     def __init__(self) -> None:
         super().__init__(window.document.body)
-        self._bar = ModelBar(fallback=True).mount(self["status"])
+        self._bar = ModelBar(fallback=True, servers=True).mount(self["status"])
         self._editor = editor = SchemaEditor(self["schema"])
         self._makers: dict[str, Callable[[Any], View]] = {
             "extract": lambda section: ExtractionView(section, editor),

@@ -287,6 +287,7 @@ class ModelBar:
 
     Args:
         fallback: The open model to offer, as `get_model()` takes it.
+        servers: Whether to offer a server on the visitor's machine too, beside the open model.
 
     Example:
         ```python
@@ -294,7 +295,8 @@ class ModelBar:
         ```
     """
 
-    def __init__(self, *, fallback: Any = None) -> None:
+    def __init__(self, *, fallback: Any = None, servers: bool = False) -> None:
+        self._servers = servers
         self._fallback = fallback
         self._view: StatusView | None = None
 
@@ -327,7 +329,7 @@ class ModelBar:
         root.innerHTML = "<div></div>"
         loader = page_loader()
         loader.offer(self._fallback)
-        self._view = StatusView(root.firstChild, loader, host=element)
+        self._view = StatusView(root.firstChild, loader, host=element, servers=self._servers)
         return self
 
     def remove(self) -> None:

@@ -3,7 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from browser.ui.steps import button, press
+from browser.ui.steps import button, press, say
+from browsers import running
+from chat_server import ChatServer, says
 from gguf_models import gguf_model
 from pagelm._site.models import resolve
 
@@ -85,3 +87,23 @@ def test_the_further_model_is_back_after_a_reload(app, larger_model):
     expect(page.locator("main > #status")).to_contain_text("Larger Ready")
     press(page, "Change model")
     expect(button(page, "Use open model")).to_be_visible()
+
+
+def test_the_app_answers_from_a_server_on_this_machine_once_it_is_chosen(app, complaints):
+    page = app("chat", availability="unavailable")
+    press(page, "Use a server on this machine…")
+    address = page.get_by_label("Server address")
+    address.fill("not an address")
+    press(page, "Connect")
+    expect(page.get_by_role("alert")).to_contain_text("not an address")
+    assert complaints == []
+    with running(ChatServer()) as server:
+        server.replies.append(says("From the server."))
+        address.fill(f"127.0.0.1:{server.server_port}")
+        address.press("Enter")
+        press(page, "Use large")
+        expect(page.get_by_text(f"Ready, at {server.url}")).to_be_visible()
+        say(page, "Hello")
+        expect(page.get_by_text("From the server.")).to_be_visible()
+    assert server.requests[0]["model"] == "large"
+    complaints[:] = [each for each in complaints if not each.startswith(server.url)]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from pagelm import Capabilities, Model, PagelmError, UnavailableError, get_model
+from pagelm.backends import OpenAICompatible
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.settings import read_setting, write_setting
 
@@ -26,6 +27,7 @@ class Choice(NamedTuple):
 
     backend: Literal["built-in", "fallback"]
     source: Any = None
+    server: str | None = None  # the address of the source, if it is a server
 
 
 class Loader:
@@ -66,6 +68,11 @@ class Loader:
         return self.choices[OPEN_MODEL].source if OPEN_MODEL in self.choices else None
 
     @property
+    def server(self) -> str | None:
+        """The address of the server that answers, if one does."""
+        return self._selected.server
+
+    @property
     def alternatives(self) -> list[str]:
         """The keys of the other choices that may work here."""
         if not self.fallback:
@@ -102,7 +109,7 @@ class Loader:
                 self.check()
 
     def check(self) -> None:
-        self._begin(self._find_best)
+        self._begin(self._probe if self.server else self._find_best)
 
     def probe(self) -> None:
         if not self._job:
@@ -125,6 +132,12 @@ class Loader:
             self._begin(self._probe)
 
     def choose_file(self, file: Any) -> None:
+        self._try(Choice("fallback", file))
+
+    def choose_server(self, address: str, name: str) -> None:
+        self._try(Choice("fallback", OpenAICompatible(address, model=name), address))
+
+    def _try(self, choice: Choice) -> None:
         async def load_or_go_back() -> None:
             try:
                 await self.model.load(on_progress=self._set_progress)
@@ -136,7 +149,7 @@ class Loader:
                 await self._probe()
 
         before = self._selected
-        self._select(Choice("fallback", file))
+        self._select(choice)
         self._begin(load_or_go_back, progress=0)
 
     def cancel(self) -> None:

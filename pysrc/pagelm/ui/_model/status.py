@@ -9,6 +9,7 @@ from pagelm.ui._base.html import Html, button, file_size, join, notice, tag
 from pagelm.ui._base.view import Action, View
 
 from .loader import BUILT_IN, OPEN_MODEL, Loader, model_name
+from .server_picker import ServerPicker
 
 _TONES = {"ready": "good", "echo": "warn", "downloadable": "warn", "unavailable": "error"}
 _NOUNS = {BUILT_IN: "built-in model", OPEN_MODEL: "open model"}
@@ -21,7 +22,9 @@ _ECHO = (
 class StatusView(View):
     notice_id = "model-notice"
 
-    def __init__(self, root: Any, loader: Loader, *, host: Any = None) -> None:
+    def __init__(
+        self, root: Any, loader: Loader, *, host: Any = None, servers: bool = False
+    ) -> None:
         super().__init__(root)
         self._host = host or root
         self._loader = loader
@@ -31,9 +34,14 @@ class StatusView(View):
             tag("div.about", id="model-about", role="status"),
             tag("div.row", id="model-steps"),
             tag("div.row.more", id="model-more"),
+            tag("div.stack.more", id="model-server", hidden=True),
             tag("input", id="model-file", type="file", accept=".gguf", hidden=True,
                 data_change="model_file"),
         ) + tag("div", id=self.notice_id)  # fmt: skip
+        self._picker = ServerPicker(self["model-server"], self._use_server) if servers else None
+        self._picking = False
+        if self._picker:
+            self.on_close.callback(self._picker.close)
         self.on_close.callback(loader.subscribe(self._draw))
         self._draw()
 
@@ -62,6 +70,16 @@ class StatusView(View):
         for file in chosen_files(action.control):
             self._loader.choose_file(file)
 
+    def on_pick_server(self, _: Action) -> None:
+        self._picking = not self._picking
+        self._draw()
+        if self._picker and self._picking:
+            self._picker.focus()
+
+    def _use_server(self, address: str, name: str) -> None:
+        self._choosing = self._picking = False
+        self._loader.choose_server(address, name)
+
     def _draw(self) -> None:
         loader = self._loader
         self.root.dataset.state = self._host.dataset.state = loader.state
@@ -70,6 +88,7 @@ class StatusView(View):
         self.show("model-about", join(dot, self._about()))
         self.show("model-steps", join(self._steps()))
         self.show("model-more", join(self._further_choices()))
+        self["model-server"].hidden = not (self._picking and self._shows_choices)
         self.show(self.notice_id, notice(error, tone="error") if error else "")
 
     def _about(self) -> Html:
@@ -81,6 +100,7 @@ class StatusView(View):
                 return tag("span", "Looking for a model on this device…")
             case "ready":
                 where = "in this page" if capabilities.backend == "fallback" else "in your browser"
+                where = f"at {loader.server}" if loader.server else where
                 return tag("span", tag("strong", name), " ", tag("span.hint", f"Ready, {where}"))
             case "downloading":
                 return _downloading(capabilities, loader.progress or 0)
@@ -90,6 +110,8 @@ class StatusView(View):
                 return _explained("Echo placeholder, not a real model", _ECHO)
             case "unavailable":
                 reason = explain(loader.obstacle)
+                if loader.server:
+                    return _explained(f"{name} is unavailable", reason)
                 if OPEN_MODEL in loader.alternatives:
                     reason += " The open model works without it, and runs in this page."
                     return _explained("The built-in model is unavailable", reason)
@@ -152,6 +174,11 @@ class StatusView(View):
             tag("span.hint", about),
             *offers,
             button("Use a GGUF file…", "pick_model_file", "link"),
+            *(
+                [button("Use a server on this machine…", "pick_server", "link")]
+                if self._picker
+                else []
+            ),
         ]
 
     @property
