@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pagelm._core.errors import BackendError
+from pagelm._runtime.waiting import ignore_outcome
 
 _IN_BROWSER = sys.platform == "emscripten"
 _MOST_CHARACTERS = 8 * 2**20
@@ -114,8 +115,9 @@ async def _pieces_of(response: Any) -> AsyncGenerator[str, None]:
 async def _settled(promise: Any) -> Any:
     """Pyodide complains when a promise rejects, as an aborted one does, after its await is over."""
     future = asyncio.ensure_future(promise)
-    future.add_done_callback(lambda done: done.cancelled() or done.exception())
-    return await asyncio.shield(future)
+    future.add_done_callback(ignore_outcome)
+    await asyncio.wait([future])
+    return future.result()
 
 
 def _is_on_this_machine(url: str) -> bool:
