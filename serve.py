@@ -28,9 +28,13 @@ def set_up(*, dev=False):
         sys.exit("pagelm: npm is not on PATH. Install Node.js with npm, from https://nodejs.org.")
     print("Installing pagelm and its dependencies into .venv", file=sys.stderr, flush=True)
     # The log is removed on success. If it is there, packages may be half installed.
-    start_over = ["--clear"] if LOG.exists() else []
+    # An upgrade of the system's Python, as with Homebrew, leaves the environment without one.
+    start_over = LOG.exists() or not PYTHON.exists()
     LOG.write_bytes(b"")
-    _step("create .venv", [sys.executable, "-m", "venv", *start_over, VENV])
+    if start_over:
+        _step("create .venv", [sys.executable, "-m", "venv", "--clear", VENV])
+    else:  # Not made again: it may be another version's, and Windows locks a running program.
+        _step("give .venv pip", [PYTHON, "-m", "ensurepip"])
     install = [PYTHON, "-m", "pip", "install", "--constraint", CONSTRAINTS, "--editable"]
     _step("install packages with pip", [*install, ".[dev]" if dev else "."])
     base_done.touch()

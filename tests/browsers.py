@@ -38,6 +38,16 @@ async def run(source, names):
 
 run
 """
+_KEPT = """async () => {
+  const { scope } = await navigator.serviceWorker.ready;
+  while (!navigator.serviceWorker.controller) await caches.keys();
+  const loaded = performance.getEntriesByType("resource").map(({ name }) => name);
+  const files = loaded.filter((url) => url.startsWith(scope) && !url.includes("/models/"));
+  const page = location.href.replace(/[?#].*/, "").replace(/[/]$/, "/index.html");
+  for (const url of [page, ...files.filter((url) => /[.]\\w+($|[?])/.test(url))]) {
+    while (!(await caches.match(url, { ignoreSearch: true, ignoreVary: true })));
+  }
+}"""
 
 
 _START_WORKER = """(run) => {
@@ -120,6 +130,11 @@ def launch(playwright, flags=()):
     if browser is None:
         raise FileNotFoundError("No Chromium was found. `python tests/check.py` installs one.")
     return playwright.chromium.launch(executable_path=browser, args=list(flags))
+
+
+def wait_until_kept(page):
+    """Until a build's service worker is in charge, and holds the page and all that it loaded."""
+    page.evaluate(_KEPT)
 
 
 def throttle(page, *, megabits):

@@ -31,15 +31,10 @@ export async function unzip(response, bytes) {
 
 /** Gives a function that returns an entry's zipped bytes at once, as Python's `import` needs. */
 export async function blockingDownloader(entry) {
-  // A blocking request goes past the service worker, so its copy is read and made separately.
+  // A blocking request goes past the service worker, so its copy is read beforehand.
   const readKept = async () => (await caches.match(siteUrl(entry.url)))?.arrayBuffer();
   const kept = await readKept().catch(() => null); // Some frames may not use caches.
-  return () => {
-    if (kept) return new Uint8Array(kept);
-    const bytes = downloadNow(entry);
-    if (navigator.serviceWorker?.controller) download(entry).catch(() => {});
-    return bytes;
-  };
+  return () => (kept ? new Uint8Array(kept) : downloadNow(entry));
 }
 
 function downloadNow({ url }) {

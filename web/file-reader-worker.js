@@ -4,7 +4,7 @@ import { serve } from "./open-model/worker-host.js";
 
 serve({
   async read(job, { emit }) {
-    const pyodide = await loadPyodide();
+    const pyodide = await loadPyodide({ addedPackages: false });
     emit(0);
     return pyodide.pyimport("pagelm._read_document").read_for_page(job, emit);
   },

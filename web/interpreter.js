@@ -1,7 +1,9 @@
 // The page's one Pyodide, with pagelm installed. PyScript takes this module as its `interpreter`.
 import { blockingDownloader, download, transferTime, untar, unzip } from "./archives.js";
 import manifest from "./manifest.js";
-import { importPyodide, indexURL, introduceSite, siteUrl } from "./site.js";
+import { keepForOffline } from "./offline.js";
+import { importEmscripten, importPyodide, indexURL, introduceSite } from "./site.js";
+import { loadAddedPackages, lockFileURL, siteUrl } from "./site.js";
 import { fetchSnapshot, forgetSnapshot, keptSnapshot, restore } from "./snapshot.js";
 
 export const { version } = manifest;
@@ -14,11 +16,12 @@ const DEADLINE_MS = 180_000;
 let started;
 
 /** Every caller gets the same interpreter, with its `stdout`, `stderr` and `packages` applied. */
-export async function loadPyodide({ stdout, stderr, packages } = {}) {
+export async function loadPyodide({ stdout, stderr, packages, addedPackages = true } = {}) {
   const pyodide = await (started ??= withDeadline(start()).catch((error) => {
     started = undefined;
     throw error;
   }));
+  if (addedPackages) await loadAddedPackages(pyodide);
   if (stdout) pyodide.setStdout({ batched: stdout });
   if (stderr) pyodide.setStderr({ batched: stderr });
   if (packages?.length) {
@@ -73,11 +76,13 @@ async function restoreOrLoad(linkIsFast) {
 }
 
 async function load(options = {}, onModule = () => {}) {
-  const emscripten = import(`${indexURL}pyodide.asm.mjs`);
+  const emscripten = importEmscripten();
   emscripten.catch(() => {}); // It is awaited below, and may fail before that.
   return (await importPyodide()).loadPyodide({
     ...options,
     indexURL,
+    lockFileURL,
+    packageBaseUrl: indexURL,
     stdLibURL: siteUrl(manifest.stdlib.url),
     async createPyodideModule(settings) {
       const module = await unlessWasmFails((await emscripten).default(settings));
@@ -98,12 +103,4 @@ function unlessWasmFails(loading) {
     };
     loading.then(resolve, reject);
   }).finally(() => (console.warn = warn));
-}
-
-function keepForOffline() {
-  // A page elsewhere that embeds this site is outside the worker's scope.
-  if (!manifest.offline || !location.href.startsWith(siteUrl("."))) return;
-  navigator.serviceWorker
-    ?.register(siteUrl("service-worker.js"))
-    .catch((error) => console.warn(`pagelm will not work offline: ${error.message}`));
 }

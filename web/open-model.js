@@ -80,7 +80,7 @@ class OpenModel {
     const other = [...expectedInputs, ...expectedOutputs].find(({ type }) => !types.includes(type));
     if (other) return `The open model handles text only, not the ${other.type} modality.`;
     if (globalThis.WebAssembly?.validate(MEMORY64_MODULE)) return undefined;
-    const runs = globalThis.WebAssembly && (await this.#weights.describe()).converted;
+    const runs = globalThis.WebAssembly && (await this.#weights.describe()).converted !== false;
     return runs ? undefined : "This open model needs 64-bit WebAssembly, which this browser lacks.";
   }
 }

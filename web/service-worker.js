@@ -1,18 +1,36 @@
-// Keeps a static build for offline use. `pagelm build` puts a line above this that defines
-// BUILD = {id, files, keptOnUse}. The files that are not `keptOnUse` are fetched at once.
+// Keeps a static build for offline use, and gives its pages threads. `pagelm build` puts a line
+// above this that defines BUILD = {id, files, keptOnUse, pageDigests, isolateAll}.
+//
+// The build's files that are not `keptOnUse` are fetched at once. The owner's pages and files are
+// kept when a page that uses pagelm names them (offline.js). All else passes through untouched.
 
 const ROOT = registration.scope;
 // Several sites may share an origin, and each removes only its own older builds.
 const PREFIX = `pagelm-site ${ROOT} `;
 const CACHE = PREFIX + BUILD.id;
+const OWNERS_CACHE = `pagelm-pages ${ROOT}`;
 const [FILES, KEPT_ON_USE] = [BUILD.files, BUILD.keptOnUse].map(
   (names) => new Set(names.map((name) => ROOT + name)),
 );
+const MOST_OWNERS_FILES = 500;
+const MOST_FILE_BYTES = 25 * 2 ** 20;
+// The page keeps models and the snapshot itself, and another build's files are that build's job.
+const KEPT_ELSEWHERE = /\.(gguf|pagelm)(\.|$)|^static\/\w+-[0-9a-f]{12}\b/i;
 
+const ISOLATION = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
+// Unlike those two, this lets a page keep its images, frames and pop-ups from other origins.
+const GENTLE_ISOLATION = { "Document-Isolation-Policy": "isolate-and-credentialless" };
+
+const fileAt = (url) => url.replace(/[?#].*/, "").replace(/\/$/, "/index.html");
 const isImmutable = (url) => url.startsWith(`${ROOT}static/`);
 // A plain file server sets no lifetime, and the browser would guess one.
 const fetchFresh = (url) => fetch(url, { cache: isImmutable(url) ? "default" : "no-cache" });
 const keep = async (url, response) => (await caches.open(CACHE)).put(url, response);
+const keptIn = (cacheName, url) => caches.match(url, { cacheName, ignoreVary: true });
+const ignore = () => {}; // A full disk need not stop the page.
 
 addEventListener("install", (event) => {
   skipWaiting();
@@ -21,9 +39,21 @@ addEventListener("install", (event) => {
 
 addEventListener("activate", (event) => event.waitUntil(replaceOlderBuilds()));
 
+addEventListener("message", (event) => {
+  const { page, files } = event.data ?? {};
+  if (!page) return; // The owner's pages may send messages of their own.
+  const jobs = [keepUsed(page, true), ...files.map((url) => keepUsed(url, false))];
+  event.waitUntil(Promise.allSettled(jobs));
+});
+
 addEventListener("fetch", (event) => {
-  const url = event.request.url.replace(/[?#].*/, "").replace(/\/$/, "/index.html");
-  if (event.request.method === "GET" && FILES.has(url)) event.respondWith(answer(url));
+  const { method, url, mode, headers } = event.request;
+  if (method !== "GET") return;
+  const isPage = mode === "navigate";
+  if (FILES.has(fileAt(url))) event.respondWith(answerForBuild(fileAt(url), isPage));
+  else if (mayBeKept(url, isPage) && !headers.has("Range")) {
+    event.respondWith(answerForOwner(event, isPage));
+  }
 });
 
 async function keepAhead(url) {
@@ -41,21 +71,81 @@ async function replaceOlderBuilds() {
   await clients.claim();
 }
 
-/** The network comes first wherever a file can change, so a new build shows on the next load. */
-async function answer(url) {
-  const kept = await caches.match(url, { cacheName: CACHE, ignoreVary: true });
-  if (kept && isImmutable(url)) return kept;
-  const fresh = await fetchFresh(url).catch(() => Response.error());
-  if (!fresh.ok) return kept ? isolated(kept) : fresh;
-  if (!kept) await keep(url, fresh.clone()).catch(() => {}); // A full disk need not stop the page.
-  return isolated(fresh);
+async function keepUsed(url, isPage) {
+  const file = fileAt(url);
+  if (KEPT_ON_USE.has(file)) {
+    if (await keptIn(CACHE, file)) return;
+    const response = await fetchFresh(file);
+    if (response.ok) await keep(file, response);
+  } else if (!FILES.has(file) && mayBeKept(url, isPage)) {
+    const key = isPage ? file : url;
+    if (await keptIn(OWNERS_CACHE, key)) return;
+    await keepOwners(key, await fetch(url, { cache: "force-cache" }));
+  }
 }
 
-/** Add the headers that give the open model threads, which a plain file server does not send. */
-function isolated(response) {
+/** An address with no extension is a page or a service, and a service is never asked twice. */
+function mayBeKept(url, isPage) {
+  const name = url.replace(/[?#].*/, "").slice(ROOT.length);
+  return url.startsWith(ROOT) && !KEPT_ELSEWHERE.test(name) && (isPage || /\.\w+$/.test(name));
+}
+
+async function keepOwners(key, response) {
+  const { status, headers } = response;
+  const isPrivate = /\bprivate\b/i.test(headers.get("Cache-Control") ?? "");
+  if (status !== 200 || isPrivate || headers.get("Content-Length") > MOST_FILE_BYTES) {
+    return response.body?.cancel();
+  }
+  const cache = await caches.open(OWNERS_CACHE);
+  await cache.put(key, response);
+  // One copy of a file, whatever its query, and the files that were used last.
+  const keys = await cache.keys();
+  const copies = keys.filter(({ url }) => fileAt(url) === fileAt(key));
+  const surplus = [...copies.slice(0, -1), ...keys.slice(0, -MOST_OWNERS_FILES)];
+  await Promise.all(surplus.map((each) => cache.delete(each, { ignoreVary: true })));
+}
+
+/** The network comes first wherever a file can change, so a new build shows on the next load. */
+async function answerForBuild(url, isPage) {
+  const kept = await keptIn(CACHE, url);
+  if (kept && isImmutable(url)) return kept;
+  const fresh = await fetchFresh(url).catch(() => Response.error());
+  if (!fresh.ok && !kept) return fresh;
+  // The owner may change a page without building again.
+  if (fresh.ok && (!kept || isPage)) await keep(url, fresh.clone()).catch(ignore);
+  const response = fresh.ok ? fresh : kept;
+  return isPage ? isolatedPage(response) : withHeaders(response, ISOLATION);
+}
+
+async function answerForOwner(event, isPage) {
+  const { request } = event;
+  const key = isPage ? fileAt(request.url) : request.url;
+  const [kept, fresh] = await Promise.all([
+    keptIn(OWNERS_CACHE, key).catch(ignore),
+    fetch(request).catch(() => Response.error()),
+  ]);
+  const isDown = fresh.type === "error" || fresh.status >= 500;
+  if (kept && fresh.ok) event.waitUntil(keepOwners(key, fresh.clone()).catch(ignore));
+  if (kept && fresh.status === 404) await (await caches.open(OWNERS_CACHE)).delete(key);
+  const response = kept && isDown ? kept : fresh;
+  if (!response.ok) return response;
+  if (isPage) return kept ? isolatedPage(response) : response;
+  const needsHeaders = BUILD.isolateAll && request.destination.endsWith("worker");
+  return needsHeaders ? withHeaders(response, ISOLATION) : response;
+}
+
+/** Adds the headers that give the open model threads, which a plain file server does not send. */
+async function isolatedPage(response) {
+  const digest = await crypto.subtle.digest("SHA-256", await response.clone().arrayBuffer());
+  const isOurs = BUILD.pageDigests.includes(btoa(String.fromCharCode(...new Uint8Array(digest))));
+  if (isOurs || BUILD.isolateAll) return withHeaders(response, ISOLATION);
+  const hasPolicy = response.headers.has("Cross-Origin-Embedder-Policy");
+  return withHeaders(response, hasPolicy ? {} : GENTLE_ISOLATION);
+}
+
+function withHeaders(response, added) {
   const headers = new Headers(response.headers);
-  headers.set("Cross-Origin-Opener-Policy", "same-origin");
-  headers.set("Cross-Origin-Embedder-Policy", "require-corp");
+  for (const [name, value] of Object.entries(added)) headers.set(name, value);
   headers.set("Cache-Control", "no-cache"); // Or a tab's memory cache could answer in our place.
   return new Response(response.body, { headers });
 }

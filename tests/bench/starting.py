@@ -29,7 +29,9 @@ _SNAPSHOT_KEPT = """async () => {
 
 
 def _add_pages(server):
-    stock = "./" + next(n for n in server.site if n.startswith("static/") and "pyodide.mjs" in n)
+    stock = "./" + next(
+        n for n in server.site if n.startswith("static/") and n.endswith("/pyodide.mjs")
+    )
     config = {"interpreter": stock, "packages": ["jsonschema"], "packages_cache": "passthrough"}
     pages = {
         "ours.html": f"""<script type="module">

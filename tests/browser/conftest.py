@@ -33,10 +33,15 @@ def axe_source():
 
 # Playwright keeps an event loop running in this thread, which async tests elsewhere cannot share.
 @pytest.fixture(scope="package")
-def browser_with():
-    """Gives the browser for a tuple of command-line flags."""
+def playwright():
     with sync_playwright() as playwright:
-        yield functools.cache(functools.partial(launch, playwright))
+        yield playwright
+
+
+@pytest.fixture(scope="package")
+def browser_with(playwright):
+    """Gives the browser for a tuple of command-line flags."""
+    return functools.cache(functools.partial(launch, playwright))
 
 
 @pytest.fixture

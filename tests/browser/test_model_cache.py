@@ -5,11 +5,16 @@ import random
 import threading
 
 import pytest
+from playwright.sync_api import Error
 
-from browsers import BLANK, running
+from browsers import BLANK, launch, report, running
 from file_host import FileHost, Served
+from pagelm._site.build import build
+from pagelm._site.models import resolve
+from static_hosts import PlainHost
 
 BODY = b"GGUF" + random.Random(1).randbytes(70_000_000)  # More than two parts.
+THREE_PARTS = BODY[:28_000_000]  # As a build cuts it.
 HELPERS = """
 globalThis.weightsAt = async (url) =>
   (await import("/open-model/weights.js")).RemoteWeights.at(url);
@@ -125,4 +130,91 @@ def test_a_choice_has_its_name_and_a_slot_that_its_next_version_takes(new_tab, s
 
     manifest["choices"][0]["url"] = old
     described = page.evaluate("async (url) => (await weightsAt(url)).describe()", old)
-    assert described == {"name": "Large", "size": 9}
+    assert described == {"name": "Large", "size": 9, "converted": False}
+
+
+@pytest.fixture
+def built(tmp_path):
+    """A build whose model has three parts. `parts` are their files."""
+    (tmp_path / "m.gguf").write_bytes(THREE_PARTS)
+    with running(PlainHost(tmp_path)) as host:
+        build(host.folder, resolve(str(tmp_path / "m.gguf"), tmp_path), report)
+        (host.folder / BLANK).write_text("<!doctype html>")
+        host.parts = sorted(host.folder.glob("models/*.bin"))
+        yield host
+
+
+def parts_asked(host):
+    numbers = [int(name.split(".")[-2]) for name in host.requested if name.endswith(".bin")]
+    host.requested.clear()
+    return numbers
+
+
+def test_a_broken_download_goes_on_from_its_sound_parts(built, new_context):
+    page = new_context().new_page()
+    page.add_init_script(HELPERS + "navigator.storage.persist = async () => (window.asked = true);")
+
+    def load():
+        page.goto(built.url + BLANK)
+        page.evaluate("""async () => {
+          globalThis.weights = (await import("./open-model/weights.js")).RemoteWeights.ofSite();
+          globalThis.before = await weights.availability();
+          await weights.fetch((fraction) => (globalThis.fractions ??= []).push(fraction));
+          await weights.keep();
+        }""")
+        return page.evaluate("before")
+
+    _, second, third = built.parts
+    sound = second.read_bytes()
+    second.write_bytes(sound[:-1] + bytes([sound[-1] ^ 1]))
+    with pytest.raises(Error, match=r"002\.bin: it is damaged"):
+        load()
+    assert (parts_asked(built), page.evaluate("asked")) == ([1, 2, 2], True)
+    second.write_bytes(sound)
+    third.rename(away := third.with_name("away"))
+    with pytest.raises(Error, match=r"003\.bin: HTTP 404"):
+        load()
+    assert parts_asked(built) == [2, 3, 3]
+
+    away.rename(third)
+    page.evaluate("""async () => {
+      const cache = await caches.open("pagelm-models");
+      await cache.put((await cache.keys())[0], new Response("spoilt in storage"));
+    }""")
+    assert (load(), parts_asked(built)) == ("downloadable", [1, 3])
+    fractions = page.evaluate("fractions")
+    assert (fractions, fractions[-1]) == (sorted(set(fractions)), 0.99)
+    assert (load(), parts_asked(built), call(page, "entries")) == ("available", [], 4)
+    assert holds(page, THREE_PARTS)
+
+
+def test_an_insecure_origin_is_told_before_any_download(built, new_context):
+    page = new_context(["--host-resolver-rules=MAP site.test 127.0.0.1"]).new_page()
+    page.goto(built.url.replace("127.0.0.1", "site.test") + BLANK)
+    availability, message = page.evaluate("""async () => {
+      const model = (await import("./open-model.js")).openModel(true);
+      return [await model.availability(), await model.create().catch((error) => error.message)];
+    }""")
+    assert (availability, "HTTPS" in message) == ("unavailable", True)
+    assert [name for name in built.requested if name.startswith("models/")] == []
+
+
+def test_without_64_bit_webassembly_as_in_safari_only_gguf_is_refused(new_tab, host):
+    page = new_tab()
+    page.evaluate("WebAssembly.validate = () => false")
+    ask = "async (url) => (await import('/open-model.js')).openModel(url).availability()"
+    assert page.evaluate(ask, host.url + "m.pagelm") == "downloadable"
+    assert page.evaluate(ask, host.model) == "unavailable"
+
+
+def test_a_model_can_be_read_within_seconds_of_the_browsers_start(playwright, host, site_url):
+    """Chromium then allows 200 MB of blobs in memory, and a private profile none on disk."""
+    host.files["m.gguf"] = Served(BODY * 4)
+    with launch(playwright) as browser:
+        page = browser.new_page(bypass_csp=True)
+        page.add_init_script(HELPERS)
+        page.goto(site_url + BLANK)
+        call(page, "load", host.model)
+        call(page, "weights.keep")
+        assert bytes(page.evaluate("weights.blob.slice(-9).bytes()")) == BODY[-9:]
+        assert call(page, "state", host.model) == "available"

@@ -28,7 +28,7 @@ def wheel(server):
 
 def test_the_wheel_alone_is_enough_in_stock_pyodide(open_page, server, wheel):
     stock = next(
-        name for name in server.site if name.startswith("static/") and "pyodide.mjs" in name
+        name for name in server.site if name.startswith("static/") and name.endswith("/pyodide.mjs")
     )
     page = open_page(boot=False).page
     requested = []

@@ -1,16 +1,15 @@
 """`pagelm build`, hosted under a sub-path by Python's own file server."""
 
-import functools
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from browsers import TEST_MODEL, Tab, report, running
+from browsers import Tab, report, running, wait_until_kept
+from file_host import FileHost, Served
 from pagelm._site import build as building
-from pagelm._site.cache import cache_dir
-from pagelm._site.models import resolve
+from static_hosts import PlainHost
+from wheels import write_wheel
 
 WORKER_IN_CHARGE = """async () => {
   if (!navigator.serviceWorker.controller)
@@ -20,27 +19,18 @@ PYDANTIC_KEPT = """async () => {
   const { pydantic } = (await import("./manifest.js")).default;
   while (!(await caches.match(pydantic.url)));
 }"""
+OWNERS_PAGE = """<!doctype html><script type="module" src="../pyscript/core.js"></script>
+<script type="py" src="main.py" config='{"interpreter": "../interpreter.js"}'></script>
+<iframe src="OTHER/frame.html"></iframe>"""
+OWNERS_PYTHON = "import js, shop; await js.fetch('orders'); js.document.title = shop.NAME"
 SITE_CACHES = "async () => (await caches.keys()).filter((name) => name.startsWith('pagelm-site'))"
-
-
-class PlainHost(SimpleHTTPRequestHandler):
-    def do_GET(self):
-        if not self.server.is_down:
-            super().do_GET()
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def host(tmp_path):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(PlainHost, directory=tmp_path))
-    server.is_down = False
-    server.folder = tmp_path / "team" / "my tools"
-    server.url = f"http://127.0.0.1:{server.server_port}/team/my%20tools/"
-    building.build(server.folder, None, report)
-    with running(server):
-        yield server
+    with running(PlainHost(tmp_path)) as host:
+        building.build(host.folder, None, report)
+        yield host
 
 
 def visit(page, url):
@@ -96,19 +86,39 @@ def test_a_new_build_replaces_the_cached_one(host, new_context, monkeypatch):
     assert page.locator("html[data-new]").count()
 
 
-def test_an_included_model_answers_offline_once_it_has_been_loaded(host, new_context):
-    building.build(host.folder, resolve(TEST_MODEL, cache_dir() / "models"), report)
-    load = "import pagelm; model = pagelm.get_model(backend='fallback'); await model.load(); None"
-    tab = Tab(new_context().new_page(), host.url)
-    visit(tab.page, host.url)
-    tab.run(load)
+def test_the_owners_page_works_offline_with_threads_its_packages_and_its_embeds(
+    host, new_context, tmp_path
+):
+    wheel = write_wheel(tmp_path, "shop", requires=["pagelm"], source="NAME = 'Corner shop'")
+    building.build(host.folder, None, report, packages=[str(wheel)])
+    with running(FileHost()) as other:
+        other.files["frame.html"] = Served(b"Elsewhere", headers={"Content-Type": "text/html"})
+        files = {
+            "shop/index.html": OWNERS_PAGE.replace("OTHER/", other.url),
+            "shop/main.py": OWNERS_PYTHON,
+            "shop/orders": "A service's answer",
+            "plain.html": "<title>No pagelm here</title>",
+        }
+        (host.folder / "shop").mkdir()
+        for name, content in files.items():
+            (host.folder / name).write_text(content)
+        page = new_context().new_page()
+        page.goto(host.url + "shop/")
+        expect(page).to_have_title("Corner shop")
+        wait_until_kept(page)
+        assert host.requested.count("shop/orders") == 1
+        page.goto(host.url + "plain.html")
+        assert not page.evaluate("crossOriginIsolated")
 
-    host.is_down = True
-    tab.page.context.new_cdp_session(tab.page).send("Network.clearBrowserCache")
-    visit(tab.page, host.url)
-    tab.run(load)
-    answer = tab.run("(await model.prompt('Is ice cold?', schema={'type': 'boolean'})).output")
-    assert isinstance(answer, bool)
+        (host.folder / "shop/main.py").write_text("import js, shop; js.document.title = 'Edited'")
+        page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+        assert "Edited" in page.evaluate("fetch('shop/main.py').then((answer) => answer.text())")
+        host.is_down = True
+        page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+        page.goto(host.url + "shop/?offline")
+        expect(page).to_have_title("Edited")
+        assert page.evaluate("crossOriginIsolated")
+        expect(page.frame_locator("iframe").locator("body")).to_have_text("Elsewhere")
 
 
 def test_a_page_on_another_origin_can_boot_from_the_server(host, new_context, site_url):

@@ -22,9 +22,11 @@ def host(monkeypatch):
         monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", host.url.rstrip("/"))
         monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
         look_up = socket.getaddrinfo
+        host.neighbours = []  # The addresses of a test's other servers.
 
         def only_the_host(name, port, *args, **kwargs):
-            assert (name, port) == host.server_address, "The test must not leave its own server."
+            own = [host.server_address, *host.neighbours]
+            assert (name, port) in own, "The test must not leave its own servers."
             return look_up(name, port, *args, **kwargs)
 
         monkeypatch.setattr(socket, "getaddrinfo", only_the_host)

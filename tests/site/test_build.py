@@ -1,4 +1,7 @@
 import json
+import random
+import shutil
+from hashlib import sha256
 
 import pytest
 
@@ -7,6 +10,7 @@ from pagelm._site.build import RECORD
 from pagelm._site.cli import main
 from pagelm._site.models.bundle import write_bundle
 from pagelm._site.models.embedding import EmbeddingSource
+from pagelm._site.vendor import NPM, npm_install
 
 
 def build(*arguments):
@@ -40,7 +44,7 @@ def test_a_build_holds_its_models_and_fetches_only_their_engines(tmp_path, model
     build(folder, "--embedding-model")
     assert (model_of(folder)["url"], model_of(folder)["embedding"]["name"]) == (None, "small")
     for_embeddings = fetched_ahead(folder)
-    assert {"onnx/ort-wasm-simd-threaded.wasm", "onnx/tokenizers.min.mjs"} < for_embeddings
+    assert {"onnx/ort-wasm-simd-threaded.wasm", "onnx/tokenizers.js"} < for_embeddings
 
     build(folder, "--model", bundle_file)
     assert fetched_ahead(folder) - for_embeddings == {"onnx/jinja.js", "onnx/xgrammar.js"}
@@ -51,6 +55,41 @@ def test_a_build_holds_its_models_and_fetches_only_their_engines(tmp_path, model
     for entry in (info, *info["choices"], info["embedding"]):
         assert (folder / entry["url"]).stat().st_size == entry["size"]
     assert [choice["name"] for choice in info["choices"]] == ["my model"]
+
+
+def test_no_file_is_over_25_mib_and_the_parts_make_up_the_model(tmp_path, model_file):
+    model_file.write_bytes(weights := b"GGUF" + random.Random(1).randbytes(30 * 2**20))
+    build(folder := tmp_path / "site", "--model", model_file)
+    parts = json.loads((folder / model_of(folder)["parts"]).read_bytes())
+    bodies = [(folder / "models" / part["url"]).read_bytes() for part in parts]
+
+    assert max(file.stat().st_size for file in folder.rglob("*")) <= 25 * 2**20
+    assert b"".join(bodies) == weights
+    assert [part["sha256"] for part in parts] == [sha256(body).hexdigest() for body in bodies]
+
+
+def test_any_other_file_over_25_mib_is_refused(tmp_path, site, monkeypatch):
+    large = site | {"large.whl": bytes(25 * 2**20 + 1), "service-worker.js": b""}
+    monkeypatch.setattr("pagelm._site.build.assemble", lambda *_, **__: large)
+    with pytest.raises(SystemExit, match=r"large\.whl .* more than 25 MiB"):
+        build(tmp_path / "site")
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_build_without_its_wasm_is_an_error(tmp_path, monkeypatch):
+    modules = tmp_path / "cache/npm/key/node_modules"
+    shutil.copytree(
+        npm_install(NPM, print) / "pyodide",
+        modules / "pyodide",
+        ignore=shutil.ignore_patterns("*.wasm"),
+    )
+    monkeypatch.setenv("PAGELM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("pagelm._site.vendor.npm_install", lambda *_: modules)
+
+    with pytest.raises(SystemExit, match=r"pyodide\.asm\.wasm is missing"):
+        build(tmp_path / "site")
+    assert not (tmp_path / "site").exists()
+    assert not modules.exists()
 
 
 def test_only_an_embedding_model_that_was_asked_for_can_fail_a_build(

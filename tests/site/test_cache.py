@@ -29,6 +29,17 @@ def test_an_interrupted_entry_is_made_again_from_nothing(empty_cache):
     assert [file.name for file in entry.iterdir()] == ["whole"]
 
 
+@pytest.mark.parametrize("damage", [Path.unlink, lambda file: file.write_bytes(b"wa")])
+def test_an_entry_that_lost_a_file_is_an_error_and_is_then_made_again(empty_cache, damage):
+    def entry():
+        return cached("kind", "key", lambda folder: (folder / "a.wasm").write_bytes(b"wasm"))
+
+    damage(entry() / "a.wasm")
+    with pytest.raises(SiteError, match=r"a\.wasm is missing or incomplete\. Run this again"):
+        entry()
+    assert (entry() / "a.wasm").read_bytes() == b"wasm"
+
+
 def test_runs_at_the_same_time_make_an_entry_once(empty_cache):
     made, together = [], threading.Barrier(4)
 
@@ -45,6 +56,7 @@ def test_old_entries_are_removed(empty_cache, monkeypatch):
     monkeypatch.setattr(cache, "_ENTRIES_KEPT", 2)
     entries = [cached("kind", str(key), lambda folder: None) for key in range(5)]
     assert sum(map(Path.exists, entries)) == 2
+    assert len(list(empty_cache.glob("kind/*.json"))) == 2
 
 
 def test_a_failing_program_gives_one_line_that_leads_to_its_output(empty_cache):

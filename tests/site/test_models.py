@@ -3,7 +3,9 @@
 import json
 import struct
 import tarfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from urllib.request import urlopen
 
 import gguf
 import numpy as np
@@ -11,9 +13,11 @@ import pytest
 
 from file_host import REVISION, Served
 from pagelm._core.errors import InputError, UnavailableError
+from pagelm._site import cli
 from pagelm._site.models import resolve
 from pagelm._site.models.bundle import read_settings
 from pagelm._site.models.hub import choose_gguf
+from pagelm._site.server import SiteServer
 
 CONFIG = {
     "model_type": "llama",
@@ -103,6 +107,36 @@ def test_a_checkpoint_is_converted(host, cache):
     with tarfile.open(path) as bundle:
         assert bundle.getnames()[-2:] == ["vocabulary.onnx", "layer-0.onnx"]
         assert json.load(bundle.extractfile("tokenizer.json")) == TOKENIZER
+
+
+def test_serve_offers_the_larger_model_and_fetches_it_only_for_a_visitor(
+    host, site, model_file, embedding_file, tmp_path, monkeypatch
+):
+    def ask(server, name):
+        with urlopen(server.url + name) as response:
+            return json.load(response)
+
+    def visit(server):
+        threading.Thread(target=serve_forever, args=[server, 0.02], daemon=True).start()
+        host.neighbours.append(server.server_address)
+        ask(server, ask(server, "model.json")["parts"])
+        (larger,) = ask(server, "model.json?for=choices")["choices"]
+        seen.append((larger["size"] > 0, weights_in(tmp_path / "models"), weights_asked()))
+        ask(server, larger["parts"])
+        seen.append((len(weights_in(tmp_path / "models")), len(weights_asked())))
+        server.shutdown()
+
+    def weights_asked():
+        return [name for name in host.downloads if name.endswith(".safetensors")]
+
+    seen, serve_forever = [], SiteServer.serve_forever
+    host.publish(checkpoint())
+    monkeypatch.setattr(cli, "DEFAULT_MODEL", str(model_file))
+    monkeypatch.setattr(cli, "LARGER_MODEL", "acme/tiny")
+    monkeypatch.setattr(cli, "cache_dir", lambda: tmp_path)
+    monkeypatch.setattr(SiteServer, "serve_forever", visit)
+    cli.main(["serve", "--port", "0", "--no-open", "--embedding-model", str(embedding_file)])
+    assert seen == [(True, [], []), (1, 1)]
 
 
 def test_the_size_is_known_before_the_weights_are_fetched(host, cache):

@@ -3,6 +3,7 @@ import json
 import re
 import threading
 from contextlib import ExitStack, closing
+from hashlib import sha256
 from http.client import HTTPConnection
 
 import pytest
@@ -117,6 +118,22 @@ def test_the_model_is_served_where_model_json_says(serve, model_file, tmp_path):
     assert ask("/models/other.gguf").status == 404
 
 
+def test_a_large_model_is_served_whole_and_in_listed_parts(
+    serve, model_file, tmp_path, monkeypatch
+):
+    for limit in ("MOST_FILE_BYTES", "PART_BYTES"):
+        monkeypatch.setattr(f"pagelm._site.parts.{limit}", 100)
+    ask = serve(resolve(str(model_file), tmp_path))
+    info = json.loads(ask("/model.json").body)
+    parts = json.loads(ask("/" + info["parts"]).body)
+    bodies = [ask("/models/" + part["url"]).body for part in parts]
+
+    assert b"".join(bodies) == ask("/" + info["url"]).body == model_file.read_bytes()
+    assert [part["size"] for part in parts] == [100, 100, 60]
+    assert [part["sha256"] for part in parts] == [sha256(body).hexdigest() for body in bodies]
+    assert ask(f"/{info['url']}.004.bin").status == 404
+
+
 def test_the_model_is_for_pages_on_this_machine(serve, model_file, tmp_path):
     ask = serve(resolve(str(model_file), tmp_path))
     local = ask("/model.json", Origin="http://localhost:3000")
@@ -156,7 +173,7 @@ def test_a_model_that_fails_or_hangs_does_not_hold_up_the_others(
     embedding = json.loads(ask("/model.json?for=embedding").body)["embedding"]
     assert ask("/" + embedding["url"]).body == embedding_file.read_bytes()
     far, large = json.loads(ask("/model.json?for=choices").body)["choices"]
-    assert far == {"name": "far", "url": "models/far.gguf", "size": 5}
+    assert (far["name"], far["url"], far["size"]) == ("far", "models/far.gguf", 5)
     assert ask("/" + large["url"]).body == bundle_file.read_bytes()
     assert unasked.prepared == 0
     answer.set()

@@ -1,6 +1,6 @@
 // Runs an embedding bundle, as `_site/models/embedding.py` packs it.
 
-import { Tokenizer } from "../onnx/tokenizers.min.mjs";
+import { Tokenizer } from "../onnx/tokenizers.js";
 import { readBundle } from "../open-model/bundle.js";
 import { loadRuntime } from "../open-model/runtime.js";
 import { checkpoint, oneAtATime, serve } from "../open-model/worker-host.js";

@@ -3,9 +3,13 @@
 // A download writes its parts under an id of its own, so two tabs never mix theirs. It counts as
 // cached only once a record names that id. A Web Lock marks the parts of a download that is still
 // under way, which tells them from those of a tab that was closed.
+//
+// Parts that were checked by their hashes are the same whoever wrote them. So they share one id,
+// and outlast their download for the next to go on from.
 
 const CACHE = "pagelm-models";
 const RECORD = "record";
+const CHECKED = "checked";
 const WHOLE_SLOT = { ignoreSearch: true };
 // Version 0.1.0 wrote no record: its parts have this size, but for a shorter last one.
 const UNRECORDED_PART_BYTES = 100_000_000;
@@ -43,6 +47,18 @@ export class Draft {
     this.#model = model;
   }
 
+  /** The next part as an earlier download left it, if `isSound(blob)`. It then counts as added. */
+  async reuse(isSound) {
+    if (this.#failed) return undefined;
+    return withCache(async (cache) => {
+      const part = await (await cache.match(key(this.#model, this.#count, CHECKED)))?.blob();
+      if (!part || !(await isSound(part))) return undefined;
+      if (!this.#id) await this.#begin(cache);
+      this.#count += 1;
+      return part;
+    });
+  }
+
   /** Gives the part as a blob that storage holds, or undefined if storage is full or forbidden. */
   async add(stream) {
     if (this.#failed) return undefined;
@@ -64,28 +80,31 @@ export class Draft {
     await this.abandon();
   }
 
-  /** Removes the parts unless they are committed. Blobs of removed parts can still be read. */
+  /** Removes the parts, unless committed or checked. Blobs of removed parts can still be read. */
   async abandon() {
     if (!this.#id) return;
     this.#unlock.resolve();
     await withCache(async (cache) => {
       await this.#lock;
-      await sweep(cache, this.#model);
+      // Storage that is too full for the whole model is needed for the visitor's own data.
+      await sweep(cache, this.#model, { keepChecked: !this.#failed });
     });
   }
 
   async #begin(cache) {
-    this.#id = `${CACHE} ${crypto.randomUUID()}`;
-    await new Promise((held, refused) => {
-      this.#lock = navigator.locks.request(this.#id, () => (held(), this.#unlock.promise));
-      this.#lock.catch(refused);
-    });
-    await sweep(cache, this.#model); // First, to make room.
+    this.#id = this.#model.parts ? CHECKED : `${CACHE} ${crypto.randomUUID()}`;
+    if (this.#id !== CHECKED) {
+      await new Promise((held, refused) => {
+        this.#lock = navigator.locks.request(this.#id, () => (held(), this.#unlock.promise));
+        this.#lock.catch(refused);
+      });
+    }
+    await sweep(cache, this.#model, { keepChecked: true }); // First, to make room.
   }
 }
 
-/** Leaves in the slot only this model's committed copy, and downloads that are under way. */
-async function sweep(cache, model) {
+/** Leaves in the slot only this model's committed copy, and downloads that may yet end. */
+async function sweep(cache, model, { keepChecked }) {
   // In this order, since a draft is locked before its first part and until after its record.
   const entries = await cache.keys(key(model), WHOLE_SLOT);
   const { held } = await navigator.locks.query();
@@ -93,7 +112,10 @@ async function sweep(cache, model) {
   const wanted = new Set([...held.map(({ name }) => name), record?.id]);
   for (const entry of entries) {
     const { url, index, id } = Object.fromEntries(new URL(entry.url).searchParams);
-    const isWanted = index === RECORD ? url === model.url : id && wanted.has(id);
+    const isCurrent = url === model.url;
+    let isWanted = id && wanted.has(id);
+    if (index === RECORD) isWanted = isCurrent;
+    if (id === CHECKED) isWanted = isCurrent && (isWanted || keepChecked);
     if (!isWanted) await cache.delete(entry);
   }
 }

@@ -3,11 +3,9 @@
 
 import { Draft } from "./cache.js";
 import { downloadFailed } from "./errors.js";
-import { checkMagic, MAGIC_BYTES } from "./magic.js";
-import { get, refused } from "./requests.js";
+import { checkMagic } from "./magic.js";
+import { listedParts, partsOfFile } from "./transfer.js";
 
-const PART_BYTES = 32_000_000;
-const SILENCE_MS = 60_000;
 // Chromium allows little memory for blobs until some 20 seconds after its start.
 const BLOB_ATTEMPTS = 40;
 const BLOB_RETRY_MS = 1_000;
@@ -16,6 +14,7 @@ const BLOB_RETRY_MS = 1_000;
 export class Download {
   #stop = new AbortController();
   #listeners = new Set();
+  #percent = 0;
   #onEnd;
   #result;
 
@@ -46,12 +45,18 @@ export class Download {
 
   async #run(model) {
     const { signal } = this.#stop;
+    // Not awaited, since Firefox asks the visitor. Only a page may ask, and not a worker.
+    navigator.storage?.persist?.().catch(() => {});
     const draft = new Draft(model);
+    const report = (bytes, total) => this.#report(bytes, total);
+    const parts = model.parts
+      ? listedParts(model.parts, draft, report, signal)
+      : partsOfFile(model, report, signal);
+    const store = async (part) =>
+      (await draft.add(streamOf(part))) ?? inMemory(part, model.url, signal);
     const blobs = [];
     try {
-      for await (const part of this.#parts(model)) {
-        blobs.push((await draft.add(streamOf(part))) ?? (await inMemory(part, model.url, signal)));
-      }
+      for await (const part of parts) blobs.push(part instanceof Blob ? part : await store(part));
       const blob = await checkMagic(new Blob(blobs), model.name);
       signal.throwIfAborted();
       return { blob, draft };
@@ -61,47 +66,12 @@ export class Download {
     }
   }
 
-  /** Each part is an array of the network's chunks: joining them would block the page. */
-  async *#parts({ name, url, size }) {
-    // No deadline before the first byte: the site may be converting the model.
-    const response = await get(url, { cache: "no-store", signal: this.#stop.signal });
-    if (!response.ok) throw await refused(url, response);
-    const encoded = response.headers.has("Content-Encoding");
-    const total = (!encoded && Number(response.headers.get("Content-Length"))) || size;
-    const part = [];
-    let [received, handedOn, percent] = [0, 0, 0];
-    for await (const chunk of chunks(response, url)) {
-      part.push(chunk);
-      const hadMagic = received >= MAGIC_BYTES;
-      received += chunk.length;
-      if (!hadMagic && received >= MAGIC_BYTES) {
-        await checkMagic(new Blob(part.map((each) => each.subarray(0, MAGIC_BYTES))), name);
-      }
-      // The last per cent is for starting the model.
-      const reached = total ? Math.min(99, Math.floor((100 * received) / total)) : 0;
-      if (reached > percent) for (const listener of this.#listeners) listener(reached / 100);
-      percent = reached;
-      if (received - handedOn >= PART_BYTES) {
-        handedOn = received;
-        yield part.splice(0);
-      }
-    }
-    if (part.length) yield part;
-  }
-}
-
-async function* chunks(response, url) {
-  const reader = response.body?.getReader();
-  while (reader) {
-    let timer;
-    const silence = new Promise((_, reject) => (timer = setTimeout(reject, SILENCE_MS)));
-    const { done, value } = await Promise.race([reader.read(), silence])
-      .catch((error) => {
-        throw downloadFailed(url, error ? "the connection broke" : "the server stopped sending");
-      })
-      .finally(() => clearTimeout(timer));
-    if (done) return;
-    yield value;
+  #report(bytes, total) {
+    // The last per cent is for starting the model.
+    const percent = total ? Math.min(99, Math.floor((100 * bytes) / total)) : 0;
+    if (percent <= this.#percent) return;
+    this.#percent = percent;
+    for (const listener of this.#listeners) listener(percent / 100);
   }
 }
 

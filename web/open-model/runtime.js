@@ -14,8 +14,8 @@ export function loadRuntime(threads) {
 async function load(threads) {
   // Fetched here, so that a missing file is a failed download and not a damaged model.
   const [ort, glue, binary] = await Promise.all([
-    import(new URL("ort.wasm.min.mjs", ONNX).href),
-    download("ort-wasm-simd-threaded.mjs"),
+    import(new URL("ort.js", ONNX).href),
+    download("ort-wasm-simd-threaded.js"),
     download("ort-wasm-simd-threaded.wasm"),
   ]);
   ort.env.logLevel = "error";

@@ -66,9 +66,9 @@ export class Session extends EventTarget {
 
   async prompt(input, options) {
     let answer = "";
-    for await (const chunk of this.promptStreaming(input, options)) {
-      if (typeof chunk === "string") answer += chunk;
-    }
+    const write = (chunk) => void (answer += typeof chunk === "string" ? chunk : "");
+    // Safari's streams are not async iterables.
+    await this.promptStreaming(input, options).pipeTo(new WritableStream({ write }));
     return answer;
   }
 

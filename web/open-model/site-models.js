@@ -1,4 +1,4 @@
-// The models that this site's model.json lists, each as `{name, size, url, slot}`.
+// The models that this site's model.json lists, each as `{name, size, url, parts, slot}`.
 // A slot in the browser's cache outlasts a URL, so a model's next version takes this one's place.
 
 import { unusable } from "./errors.js";
@@ -39,7 +39,8 @@ function choices(manifest) {
 function listed(entry, slot, title) {
   if (entry?.reason) throw unusable(title, `is not ready. ${entry.reason}`);
   if (!entry?.url) return null;
-  return { name: entry.name, size: entry.size, url: new URL(entry.url, MANIFEST).href, slot };
+  const [url, parts] = [entry.url, entry.parts].map((name) => name && new URL(name, MANIFEST).href);
+  return { name: entry.name, size: entry.size, url, parts, slot };
 }
 
 /** `pagelm serve` answers once it has looked up the models of `role`, by default the main one. */

@@ -8,6 +8,9 @@ import { checkMagic } from "./magic.js";
 import { modelAt, siteEmbeddingModel, siteModel } from "./site-models.js";
 
 const LOOK_UP_MS = 3_000;
+// There a page can neither check a hash nor keep a model.
+const INSECURE =
+  "cannot be downloaded on an insecure origin. Serve the page over HTTPS or from localhost";
 
 export class FileWeights {
   constructor(file) {
@@ -55,7 +58,7 @@ export class RemoteWeights {
     return new RemoteWeights(siteEmbeddingModel, lack);
   }
 
-  /** `find` gives `{name, url, size, slot}`, or null if there is no model: then `lack` says why. */
+  /** `find` gives `{name, url, size, parts, slot}`, or null: then `lack` says why. */
   constructor(find, lack) {
     this.#find = find;
     this.#lack = lack;
@@ -65,7 +68,8 @@ export class RemoteWeights {
     const model = await this.#model();
     if (!model) return { name: null, size: null };
     const blob = this.blob ?? (await readCached(model));
-    model.size ??= blob?.size ?? (await remoteSize(model.url));
+    // Asked about its own model's file, `pagelm serve` would begin to fetch it.
+    model.size ??= blob?.size ?? (model.parts ? null : await remoteSize(model.url));
     const converted = blob ? await isBundle(blob) : /\.pagelm($|[?#])/i.test(model.url);
     return { name: model.name, size: blob?.size ?? model.size, converted };
   }
@@ -73,7 +77,7 @@ export class RemoteWeights {
   async availability() {
     if (this.blob) return "available";
     if (this.#download) return "downloading";
-    const model = await this.#model();
+    const model = isSecureContext && (await this.#model());
     if (!model) return "unavailable";
     return (await readCached(model)) ? "available" : "downloadable";
   }
@@ -82,6 +86,7 @@ export class RemoteWeights {
   async fetch(onProgress, signal) {
     const model = await this.#model();
     if (!model) throw unusable("This site", this.#lack);
+    if (!isSecureContext) throw unusable("The model", INSECURE);
     this.name = model.name;
     const cached = this.blob ?? (await readCached(model));
     this.blob ??= cached; // A download may have ended meanwhile.

@@ -1,9 +1,10 @@
 """Writes the site to a folder, for any file server to host."""
 
+import base64
+import hashlib
 import json
-import shutil
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import NamedTuple
 
 from pagelm._site.cache import Progress, SiteError, key_of
 from pagelm._site.models import ModelSource
-from pagelm._site.models.formats import GGUF, suffix_of
+from pagelm._site.models.formats import GGUF, is_embedding_model, suffix_of
+from pagelm._site.parts import LIST_SUFFIX, MOST_FILE_BYTES, Part, list_of_parts, split
 from pagelm._site.site import (
     IMMUTABLE,
     MODEL_INFO,
@@ -44,20 +46,23 @@ def build(
     *,
     choices: Sequence[ModelSource] = (),
     embedding: ModelSource | None = None,
+    packages: Sequence[str] = (),
+    distribution: str | None = None,
+    isolate: bool = False,
 ) -> None:
     earlier = _earlier_build(folder)
-    site = assemble(on_progress, offline=True)
+    site = assemble(on_progress, offline=True, packages=packages, distribution=distribution)
     for name in sorted(filter(_is_page, site.keys() | earlier.files)):
         # The owner's front page has to be called index.html, as the app is.
         if (folder / name).exists() and _digest(folder / name) not in earlier.pages:
             on_progress(f"Keeping your own {folder / name}")
             site.pop(name, None)
             earlier.files.discard(name)
-    weights: Site = {}
+    weights: dict[str, bytes | Part] = {}
     engines: list[str] = []
     for source in filter(None, (model, *choices, embedding)):
         file = source.prepare(on_progress)
-        weights[MODELS + source.describe().file_name] = file
+        weights |= _model_files(file, source.describe().file_name)
         if source is embedding:
             engines += _EMBEDDING_ENGINE
         else:
@@ -67,24 +72,47 @@ def build(
         [choice.describe() for choice in choices],
         embedding.describe() if embedding else None,
     )
-    site[SERVICE_WORKER] = _service_worker(site, engines)
-    _write(site | weights, folder, earlier)
+    site[SERVICE_WORKER] = _service_worker(site, engines, isolate)
+    _check_sizes(site)
+    _write({**site, **weights}, folder, earlier)
 
 
-def _service_worker(site: Site, engines: Sequence[str]) -> bytes:
+def _model_files(file: Path, name: str) -> dict[str, bytes | Part]:
+    is_embedding_model(file, str(file))  # It refuses a converted model that has been cut short.
+    parts = {MODELS + url: part for url, part in split(file, name).items()}
+    return {**parts, MODELS + name + LIST_SUFFIX: list_of_parts(file, name)}
+
+
+def _check_sizes(site: Site) -> None:
+    for name, file in site.items():
+        if (size := len(content_of(file))) > MOST_FILE_BYTES:
+            raise SiteError(
+                f"{name} has {size / 2**20:.1f} MiB, and common hosts refuse a file of more than "
+                f"{MOST_FILE_BYTES // 2**20} MiB. Leave it out, and load it by its URL in the page."
+            )
+
+
+def _service_worker(site: Site, engines: Sequence[str], isolate: bool) -> bytes:
     """A browser installs the worker again when its text changes, so the text names the build."""
     files = {name: content_of(file) for name, file in sorted(site.items())}
     source = files.pop(SERVICE_WORKER)
     # The page keeps the snapshot itself.
     names = [name for name in files if not name.startswith(f"{IMMUTABLE}snapshot-")]
-    seldom_used = (f"{IMMUTABLE}pydantic-*", "*.whl", *_GGUF_ENGINE, *_BUNDLE_ENGINE)
+    seldom_used = (f"{IMMUTABLE}pydantic-*", "*.whl", "*.mjs", *_GGUF_ENGINE, *_BUNDLE_ENGINE)
+    needed = (*engines, f"{IMMUTABLE}added-*")
     this_build = {
         "id": key_of({name: zlib.crc32(content) for name, content in files.items()}),
         "files": names,
         # An engine that a model needs is fetched whole: it loads some of its files only later.
         "keptOnUse": [
-            name for name in names if _matches(name, seldom_used) and not _matches(name, engines)
+            name for name in names if _matches(name, seldom_used) and not _matches(name, needed)
         ],
+        # These pages are known to need nothing of another origin, which isolation would block.
+        "pageDigests": [
+            base64.b64encode(hashlib.sha256(files[name]).digest()).decode()
+            for name in filter(_is_page, names)
+        ],
+        "isolateAll": isolate,
     }
     return f"const BUILD = {json.dumps(this_build)};\n".encode() + source
 
@@ -97,7 +125,7 @@ def _is_page(name: str) -> bool:
     return name.endswith(".html")
 
 
-def _digest(file: bytes | Path) -> str:
+def _digest(file: bytes | Path | Part) -> str:
     return key_of(content_of(file))
 
 
@@ -120,7 +148,7 @@ def _earlier_build(folder: Path) -> _Record:
     )
 
 
-def _write(site: Site, folder: Path, earlier: _Record) -> None:
+def _write(site: Mapping[str, bytes | Path | Part], folder: Path, earlier: _Record) -> None:
     for name in site.keys() - earlier.files:
         if (folder / name).exists():
             raise SiteError(f"The build would replace your own {folder / name}. Move it first.")
@@ -129,7 +157,8 @@ def _write(site: Site, folder: Path, earlier: _Record) -> None:
     # First, so that an interrupted build is still ours.
     _record(folder, _Record(earlier.files | this.files, earlier.pages | this.pages))
     # The folder may be live: what others point to comes first, and the worker last.
-    for name in sorted(site, key=lambda n: (not n.startswith(IMMUTABLE), n == SERVICE_WORKER)):
+    pointed_to = (IMMUTABLE, MODELS)
+    for name in sorted(site, key=lambda n: (not n.startswith(pointed_to), n == SERVICE_WORKER)):
         _put(folder / name, site[name])
     for name in earlier.files - this.files:
         (folder / name).unlink(missing_ok=True)
@@ -142,11 +171,8 @@ def _record(folder: Path, record: _Record) -> None:
     _put(folder / RECORD, json.dumps(record._asdict(), indent=1, default=sorted).encode())
 
 
-def _put(target: Path, file: bytes | Path) -> None:
+def _put(target: Path, file: bytes | Path | Part) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.draft")
-    if isinstance(file, Path):
-        shutil.copyfile(file, draft)
-    else:
-        draft.write_bytes(file)
+    draft.write_bytes(content_of(file))
     draft.replace(target)

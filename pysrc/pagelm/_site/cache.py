@@ -1,10 +1,13 @@
 """Folders that are slow to make, shared by every run on this machine."""
 
 import hashlib
+import json
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -31,7 +34,10 @@ def key_of(*inputs: object) -> str:
 
 
 def cached(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
-    """The folder that `fill` filled for this key. It appears complete or not at all."""
+    """The folder that `fill` filled for this key. It appears complete or not at all.
+
+    One that has since lost a file raises `SiteError`, and is made again by the next call.
+    """
     shelf = cache_dir() / kind
     entry = shelf / key
     if not entry.is_dir():
@@ -42,21 +48,61 @@ def cached(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
                 shutil.rmtree(draft, ignore_errors=True)  # Left by a run that was interrupted.
                 draft.mkdir()
                 fill(draft)
+                _write_inventory(draft, _inventory_of(entry))
                 draft.rename(entry)
                 _prune(shelf)
+    _check_inventory(entry)
     entry.touch()
     return entry
+
+
+def discard_damaged(entry: Path, name: str) -> SiteError:
+    """Remove an entry whose file `name` is not as it was made, and give the error to raise."""
+    with FileLock(entry.parent / "lock"):
+        _remove(entry)
+    return SiteError(f"{entry / name} is missing or incomplete. Run this again to make it anew.")
+
+
+def _inventory_of(entry: Path) -> Path:
+    return entry.with_name(f"{entry.name}.json")
+
+
+def _write_inventory(folder: Path, inventory: Path) -> None:
+    files = filter(Path.is_file, folder.rglob("*"))
+    sizes = {file.relative_to(folder).as_posix(): file.stat().st_size for file in files}
+    inventory.write_text(json.dumps(sizes), encoding="utf-8")
+
+
+def _check_inventory(entry: Path) -> None:
+    """A disk cleaner or a virus scanner may have removed a single file."""
+    if not _inventory_of(entry).exists():  # Version 0.1.0 wrote none.
+        return
+    for name, size in json.loads(_inventory_of(entry).read_bytes()).items():
+        file = entry / name
+        if not file.is_file() or file.stat().st_size != size:
+            raise discard_damaged(entry, name)
 
 
 def _prune(shelf: Path) -> None:
     entries = sorted(filter(Path.is_dir, shelf.iterdir()), key=os.path.getmtime)
     for entry in entries[:-_ENTRIES_KEPT]:
+        with suppress(PermissionError):  # Windows will not move a folder that is being read.
+            _remove(entry)
+
+
+def _remove(entry: Path) -> None:
+    draft = entry.with_name("draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(FileNotFoundError):  # Another run has just removed it.
         # Renamed first, so that a half-deleted entry never passes for a whole one.
-        shutil.rmtree(entry.rename(shelf / "draft"))
+        shutil.rmtree(entry.rename(draft), ignore_errors=True)
+    _inventory_of(entry).unlink(missing_ok=True)
 
 
 def program(name: str) -> str:
-    if found := shutil.which(name):
+    # On Windows, Python 3.12.0 would find the shell script that lies beside npm.cmd.
+    is_batch_file = sys.platform == "win32" and name == "npm"
+    if found := (is_batch_file and shutil.which("npm.cmd")) or shutil.which(name):
         return found
     raise SiteError(f"{name} is not on PATH. Install Node.js with npm, from https://nodejs.org.")
 

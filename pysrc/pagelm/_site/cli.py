@@ -29,6 +29,8 @@ _EMBEDDING_MODEL = "REPO|FILE"
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     try:
+        if options.distribution and not options.package:
+            raise InputError("--distribution is where packages come from. Give --package too.")
         if options.command == "serve":
             _serve(options)
         else:
@@ -45,7 +47,7 @@ def _serve(options: argparse.Namespace) -> None:
     choices = [_language_model(spec) for spec in (*larger, *options.extra_model)]
     embedding = _embedding_model(options.embedding_model)
     with SiteServer(options.port, model, _report, choices=choices, embedding=embedding) as server:
-        server.site = assemble(_report)
+        server.site = assemble(_report, packages=options.package, distribution=options.distribution)
         print(f"pagelm is ready at {server.url}", flush=True)
         if not options.no_open:
             # Some browsers do not return until they are closed.
@@ -63,7 +65,16 @@ def _build(options: argparse.Namespace) -> None:
         embedding = _embedding_model(options.embedding_model)
     elif model:
         embedding = _usual_embedding_model()
-    build(options.folder, model, _report, choices=choices, embedding=embedding)
+    build(
+        options.folder,
+        model,
+        _report,
+        choices=choices,
+        embedding=embedding,
+        packages=options.package,
+        distribution=options.distribution,
+        isolate=options.isolate,
+    )
     print(f"The site is in {options.folder}")
 
 
@@ -137,7 +148,24 @@ def _parser() -> argparse.ArgumentParser:
         metavar=_EMBEDDING_MODEL,
         help=f"include an embedding model ({DEFAULT_EMBEDDING_MODEL} if none is named)",
     )
+    static.add_argument(
+        "--isolate",
+        action="store_true",
+        help="give your own pages threads in every browser; they can then embed no other origin",
+    )
     for command in (serve, static):
+        command.add_argument(
+            "--package",
+            action="append",
+            default=[],
+            metavar="NAME|PATH",
+            help="add a package from PyPI, or a wheel, folder or module of yours; can be repeated",
+        )
+        command.add_argument(
+            "--distribution",
+            metavar="DIR|URL",
+            help="Pyodide's own distribution, for packages with compiled code such as pandas",
+        )
         command.add_argument(
             "--extra-model",
             action="append",

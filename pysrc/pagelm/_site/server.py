@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
+from socketserver import TCPServer
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
@@ -17,6 +18,7 @@ from pagelm._core.errors import PagelmError
 from pagelm._site.cache import Progress, SiteError
 from pagelm._site.catalogue import Catalogue
 from pagelm._site.models import ModelSource
+from pagelm._site.parts import LIST_SUFFIX, list_of_parts, model_name_in, split
 from pagelm._site.site import IMMUTABLE, MODEL_INFO, MODELS, Site, content_of, model_json
 
 _LOOPBACK = r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?"
@@ -78,6 +80,11 @@ class SiteServer(ThreadingHTTPServer):
         self.on_progress = on_progress
         self._catalogue = Catalogue(on_progress)
         self.url = f"http://127.0.0.1:{self.server_port}/"
+
+    def server_bind(self) -> None:
+        # HTTPServer's own asks DNS for this machine's name, which on macOS can take half a minute.
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
     def describe_models(self, role: str) -> bytes:
         """The content of model.json, once the models of `role` have been looked up."""
@@ -165,7 +172,9 @@ class _Handler(BaseHTTPRequestHandler):
             role = parse_qs(self.path.partition("?")[2]).get("for", ["model"])[0]
             self._send(HTTPStatus.OK, headers, self.server.describe_models(role))
             return
-        if not (model := self.server.find_model(name.removeprefix(MODELS))):
+        name = name.removeprefix(MODELS)
+        file_name = model_name_in(name)
+        if not (model := self.server.find_model(file_name)):
             self._refuse(HTTPStatus.NOT_FOUND, "The site has no such model.", headers)
             return
         try:
@@ -174,10 +183,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.on_progress(str(error))
             self._refuse(HTTPStatus.BAD_GATEWAY, str(error), headers)
             return
-        with file.open("rb") as weights:
-            self._start(HTTPStatus.OK, headers | {"Content-Type": _BINARY}, file.stat().st_size)
-            if self.command == "GET":
-                shutil.copyfileobj(weights, self.wfile)
+        binary = headers | {"Content-Type": _BINARY}
+        if name == file_name + LIST_SUFFIX:
+            headers["Content-Type"] = _TYPES[".json"]
+            self._send(HTTPStatus.OK, headers, list_of_parts(file, file_name))
+        elif part := split(file, file_name).get(name):
+            self._send(HTTPStatus.OK, binary, part.read_bytes())
+        elif name == file_name:
+            with file.open("rb") as weights:
+                self._start(HTTPStatus.OK, binary, file.stat().st_size)
+                if self.command == "GET":
+                    shutil.copyfileobj(weights, self.wfile)
+        else:
+            self._refuse(HTTPStatus.NOT_FOUND, "The model has no such part.", headers)
 
     def _refuse(self, status: HTTPStatus, why: str, headers: dict[str, str] | None = None) -> None:
         self._send(status, {**(headers or {}), "Content-Type": _TEXT}, why.encode())

@@ -3,14 +3,16 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pagelm._site.cache import Progress
+from pagelm._site.cache import Progress, key_of
 from pagelm._site.image import dependency_image, pagelm_image
 from pagelm._site.models import ModelInfo
-from pagelm._site.vendor import NPM, vendor_files
+from pagelm._site.packages import ENTRIES, owners_packages
+from pagelm._site.parts import LIST_SUFFIX, Part
+from pagelm._site.vendor import LOCK, NPM, vendor_files
 from pagelm._site.wheel import WEB, files_under, make_wheel, package_files
 
 # URL relative to the site's root -> its content, or the file that holds it.
@@ -23,10 +25,17 @@ MODEL_INFO = "model.json"
 SERVICE_WORKER = "service-worker.js"
 
 
-def assemble(on_progress: Progress, *, offline: bool = False) -> Site:
+def assemble(
+    on_progress: Progress,
+    *,
+    offline: bool = False,
+    packages: Sequence[str] = (),
+    distribution: str | None = None,
+) -> Site:
     """Everything but the models. Only what is not cached yet needs the network."""
     package = package_files()
     vendor = vendor_files(on_progress)
+    added = owners_packages(packages, distribution, vendor, on_progress) if packages else None
     dependencies = dependency_image(vendor, on_progress)
     image = pagelm_image(_for_page(package), dependencies, on_progress)
 
@@ -47,12 +56,28 @@ def assemble(on_progress: Progress, *, offline: bool = False) -> Site:
         entry = archives[file.stem] = _manifest_entry(file, content)
         site[entry["url"]] = content
     manifest = {"version": NPM["pyodide"], "pyodide": pyodide, "offline": offline, **archives}
+    if added:
+        manifest["added"] = _add_packages(site, added, vendor)
     site["manifest.js"] = f"export default {json.dumps(manifest, sort_keys=True)};\n".encode()
     return site
 
 
-def content_of(file: bytes | Path) -> bytes:
-    return file.read_bytes() if isinstance(file, Path) else file
+def _add_packages(site: Site, added: Path, vendor: Path) -> dict[str, Any]:
+    """Add them with a lock file that lists them too, and give the manifest's entry for them."""
+    entries = json.loads((added / ENTRIES).read_bytes())
+    lock = json.loads((vendor / "pyodide" / LOCK).read_bytes())
+    for name, entry in entries.items():
+        # A folder each, so that an edit of one costs visitors no download of the others.
+        path = f"added-{entry['sha256'][:12]}/{entry['file_name']}"
+        site[IMMUTABLE + path] = added / entry["file_name"]
+        lock["packages"][name] = entry | {"file_name": f"../{path}"}  # From Pyodide's own folder.
+    url = f"{IMMUTABLE}lock-{key_of(lock)}.json"
+    site[url] = json.dumps(lock).encode()
+    return {"lock": url, "names": list(entries)}
+
+
+def content_of(file: bytes | Path | Part) -> bytes:
+    return file if isinstance(file, bytes) else file.read_bytes()
 
 
 def model_json(
@@ -73,7 +98,8 @@ def model_json(
 
 def _model_entry(model: ModelInfo | str | None) -> dict[str, Any]:
     if isinstance(model, ModelInfo):
-        return {"name": model.name, "url": MODELS + model.file_name, "size": model.size}
+        url = MODELS + model.file_name
+        return {"name": model.name, "url": url, "size": model.size, "parts": url + LIST_SUFFIX}
     return {"url": None, "reason": model} if model else {"name": None, "url": None, "size": None}
 
 

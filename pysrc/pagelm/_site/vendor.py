@@ -14,7 +14,7 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
-from pagelm._site.cache import Progress, cached, key_of, program, run
+from pagelm._site.cache import Progress, cached, discard_damaged, key_of, program, run
 
 NPM = {
     "pyodide": "314.0.8",
@@ -29,6 +29,18 @@ NPM = {
 PYTHON_VERSION = "3.14"
 PLATFORM = "pyemscripten_2026_0_wasm32"
 CONSTRAINTS = Path(__file__).with_name("constraints.txt")
+LOCK = "pyodide-lock.json"
+# What a requirement's marker sees in the page.
+_PAGE = {
+    "implementation_name": "cpython",
+    "os_name": "posix",
+    "platform_machine": "wasm32",
+    "platform_python_implementation": "CPython",
+    "platform_system": "Emscripten",
+    "python_full_version": f"{PYTHON_VERSION}.2",
+    "python_version": PYTHON_VERSION,
+    "sys_platform": "emscripten",
+}
 
 # Listed in full because pip cannot resolve them: jsonschema asks for rpds-py, which has no wheel
 # for this platform.
@@ -54,23 +66,28 @@ LAZY_PACKAGES = ("annotated-types", "pydantic", "pydantic-core", "typing-inspect
 _FILE_READERS = ("et-xmlfile", "openpyxl", "pypdf")
 _WHEELS = (*PAGE_PACKAGES, *LAZY_PACKAGES, *_FILE_READERS, "micropip")
 
-# Folder of the site -> patterns under node_modules.
+# File of the site -> one under node_modules. nginx and others give .mjs a type that a browser will
+# not run, so pagelm loads only .js. Pyodide's folder also stays whole under its usual names, which
+# its copies must contain: it recognises its own stack frames by them.
 _NPM_FILES = {
-    "pyodide": ("pyodide/pyodide.mjs", "pyodide/pyodide.asm.*", "pyodide/python_stdlib.zip"),
-    "pyscript": ("@pyscript/core/dist/*.js", "@pyscript/core/dist/*.css"),
-    "wllama": ("@wllama/wllama/esm/index.js", "@wllama/wllama/esm/wasm/wllama.wasm"),
-    "onnx": (
-        "onnxruntime-web/dist/ort.wasm.min.mjs",
-        "onnxruntime-web/dist/ort-wasm-simd-threaded.mjs",
-        "onnxruntime-web/dist/ort-wasm-simd-threaded.wasm",
-        "@huggingface/tokenizers/dist/tokenizers.min.mjs",
-    ),
-}
-# File of the site -> one under node_modules whose own name says nothing.
-_RENAMED_NPM_FILES = {
+    "pyodide/pyodide.mjs": "pyodide/pyodide.mjs",
+    "pyodide/pyodide.mjs.js": "pyodide/pyodide.mjs",
+    "pyodide/pyodide.asm.mjs": "pyodide/pyodide.asm.mjs",
+    "pyodide/pyodide.asm.mjs.js": "pyodide/pyodide.asm.mjs",
+    "pyodide/pyodide.asm.wasm": "pyodide/pyodide.asm.wasm",
+    "pyodide/python_stdlib.zip": "pyodide/python_stdlib.zip",
+    "pyscript/core.js": "@pyscript/core/dist/core.js",
+    "wllama/index.js": "@wllama/wllama/esm/index.js",
+    "wllama/wllama.wasm": "@wllama/wllama/esm/wasm/wllama.wasm",
+    "onnx/ort.js": "onnxruntime-web/dist/ort.wasm.min.mjs",
+    "onnx/ort-wasm-simd-threaded.js": "onnxruntime-web/dist/ort-wasm-simd-threaded.mjs",
+    "onnx/ort-wasm-simd-threaded.wasm": "onnxruntime-web/dist/ort-wasm-simd-threaded.wasm",
+    "onnx/tokenizers.js": "@huggingface/tokenizers/dist/tokenizers.min.mjs",
     "onnx/jinja.js": "@huggingface/jinja/dist/index.js",
     "onnx/xgrammar.js": "@mlc-ai/web-xgrammar/lib/index.js",
 }
+# The rest of PyScript, whose names change with each version.
+_PYSCRIPT_FILES = ("@pyscript/core/dist/*.js", "@pyscript/core/dist/*.css")
 
 
 def npm_install(packages: Mapping[str, str], on_progress: Progress) -> Path:
@@ -91,19 +108,20 @@ def vendor_files(on_progress: Progress) -> Path:
 
     def fill(folder: Path) -> None:
         modules = npm_install(NPM, on_progress)
-        for name, patterns in _NPM_FILES.items():
-            (folder / name).mkdir()
-            for pattern in patterns:
-                for file in modules.glob(pattern):
-                    shutil.copyfile(file, folder / name / file.name)
-        for name, original in _RENAMED_NPM_FILES.items():
+        for name, original in _NPM_FILES.items():
+            if not (modules / original).is_file():
+                raise discard_damaged(modules.parent, f"node_modules/{original}")
+            (folder / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(modules / original, folder / name)
+        for pattern in _PYSCRIPT_FILES:
+            for file in modules.glob(pattern):
+                shutil.copyfile(file, folder / "pyscript" / file.name)
         on_progress("Fetching the page's Python packages with pip")
-        _download_wheels(folder / "pyodide")
-        lock = json.loads((modules / "pyodide/pyodide-lock.json").read_bytes())
+        download_wheels(["--constraint", str(CONSTRAINTS), *_WHEELS], folder / "pyodide")
+        lock = json.loads((modules / "pyodide" / LOCK).read_bytes())
         lock["packages"] = {name: _lock_entry(name, folder) for name in _WHEELS}
-        (folder / "pyodide/pyodide-lock.json").write_text(json.dumps(lock))
-        for file in [*folder.glob("*/*.wasm"), folder / "pyodide/pyodide.asm.mjs"]:
+        (folder / "pyodide" / LOCK).write_text(json.dumps(lock))
+        for file in [*folder.glob("*/*.wasm"), folder / "pyodide/pyodide.asm.mjs.js"]:
             Path(f"{file}.gz").write_bytes(gzip.compress(file.read_bytes()))
 
     return cached(
@@ -119,11 +137,36 @@ def unpack_wheels(names: Iterable[str], vendor: Path, target: Path) -> None:
             wheel.extractall(target, used)
 
 
-def _download_wheels(folder: Path) -> None:
+def download_wheels(requirements: Iterable[str], folder: Path) -> None:
+    """Fetch the wheels that run in a page, without those that they need."""
     download = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
     target = ["--platform", PLATFORM, "--python-version", PYTHON_VERSION]
-    pinned = ["--constraint", str(CONSTRAINTS), *_WHEELS]
-    run("fetch packages with pip", [*download, *target, *pinned], cwd=folder)
+    run("fetch packages with pip", [*download, *target, *requirements], cwd=folder)
+
+
+def applies_in_page(requirement: Requirement, extras: Iterable[str] = ()) -> bool:
+    marker = requirement.marker
+    return not marker or any(marker.evaluate(_PAGE | {"extra": each}) for each in ("", *extras))
+
+
+def read_wheel(wheel: Path) -> tuple[dict[str, Any], list[Requirement]]:
+    """Its entry for Pyodide's lock file, but for `depends`, and all of its requirements."""
+    name, version, *_ = parse_wheel_filename(wheel.name)
+    with zipfile.ZipFile(wheel) as archive:
+        roots = list(zipfile.Path(archive).iterdir())
+        if not (infos := [root for root in roots if root.name.endswith(".dist-info")]):
+            raise ValueError("it has no .dist-info folder")
+        requirements = list(map(Requirement, PathDistribution(infos[0]).requires or ()))
+    entry = {
+        "name": name,
+        "version": str(version),
+        "file_name": wheel.name,
+        "sha256": hashlib.sha256(wheel.read_bytes()).hexdigest(),
+        "imports": [root.name.removesuffix(".py") for root in roots if root not in infos],
+        "install_dir": "site",
+        "package_type": "package",
+    }
+    return entry, requirements
 
 
 def _wheel(name: str, vendor: Path) -> Path:
@@ -133,23 +176,6 @@ def _wheel(name: str, vendor: Path) -> Path:
 
 def _lock_entry(name: str, vendor: Path) -> dict[str, Any]:
     """With these in its lock file, Pyodide and micropip need no other origin."""
-    wheel = _wheel(name, vendor)
-    with zipfile.ZipFile(wheel) as archive:
-        roots = {root.name: root for root in zipfile.Path(archive).iterdir()}
-        info = next(roots.pop(root) for root in list(roots) if root.endswith(".dist-info"))
-        requirements = map(Requirement, PathDistribution(info).requires or ())
-    needed = {
-        canonicalize_name(requirement.name)
-        for requirement in requirements
-        if not requirement.marker or requirement.marker.evaluate({"python_version": PYTHON_VERSION})
-    }
-    return {
-        "name": name,
-        "version": str(parse_wheel_filename(wheel.name)[1]),
-        "file_name": wheel.name,
-        "sha256": hashlib.sha256(wheel.read_bytes()).hexdigest(),
-        "depends": sorted(needed.intersection(_WHEELS)),
-        "imports": [root.removesuffix(".py") for root in roots],
-        "install_dir": "site",
-        "package_type": "package",
-    }
+    entry, requirements = read_wheel(_wheel(name, vendor))
+    needed = {canonicalize_name(each.name) for each in requirements if applies_in_page(each)}
+    return entry | {"depends": sorted(needed.intersection(_WHEELS))}

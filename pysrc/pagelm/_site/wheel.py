@@ -37,9 +37,10 @@ def package_files() -> dict[str, bytes]:
     return contents
 
 
-def make_wheel(files: Mapping[str, bytes]) -> tuple[str, bytes]:
-    """The name and content of a wheel. An installation has no project for a build tool to read."""
-    info = f"{_stem()}.dist-info"
+def make_wheel(files: Mapping[str, bytes], stem: str | None = None) -> tuple[str, bytes]:
+    """The name and content of a wheel, by default pagelm's, from files that have no project."""
+    stem = stem or _stem()
+    info = f"{stem}.dist-info"
     files = {**files, f"{info}/WHEEL": _WHEEL_INFO.encode()}
     record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
     files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
@@ -47,7 +48,7 @@ def make_wheel(files: Mapping[str, bytes]) -> tuple[str, bytes]:
     with zipfile.ZipFile(wheel, "w") as archive:
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    return f"{_stem()}-{_TAG}.whl", wheel.getvalue()
+    return f"{stem}-{_TAG}.whl", wheel.getvalue()
 
 
 def _stem() -> str:

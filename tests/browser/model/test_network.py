@@ -19,7 +19,7 @@ RUN = """async ({ messages, best }) => {
       .map((name) => from(`open-model/${name}.js`)));
   const members = await readBundle(document.querySelector("input").files[0]);
   const json = async (name) => JSON.parse(await members.get(name).text());
-  const libraries = { ...await from("onnx/tokenizers.min.mjs"), ...await from("onnx/jinja.js") };
+  const libraries = { ...await from("onnx/tokenizers.js"), ...await from("onnx/jinja.js") };
   const files = [await json("tokenizer.json"), await json("tokenizer_config.json")];
   const tokens = new Vocabulary(libraries, ...files).encodeChat({ messages }, { open: true });
   const settings = await json("pagelm-model.json");

@@ -14,7 +14,7 @@ serve({
   async load({ blob, threads, mostWindow }) {
     const [ort, { Tokenizer }, { Template }] = await Promise.all([
       loadRuntime(threads),
-      ...["tokenizers.min.mjs", "jinja.js", "xgrammar.js"].map(library),
+      ...["tokenizers.js", "jinja.js", "xgrammar.js"].map(library),
     ]);
     const libraries = { ort, Tokenizer, Template, xgrammar: globalThis.xgrammar };
     const members = await readBundle(blob).catch((error) => {

@@ -34,7 +34,10 @@ _OBSTACLES = {
     "relay-gone": ("The page's relay to the built-in model has gone.", _START_THE_RELAY),
     "insecure": (
         "LanguageModel needs a secure origin, and this one is insecure.",
-        "Serve the page over HTTPS or from localhost.",
+        ForVisitors(
+            "Open the page with https:// in place of http://.",
+            programmer="Serve the page over HTTPS or from localhost.",
+        ),
     ),
     "frame": FRAME_FORBIDS,
     "missing": (

@@ -10,8 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 from pagelm._core.errors import InputError, UnavailableError
 from pagelm._site.models.formats import MAGIC_LENGTH, SUFFIXES, check_download, suffix_for
 from pagelm._site.models.source import CachedSource, Plan, Progress, downloading, versioned_name
-
-_SILENCE_SECONDS = 60
+from pagelm._site.network import open_url
 
 
 class UrlSource(CachedSource):
@@ -58,11 +57,8 @@ class UrlSource(CachedSource):
 
     @contextmanager
     def _get(self, headers: dict[str, str]) -> Iterator[HTTPResponse]:
-        from urllib.request import Request, urlopen
-
-        request = Request(self._request_url, headers={"User-Agent": "pagelm", **headers})
         try:
-            with urlopen(request, timeout=_SILENCE_SECONDS) as response:
+            with open_url(self._request_url, headers) as response:
                 yield response
         except (OSError, HTTPException) as error:
             raise self._failure(str(error)) from error
