@@ -30,6 +30,18 @@ class Line:
         return cls(work, *figures, f"{ours / baseline:.3f} x", f"{most} x", ours <= most * baseline)
 
 
+def print_table(lines):
+    """Gives whether every target was met."""
+    print("| Work | pagelm | Baseline | Result | Target, at most |\n|---|---|---|---|---|")
+    all_met = True
+    for line in lines:
+        target = line.target if line.met else f"{line.target} (**missed**)"
+        cells = (line.work, line.ours, line.baseline, line.result, target)
+        print("|", " | ".join(cells), "|", flush=True)
+        all_met &= line.met
+    return all_met
+
+
 class Bench:
     def __init__(self, browser, server, repeats):
         self.browser = browser

@@ -21,7 +21,7 @@ def measure():
     from playwright.sync_api import sync_playwright
 
     from bench import documents, open_model, starting, streaming
-    from bench.harness import Bench
+    from bench.harness import Bench, print_table
     from browsers import launch, running, site_server
 
     every_row = (
@@ -40,18 +40,11 @@ def measure():
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")
 
-    missed = False
     with running(site_server()) as server, sync_playwright() as playwright:
         bench = Bench(launch(playwright), server, options.repeats)
         print(f"Chromium {bench.browser.version}, {os.cpu_count()} cores, {platform.platform()}\n")
-        print("| Work | pagelm | Baseline | Result | Target, at most |\n|---|---|---|---|---|")
-        for name in options.rows or rows:
-            for line in rows[name](bench):
-                target = line.target if line.met else f"{line.target} (**missed**)"
-                cells = (line.work, line.ours, line.baseline, line.result, target)
-                print("|", " | ".join(cells), "|", flush=True)
-                missed |= not line.met
-    sys.exit(missed)
+        lines = (line for name in options.rows or rows for line in rows[name](bench))
+        sys.exit(not print_table(lines))
 
 
 if __name__ == "__main__":
