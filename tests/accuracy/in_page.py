@@ -21,9 +21,10 @@ async def answer(model, *, text, schema=None, examples=(), tools=None):
 async def first_call(model, text, declarations):
     """The call that the answer opens with, or None if it opens with words."""
     tools = [pagelm.tool(lambda **_: None, requires_approval=True, **each) for each in declarations]
-    async with await model.conversation(tools=tools) as chat, chat.stream(text) as stream:
+    chat = await model.conversation(tools=tools)
+    async with chat.stream(text) as stream:
         async for event in stream:
             if isinstance(event, pagelm.TextDelta):
                 return {"output": None}
-        calls = [{"name": call.name, "arguments": call.arguments} for call in chat.pending]
+    calls = [{"name": call.name, "arguments": call.arguments} for call in chat.pending]
     return {"output": calls[0] if calls else None}

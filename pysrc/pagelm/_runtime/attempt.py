@@ -78,10 +78,10 @@ class Attempt:
 
     async def run(self, constraint: Any) -> None:
         timeout, began = self._state.engine.settings.timeout, time.monotonic()
-        constraint = constraint and self._tied_to_text(constraint)
         try:
             async with deadline(timeout) as extend:
                 session, new, new_tokens = await self._seat()
+                constraint = constraint and self._tied_to_text(constraint)  # now that it fits
                 extend()
                 before = session.usage
                 try:

@@ -37,6 +37,7 @@ class Request:
         history: What the session had read before.
         messages: What it was fed now.
         constraint: The JSON Schema that the answer was held to, or None.
+        examples: The worked examples that the session began with, as (question, answer).
 
     Example:
         >>> script = ScriptedModel(lambda request: request.text.upper())
@@ -46,6 +47,7 @@ class Request:
     history: tuple[Message, ...]
     messages: tuple[Message, ...]
     constraint: Any
+    examples: tuple[tuple[str, str], ...] = ()
 
     @property
     def text(self) -> str:
@@ -174,9 +176,10 @@ class _ScriptedSession(Session):
     ) -> AsyncGenerator[list[Chunk], None]:
         if (needed := self.usage + await self.measure(messages)) > self.window:
             raise ContextOverflowError.of(needed, self.window)
-        request = Request(self._spec.system, self._history, tuple(messages), constraint)
+        spec = self._spec
+        request = Request(spec.system, self._history, tuple(messages), constraint, spec.examples)
         pieces: Iterable[Piece] = self._model._reply_to(request)
-        if self._spec.tools and not self._spec.native_tools:
+        if spec.tools and not spec.native_tools:
             pieces = as_prompted(list(pieces))
         draft = Draft()
         try:

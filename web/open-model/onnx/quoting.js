@@ -43,7 +43,7 @@ export class Sources {
   }
 
   #stretches(lineWeight) {
-    const { text, midPhrase, nextLine } = this.#form;
+    const { text, nextLine } = this.#form;
     const symbols = (this.#symbols ??= symbolsOf(text.trim()));
     const source = { symbols, gains: [] };
     const starts = [];
@@ -51,8 +51,7 @@ export class Sources {
     for (const [at, { text, endsLine }] of symbols.entries()) {
       if (endsLine) source.gains[at] = nextLine * lineWeight(++line);
       if (text === " " || !isBoundary(symbols, at)) continue;
-      const weight = lineWeight(line) * (beginsPhrase(symbols, at) ? 1 : midPhrase);
-      starts.push({ source, start: at, at, due: "", weight });
+      starts.push({ source, start: at, at, due: "", weight: lineWeight(line) });
     }
     return starts;
   }
@@ -97,7 +96,7 @@ function symbolsOf(text) {
 
 function symbolOf(piece) {
   if (/[\r\n]/.test(piece)) return { text: " ", endsLine: true, spellings: [" ", ", ", "\\n"] };
-  if (!piece.trim()) return { text: " ", isWide: piece !== " ", spellings: [" "] };
+  if (!piece.trim()) return { text: " ", spellings: [" "] };
   const cases = [piece, piece.toLowerCase(), piece.toUpperCase()];
   const spellings = cases.map((each) => bytesOf(JSON.stringify(each).slice(1, -1)));
   const escaped = piece.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -109,13 +108,6 @@ function isBoundary(symbols, at) {
   const pair = [symbols[at - 1].text, symbols[at].text];
   const alike = [WORD, DIGIT].some((kind) => pair.every((text) => kind.test(text)));
   return !alike || UNSPACED.test(pair.join(""));
-}
-
-/** At a line's beginning, unless a comma carries the line before over; in a column; after a label. */
-function beginsPhrase(symbols, at) {
-  const [earlier, last] = [symbols[at - 2]?.text, symbols[at - 1]];
-  if (last?.endsLine) return earlier !== ",";
-  return !last || last.isWide || last.text === ":" || (last.text === " " && earlier === ":");
 }
 
 function advanced(match, byte) {

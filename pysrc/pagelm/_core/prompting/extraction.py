@@ -67,7 +67,8 @@ def extraction_prompt(
     form: Form | None,
 ) -> ExtractionPrompt:
     if form and profile.choosing:
-        pairs = tuple((each.text, _json(form.spelled(n))) for n, each in enumerate(examples))
+        shown = _last_that_fit(examples, profile.choosing.example_characters)
+        pairs = tuple((each.text, _json(form.spelled(each))) for each in shown)
         return ExtractionPrompt(_joined(system, f"{_TASK}\n{_shown(schema)}"), pairs)
     if not profile.imitates:
         task = f"{_TASK} Reply with JSON only:\n{schema.outline}"
@@ -83,6 +84,16 @@ def extraction_prompt(
     ours = _EXAMPLES + _LIST_EXAMPLES if fields.startswith("[") else _EXAMPLES
     pairs = tuple((wording(each.text), _json(each.value)) for each in examples)
     return ExtractionPrompt(_joined(_TASK, system), pairs or ours, wording)
+
+
+def _last_that_fit(examples: Sequence[WorkedExample], room: int) -> Sequence[WorkedExample]:
+    """The others still guide the form, which takes no room in the window."""
+    shown = []
+    for example in reversed(examples):
+        if (size := len(example.text) + len(_json(example.value))) <= room:
+            shown.append(example)
+            room -= size
+    return shown[::-1]
 
 
 def _shown(schema: Schema) -> str:

@@ -29,12 +29,12 @@ class Choosing:
     leave_for_text: float = 0.01
     leave_for_number: float = 0.02
     leave_for_integer: float = 0.2
-    # In a text of short lines, the weight of a value that begins within a phrase.
-    mid_phrase: float = 0.05
     # The weight of going on past a line's end, which a model is too ready to stop at.
     next_line: float = 3.0
     # How much it counts that a line is like those that hold the field in the examples.
     likeness: float = 12.0
+    # How much of the examples the model reads itself. This is about half of its window.
+    example_characters: int = 4000
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from pagelm._core.documents.evidence import Span, TextIndex, quotable
 from pagelm._core.errors import InputError
 from pagelm._core.schema import Schema, as_json
+from pagelm._core.schema.values import Path
 
 Examples = Iterable[tuple[str, Any]]
 
@@ -14,6 +17,12 @@ Examples = Iterable[tuple[str, Any]]
 class WorkedExample:
     text: str
     value: Any  # as plain JSON
+
+    @cached_property
+    def places(self) -> dict[Path, list[Span]]:
+        """Everywhere that the text has each string and number of the value."""
+        index = TextIndex(self.text)
+        return {path: list(index.spans(each)) for path, each in quotable(self.value)}
 
 
 def checked_examples(

@@ -7,6 +7,7 @@ for an address. But lines that hold the same field look alike, and that is cheap
 import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from pagelm._core.documents.evidence import Span
 
@@ -71,6 +72,12 @@ def line_scores(tables: Sequence[list[list[float]]], holding: Sequence[set[int]]
                 best[index in lines] = max(best[index in lines], likeness)
         scores.append(best[True] - best[False])
     return scores
+
+
+def with_lines_ahead(scores: Sequence[float]) -> list[float]:
+    """The score of the best run of lines from each on. A value is begun before they are read."""
+    runs = accumulate(reversed(scores), lambda ahead, score: score + max(ahead, 0))
+    return list(runs)[::-1]
 
 
 def _grams(line: str) -> _Features:
