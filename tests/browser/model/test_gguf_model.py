@@ -5,6 +5,8 @@ import pytest
 from browser.model.open_model_page import page_with_model, script
 from gguf_models import gguf_model
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def tab(browser_with):

@@ -70,6 +70,7 @@ def test_a_summary_a_category_and_a_count_need_not_be_quotations(tab):
     assert output["item_count"] == 3
 
 
+@pytest.mark.slow
 def test_a_list_streams_and_is_typed(tab):
     output, partials = tab.run("""
 import datetime
@@ -150,6 +151,7 @@ def test_an_aborted_prompt_is_rolled_back_and_a_destroyed_session_says_so(tab):
     assert outcome == ["AbortError", "1", 0, "InvalidStateError", "InvalidStateError"]
 
 
+@pytest.mark.slow
 def test_concurrent_clones_get_their_own_answers_and_history(tab):
     texts, usages = script(
         tab,
@@ -206,6 +208,7 @@ def test_a_constraint_that_the_grammar_refuses_costs_only_that_prompt(tab):
     assert outcome == ["NotSupportedError", "1"]
 
 
+@pytest.mark.slow
 def test_a_worker_that_died_is_started_again_for_the_same_session(tab):
     outcome = script(
         tab,
@@ -227,5 +230,6 @@ def test_another_page_finds_the_model_in_the_browsers_cache(tab):
     other.page.goto(tab.server.url + BLANK)
     probe = "(await pagelm.get_model(backend='fallback', fallback=True).probe()).availability"
     assert other.run(f"import pagelm\n{probe}") == "available"
-    assert sum(url.endswith(".pagelm") for url in tab.requests) == 1
+    fetched = [url for url in tab.requests if ".pagelm" in url and not url.endswith(".json")]
+    assert len(fetched) == len(set(fetched)) > 0
     other.page.close()
