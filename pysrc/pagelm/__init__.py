@@ -1,4 +1,20 @@
-"""A dependable language model on the visitor's own device, for Python in the browser."""
+"""A dependable language model on the visitor's own device, for Python in the browser.
+
+Begin with `get_model()`, which gives a `Model`. Its methods extract, classify, prompt and open a
+`Conversation`. Every error that pagelm raises on purpose is a `PagelmError`.
+
+The components are in `pagelm.ui`, and the scripted model is in `pagelm.testing`. For a server or a
+model of your own see `pagelm.backends`, and for JupyterLite and marimo see `pagelm.notebook`.
+
+Attributes:
+    Event: The type of anything that a `Stream` gives. More kinds may be added.
+    Part: The type of anything that a `Message` is made of.
+
+Example:
+    >>> model = pagelm.get_model(fallback=True)
+    >>> await model.load()
+    >>> bill = await model.extract("Harbour Cafe thanks you. Total: $12.50", Bill)
+"""
 
 from ._api.conversation import Conversation
 from ._api.model import Model

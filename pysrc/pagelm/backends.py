@@ -1,4 +1,12 @@
-"""For `get_model(backend=...)`: a model on a server, and the classes for writing your own."""
+"""For `get_model(backend=...)`: a model on a server, and the classes for writing your own.
+
+To write one, subclass `Backend` and `TranscriptSession`. docs/backends.md has a whole example.
+
+Attributes:
+    Availability: The type of "unavailable", "downloadable", "downloading" and "available".
+    Chunk: The type of what a session yields: a piece of text, or a whole `ToolCall`.
+    OnProgress: The type of a function that is called with fractions from 0 to 1.
+"""
 
 from ._core.prompting.draft import Chunk
 from ._core.prompting.fingerprint import SessionSpec

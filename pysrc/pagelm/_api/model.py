@@ -46,7 +46,15 @@ _UNCHANGED: Any = object()
 
 
 class Model:
-    """Made by `pagelm.get_model()`."""
+    """A language model with its session cache. `pagelm.get_model()` makes one; share it.
+
+    Call `load()` once, from a click. No other method downloads. To stop a call, cancel its task.
+
+    Example:
+        >>> model = pagelm.get_model(fallback=True)
+        >>> await model.load()
+        >>> reply = await model.prompt("Name a fruit.")
+    """
 
     def __init__(
         self, engine: Engine, embedder: Embedder, find: FindBackends, backend: Any, fallback: Any
@@ -62,7 +70,7 @@ class Model:
 
     @property
     def capabilities(self) -> Capabilities:
-        """The last known value, without I/O."""
+        """What the last probe found. Reading it does no I/O."""
         return self._engine.capabilities
 
     async def probe(
@@ -308,14 +316,22 @@ class Model:
     ) -> Extraction[Any]:
         """Extract, and say where each value stands and how likely it is to be right.
 
-        The arguments and the errors are those of `extract()`.
+        Args:
+            text: What to read.
+            schema: A dataclass, a JSON Schema, or anything else that `Schema` takes.
+            system: Further instructions.
+            examples: Pairs of another text and its right value.
+            attachments: Images or sounds to read with the text.
 
         Returns:
             The value, with its spans and confidences.
 
+        Raises:
+            PagelmError: Those of `extract()`.
+
         Example:
             >>> found = await model.extract_with_evidence(text, Bill)
-            >>> found.spans["/total"], found.confidence["/total"]
+            >>> span, sure = found.spans["/total"], found.confidence["/total"]
         """
         request = extraction_request(schema, _system(system), examples)
         reply = await ask_with_evidence(self._engine, request, Prompt(text, attachments))
@@ -332,15 +348,23 @@ class Model:
     ) -> Stream:
         """Extract, and show the value as it grows.
 
-        The arguments and the errors are those of `extract()`.
+        Args:
+            text: What to read.
+            schema: A dataclass, a JSON Schema, or anything else that `Schema` takes.
+            system: Further instructions.
+            examples: Pairs of another text and its right value.
+            attachments: Images or sounds to read with the text.
 
         Returns:
             A stream with `PartialOutput` events. Its reply has the value and the evidence.
 
+        Raises:
+            PagelmError: Those of `extract()`, here or while the stream is entered or read.
+
         Example:
             >>> async with model.extract_stream(text, Bill) as stream:
             ...     async for event in stream:
-            ...         show(event)
+            ...         print(event)
         """
         request = extraction_request(schema, _system(system), examples)
         return Stream(partial(ask_with_evidence, self._engine, request, Prompt(text, attachments)))
@@ -531,29 +555,123 @@ class Model:
     async def summarize(
         self, text: str, *, length: str | None = None, on_progress: OnProgress | None = None
     ) -> Reply:
-        """Summarise a text of any length. `length` is "short", "medium" or "long"."""
+        """Summarise a text of any length, with Chrome's `Summarizer` or else the language model.
+
+        Args:
+            text: What to summarise. One that does not fit the window is read piece by piece.
+            length: "short", "medium" or "long".
+            on_progress: Called with the share that is done, from 0 to 1.
+
+        Returns:
+            A reply whose `text` is the summary, and whose `api` says who wrote it.
+
+        Raises:
+            InputError: The text is empty, or `length` is something else.
+            OutputError: The summaries of the pieces were hardly shorter than the text.
+            PagelmError: The others of `prompt()`.
+
+        Example:
+            >>> summary = (await model.summarize(text, length="short")).text
+        """
         return await self._tasks.summarize(text, length, on_progress)
 
     async def translate(self, text: str, to: str, *, source: str | None = None) -> Reply:
+        """Translate a text, with Chrome's `Translator` or else the language model.
+
+        Args:
+            text: What to translate.
+            to: A language tag, such as "fr" or "pt-BR".
+            source: The text's language. Without it, `Translator` is used only if
+                `LanguageDetector` is loaded and sure of the language.
+
+        Returns:
+            A reply whose `text` is the translation.
+
+        Raises:
+            InputError: The text is empty, or a language tag is malformed.
+            PagelmError: The others of `prompt()`.
+
+        Example:
+            >>> french = (await model.translate("Good morning", to="fr")).text
+        """
         return await self._tasks.translate(text, to, source)
 
     async def detect_language(self, text: str) -> Reply:
-        """The reply's text is a language tag, such as "fr"."""
+        """Name a text's language, with Chrome's `LanguageDetector` or else the language model.
+
+        Args:
+            text: What to look at.
+
+        Returns:
+            A reply whose `text` is a tag such as "fr", or "und" if the detector is unsure.
+
+        Raises:
+            PagelmError: Those of `prompt()`.
+
+        Example:
+            >>> tag = (await model.detect_language("Bonjour à tous")).text
+        """
         return await self._tasks.run("detect_language", text)
 
     async def write(
         self, text: str, *, tone: str | None = None, length: str | None = None
     ) -> Reply:
-        """`tone` is "formal", "neutral" or "casual"; `length` is "short", "medium" or "long"."""
+        """Write a new text, with Chrome's `Writer` or else the language model.
+
+        Args:
+            text: What to write about.
+            tone: "formal", "neutral" or "casual".
+            length: "short", "medium" or "long".
+
+        Returns:
+            A reply whose `text` is what was written.
+
+        Raises:
+            InputError: The text is empty, or an option is something else.
+            PagelmError: The others of `prompt()`.
+
+        Example:
+            >>> note = (await model.write("Thank Ada for the flowers", tone="casual")).text
+        """
         return await self._tasks.run("write", text, tone=tone, length=length)
 
     async def rewrite(
         self, text: str, *, tone: str | None = None, length: str | None = None
     ) -> Reply:
-        """`tone` is "more-formal" or "more-casual"; `length` is "shorter" or "longer"."""
+        """Say the same in other words, with Chrome's `Rewriter` or else the language model.
+
+        Args:
+            text: What to rewrite.
+            tone: "more-formal", "as-is" or "more-casual".
+            length: "shorter", "as-is" or "longer".
+
+        Returns:
+            A reply whose `text` is the new wording.
+
+        Raises:
+            InputError: The text is empty, or an option is something else.
+            PagelmError: The others of `prompt()`.
+
+        Example:
+            >>> polite = (await model.rewrite("Send it now.", tone="more-formal")).text
+        """
         return await self._tasks.run("rewrite", text, tone=tone, length=length)
 
     async def proofread(self, text: str) -> Reply:
+        """Correct spelling and grammar, with Chrome's `Proofreader` or else the language model.
+
+        Args:
+            text: What to correct.
+
+        Returns:
+            A reply whose `text` is the corrected text.
+
+        Raises:
+            PagelmError: Those of `prompt()`.
+
+        Example:
+            >>> corrected = (await model.proofread("Their going home.")).text
+        """
         return await self._tasks.run("proofread", text)
 
     async def conversation(
@@ -578,6 +696,7 @@ class Model:
             InputError: `messages` are not a history.
             SchemaError: A tool cannot be used.
             StorageError: It cannot be read, or has a history although `messages` were given.
+            TypeError: `store` is not a store.
 
         Example:
             >>> chat = await model.conversation(id="notes", store=IndexedDBStore())
@@ -592,12 +711,21 @@ class Model:
         return await open_conversation(self._engine, id, store, system, tools, messages)
 
     def stats(self) -> Stats:
+        """Report the cache's hits and misses, its sessions, and the latest timings.
+
+        Example:
+            >>> hits = model.stats().hits
+        """
         cache = self._engine.cache
         sessions, timings = cache.describe(), tuple(self._engine.timings)
         return Stats(cache.hits, cache.misses, cache.evictions, len(sessions), sessions, timings)
 
     async def dispose(self) -> None:
-        """Destroy every session. Requests in flight fail; later ones build what they need."""
+        """Destroy every session. Requests in flight fail; later ones build what they need.
+
+        Example:
+            >>> await model.dispose()
+        """
         self._engine.cache.clear()
 
     def _prompting(

@@ -7,9 +7,17 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class Problem:
-    """One reason why a value was rejected. `path` is a JSON Pointer; "" is the whole value.
+    """One reason why a value was rejected.
 
-    `keyword` is the JSON Schema keyword that the value breaks, such as "minimum", if there is one.
+    Attributes:
+        path: A JSON Pointer to the part that is wrong. "" is the whole value.
+        message: What is wrong with it.
+        keyword: The JSON Schema keyword that it breaks, such as "minimum", if there is one.
+
+    Example:
+        >>> (problem,) = Schema(list[int]).problems([1, "two"])
+        >>> problem.path, problem.keyword
+        ('/1', 'type')
     """
 
     path: str
@@ -42,11 +50,21 @@ def about_conversation(id: str, what: str) -> ForVisitors:
 class PagelmError(Exception):
     """The base of every pagelm error. Its message is its cause, then its advice.
 
-    `cause` says what happened, and suits any reader. `advice` says what the programmer can do
-    about it, and may be empty.
+    Args:
+        *args: The cause, as for any exception.
+        advice: What the programmer can do about it. It may be empty.
+
+    Attributes:
+        cause: What happened, in words that suit any reader.
+        records: What `extract_all()` had found before the error.
+
+    Example:
+        >>> try:
+        ...     await model.prompt("")
+        ... except pagelm.PagelmError as error:
+        ...     box.textContent = error.cause
     """
 
-    # What `extract_all()` had found before the error.
     records: Sequence[Any] = ()
 
     def __init__(self, *args: object, advice: str = "") -> None:
@@ -58,15 +76,42 @@ class PagelmError(Exception):
 
 
 class UnavailableError(PagelmError):
-    """No model can answer here, or not yet."""
+    """No model can answer here, or not yet.
+
+    Example:
+        >>> try:
+        ...     await model.load()
+        ... except pagelm.UnavailableError as error:
+        ...     box.textContent = error.cause
+    """
 
 
 class SchemaError(PagelmError):
-    """A schema or a tool definition cannot be used."""
+    """A schema or a tool definition cannot be used. It is raised before the model is asked.
+
+    Example:
+        >>> try:
+        ...     Schema({"type": "text"})
+        ... except pagelm.SchemaError as error:
+        ...     box.textContent = error.cause
+    """
 
 
 class OutputError(PagelmError):
-    """The model's text is not a valid answer. `raw` is that text."""
+    """The model's text is not a valid answer.
+
+    Args:
+        message: The cause.
+        raw: The model's text.
+        problems: Each `Problem` that was found in it.
+        advice: What the programmer can do about it.
+
+    Example:
+        >>> try:
+        ...     Schema(list[int]).parse('[1, "two"]')
+        ... except pagelm.OutputError as error:
+        ...     wrong = [problem.path for problem in error.problems]
+    """
 
     def __init__(
         self, message: str, *, raw: str = "", problems: Iterable[Problem] = (), advice: str = ""
@@ -77,7 +122,20 @@ class OutputError(PagelmError):
 
 
 class ContextOverflowError(PagelmError):
-    """The input needs `requested` tokens and the model has room for `window`."""
+    """The input does not fit the model's window.
+
+    Args:
+        message: The cause.
+        requested: How many tokens the input needs, if that is known.
+        window: How many the model has room for, if that is known.
+        advice: What the programmer can do about it.
+
+    Example:
+        >>> try:
+        ...     bills = await model.extract(text, list[Bill])
+        ... except pagelm.ContextOverflowError:
+        ...     bills = await model.extract_all(text, Bill)
+    """
 
     def __init__(
         self,
@@ -93,6 +151,16 @@ class ContextOverflowError(PagelmError):
 
     @classmethod
     def of(cls, requested: int | None, window: int | None) -> "ContextOverflowError":
+        """Make the error with its usual message, as a back end does when a request is too long.
+
+        Args:
+            requested: How many tokens the input needs, or None.
+            window: How many the model has room for, or None.
+
+        Example:
+            >>> pagelm.ContextOverflowError.of(5000, 4096).cause
+            'The input needs 5000 tokens and the model has room for 4096.'
+        """
         needs = f"{requested} tokens" if requested else "too many tokens"
         room = f"the model has room for {window}" if window else "does not fit the model's window"
         return cls(
@@ -104,7 +172,19 @@ class ContextOverflowError(PagelmError):
 
 
 class BackendError(PagelmError):
-    """The model failed. If `transient`, the same request may succeed later."""
+    """The model failed, or refused to answer.
+
+    Args:
+        message: The cause.
+        transient: Whether the same request may succeed later.
+        advice: What the programmer can do about it.
+
+    Example:
+        >>> try:
+        ...     reply = await chat.prompt("Book it")
+        ... except pagelm.BackendError as error:
+        ...     retry_button.hidden = not error.transient
+    """
 
     def __init__(self, message: str, *, transient: bool = False, advice: str = "") -> None:
         super().__init__(message, advice=advice)
@@ -112,12 +192,33 @@ class BackendError(PagelmError):
 
 
 class StorageError(PagelmError):
-    """A conversation could not be read or written."""
+    """A conversation could not be read or written. What was stored before is unchanged.
+
+    Example:
+        >>> try:
+        ...     await store.import_json("Not an export")
+        ... except pagelm.StorageError as error:
+        ...     box.textContent = error.cause
+    """
 
 
 class BusyError(PagelmError):
-    """The conversation is in the middle of a turn, here or in another tab."""
+    """The conversation is in the middle of a turn, here or in another tab.
+
+    Example:
+        >>> try:
+        ...     await chat.resume()
+        ... except pagelm.BusyError:
+        ...     box.textContent = "Another tab is answering."
+    """
 
 
 class InputError(PagelmError, ValueError):
-    """A file or an attachment cannot be read, or is past a limit."""
+    """A text, a file, an attachment or another argument cannot be used, or is past a limit.
+
+    Example:
+        >>> try:
+        ...     await pagelm.read_document(b"", name="invoice.pdf")
+        ... except pagelm.InputError as error:
+        ...     box.textContent = error.cause
+    """

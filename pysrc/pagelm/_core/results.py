@@ -20,9 +20,28 @@ LANGUAGE_MODEL = "LanguageModel"
 
 @dataclass(frozen=True)
 class Capabilities:
-    """What has been proved about a model. `None` means not known yet.
+    """What a probe has proved about a model. A field is None until it is known.
 
-    `reason` says why the model is not available. `cause` and `advice` are its two halves.
+    Attributes:
+        availability: "unavailable", "downloadable", "downloading" or "available".
+        reason: Why the model is not available, and what to do.
+        backend: "built-in" for the first choice of model, and "fallback" for any other.
+        tools: Whether it has native tool calls. Tools work without them too.
+        response_constraint: Whether it can be held to a schema while it writes.
+        image: Whether it takes images.
+        audio: Whether it takes sound.
+        is_echo: Whether it is Chromium's placeholder, which only repeats the prompt.
+        context_window: How many tokens it can hold.
+        name: Its name, as a page shows it.
+        download_size: How many bytes `load()` would fetch.
+        evidence: How each of these was proved, by the field's name.
+        cause: The first half of `reason`, which says what is wrong.
+        advice: The second half of `reason`, which says what to do.
+        sampling_mode: Whether it heeds a mode that is given as `sampling`.
+
+    Example:
+        >>> found = await model.probe(trial=False)
+        >>> needs_download = found.availability == "downloadable"
     """
 
     availability: Availability | None = None
@@ -44,7 +63,17 @@ class Capabilities:
 
 @dataclass(frozen=True)
 class Usage:
-    """What the model read and wrote, failed attempts included."""
+    """What the model read and wrote, failed attempts included.
+
+    Attributes:
+        input_tokens: How many tokens it read.
+        output_tokens: How many it wrote. Those of a failed attempt are estimated.
+        requests: How often it was asked.
+
+    Example:
+        >>> Usage(20, 5, 1) + Usage(30, 7, 1)
+        Usage(input_tokens=50, output_tokens=12, requests=2)
+    """
 
     input_tokens: int = 0
     output_tokens: int = 0
@@ -62,9 +91,22 @@ class Usage:
 class Reply:
     """How a call ended.
 
-    `text` is all that the model said during the call, `output` the validated value if there was a
-    schema, and `messages` the turn from its prompt on. `backend` and `api` say who answered.
-    An extraction's reply has `spans` and `confidence`, as an `Extraction` has.
+    Attributes:
+        text: All that the model said during the call.
+        output: The validated value, if there was a schema.
+        status: "done", "needs_approval" if the turn has paused, or "step_limit" if it had to
+            answer after `max_steps` steps with tool calls.
+        messages: The turn, from its prompt on.
+        usage: What the model read and wrote.
+        backend: "built-in" if the first choice of model answered, and "fallback" otherwise.
+        api: "LanguageModel", or the task API that answered, such as "Translator".
+        spans: For an extraction, as in an `Extraction`.
+        confidence: For an extraction, as in an `Extraction`.
+        language_confidence: How sure `LanguageDetector` was of its best guess, from 0 to 1.
+
+    Example:
+        >>> reply = await model.prompt("How many legs has a spider?", schema=int)
+        >>> legs = reply.output
     """
 
     text: str
@@ -76,7 +118,6 @@ class Reply:
     api: str = LANGUAGE_MODEL
     spans: Mapping[str, Span | None] = field(default_factory=dict, hash=False)
     confidence: Mapping[str, float | None] = field(default_factory=dict, hash=False)
-    # How sure LanguageDetector was of its best guess, from 0 to 1.
     language_confidence: float | None = None
 
 
@@ -160,6 +201,21 @@ class BatchResult:
 
 @dataclass(frozen=True)
 class SessionInfo:
+    """One session in a model's cache.
+
+    Attributes:
+        fingerprint: A digest of all that shapes it, such as the system prompt and the tools.
+        kind: "warm" if it has read only instructions and is there to be cloned, "call" if it
+            serves a one-shot call, "conversation", or the name of a task API.
+        hits: How often it has been reused.
+        in_use: Whether a request has it now.
+        idle_seconds: How long ago it was last used.
+        context_usage: How many tokens it holds.
+
+    Example:
+        >>> tokens = sum(session.context_usage for session in model.stats().sessions)
+    """
+
     fingerprint: str
     kind: str
     hits: int
@@ -170,7 +226,16 @@ class SessionInfo:
 
 @dataclass(frozen=True)
 class Timing:
-    """Seconds from the start of one request, with its session's set-up included."""
+    """How long one request took, with its session's set-up included.
+
+    Attributes:
+        first_chunk: Seconds until the answer began.
+        total: Seconds until it ended.
+        cached: Whether its session came from the cache.
+
+    Example:
+        >>> waits = [timing.first_chunk for timing in model.stats().timings]
+    """
 
     first_chunk: float
     total: float
@@ -179,6 +244,21 @@ class Timing:
 
 @dataclass(frozen=True)
 class Stats:
+    """What a model's session cache has done.
+
+    Attributes:
+        hits: How often a cached session was reused.
+        misses: How often one had to be built.
+        evictions: How many were destroyed for lack of room, or because they were idle.
+        live_sessions: How many exist now.
+        sessions: Details of each.
+        timings: The last 50 requests, oldest first.
+
+    Example:
+        >>> stats = model.stats()
+        >>> summary = f"{stats.hits} hits, {stats.misses} misses"
+    """
+
     hits: int
     misses: int
     evictions: int
@@ -189,7 +269,17 @@ class Stats:
 
 @dataclass(frozen=True)
 class ConversationInfo:
-    """A stored conversation. Times are seconds since the epoch."""
+    """A stored conversation, as `Store.list()` gives it.
+
+    Attributes:
+        id: What to open it by.
+        title: Its first prompt, unless it has been renamed.
+        created: When it began, in seconds since 1970.
+        updated: When it was last written to, in seconds since 1970.
+
+    Example:
+        >>> titles = {info.id: info.title for info in await store.list()}
+    """
 
     id: str
     title: str

@@ -20,7 +20,24 @@ _NAME = re.compile(r"[^\W\d][\w.-]{0,63}")
 
 
 class Tool(Generic[P, R]):
-    """A function that the model may call. It can still be called like the function."""
+    """A function that the model may call, as `tool()` makes it. You can still call it yourself.
+
+    Args:
+        function: A plain or async function.
+        name: What the model calls it. By default, the function's name.
+        description: When to use it. By default, the function's docstring.
+        schema: Its arguments. By default, the function's type hints.
+        requires_approval: Whether the turn pauses before it runs.
+        idempotent: Whether it may run again after a reload cut it short.
+        timeout: After how many seconds it is cancelled, and the model is told that it failed.
+
+    Raises:
+        SchemaError: It has no description, or its name, schema or timeout cannot be used.
+
+    Example:
+        >>> pagelm.Tool(forecast, name="weather", timeout=5)
+        <Tool weather>
+    """
 
     def __init__(
         self,
@@ -118,11 +135,24 @@ def tool(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 def tool(function: Any = None, /, **options: Any) -> Any:
-    """Make a tool of a plain or async function.
+    """Give a tool its options. A function that needs none can be passed as a tool as it is.
 
-    Its name, description and schema come from the function's name, docstring and type hints unless
-    they are given. `requires_approval` pauses the turn before it runs. An `idempotent` tool may run
-    again after a reload cut it short. After `timeout` seconds the model is told that it failed.
+    Args:
+        function: A plain or async function. Leave it out to get a decorator.
+        **options: Those of `Tool`: `name`, `description`, `schema`, `requires_approval`,
+            `idempotent` and `timeout`.
+
+    Returns:
+        The `Tool`, or a decorator that makes one.
+
+    Raises:
+        SchemaError: It has no description, or its name, schema or timeout cannot be used.
+
+    Example:
+        >>> @pagelm.tool(requires_approval=True)
+        ... def delete_note(note_id: int) -> str:
+        ...     "Delete one note."
+        ...     return f"Note {note_id} is deleted."
     """
     return functools.partial(Tool, **options) if function is None else Tool(function, **options)
 

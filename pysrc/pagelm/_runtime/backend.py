@@ -133,18 +133,40 @@ class Session(ABC):
         Raises:
             BackendError: The model failed. If it is `transient`, the request is made again.
             ContextOverflowError: There is no room. Old turns are trimmed, and it is made again.
+
+        Example:
+            >>> async def generate(self, messages, constraint):
+            ...     yield ["You said: ", messages[-1].text]
         """
 
     async def measure(self, messages: Sequence[Message]) -> int:
-        """How many tokens `messages` would take. The default counts four characters as one."""
+        """Count the tokens that messages would take. The default counts four characters as one.
+
+        Args:
+            messages: What may be fed to the session next.
+
+        Example:
+            >>> async def measure(self, messages):
+            ...     return sum(len(message.text.split()) for message in messages)
+        """
         return estimate_size(messages)
 
     async def clone(self) -> "Session | None":
-        """An independent copy, or None, the default, to have a session created afresh."""
+        """An independent copy, or None, the default, to have a session created afresh.
+
+        Example:
+            >>> async def clone(self):
+            ...     return copy.deepcopy(self)
+        """
         return None
 
     def destroy(self) -> None:  # noqa: B027
-        """Free what the session holds. It may be called in the middle of a request."""
+        """Free what the session holds. It may be called in the middle of a request.
+
+        Example:
+            >>> def destroy(self):
+            ...     self.connection.close()
+        """
 
 
 class Backend(ABC):
@@ -172,36 +194,103 @@ class Backend(ABC):
 
         Raises:
             CannotStartError: The model cannot run on this device.
+
+        Example:
+            >>> async def create(self, spec, history):
+            ...     return Counting(spec, history)
         """
 
     async def describe(self) -> Description:
-        """The model's name and size. The default is the name of the class."""
+        """The model's name and size. The default is the name of the class.
+
+        Example:
+            >>> async def describe(self):
+            ...     return Description("Parrot", download_size=2_000_000)
+        """
         return Description(type(self).__name__)
 
     async def availability(self, spec: SessionSpec) -> Availability:
-        """Whether a session for `spec` can be made. The default refuses task APIs and media."""
+        """Say whether a session can be made. The default refuses task APIs and attachments.
+
+        Args:
+            spec: What the session would be created with.
+
+        Example:
+            >>> async def availability(self, spec):
+            ...     return await super().availability(spec) if self.weights else "downloadable"
+        """
         return "unavailable" if spec.stateless or spec.modalities else "available"
 
     async def explain_unavailable(self, spec: SessionSpec) -> str | UnavailableError:
-        """Why `availability` said "unavailable": the cause alone, or an error that has advice."""
+        """Say why `availability` said "unavailable": the cause alone, or an error that has advice.
+
+        Args:
+            spec: What `availability` was asked about.
+
+        Example:
+            >>> async def explain_unavailable(self, spec):
+            ...     return "This device has too little memory."
+        """
         return f"{(await self.describe()).name} is unavailable."
 
     async def reads_tools(self, spec: SessionSpec) -> bool:
-        """Whether sessions take `spec.tools` and yield `ToolCall`s. If not, tools are prompted."""
+        """Say whether sessions take `spec.tools` and yield `ToolCall`s. If not, tools are prompted.
+
+        Args:
+            spec: What a session would be created with.
+
+        Example:
+            >>> async def reads_tools(self, spec):
+            ...     return True
+        """
         return False
 
     async def reads_sampling_mode(self, spec: SessionSpec) -> bool:
-        """Whether sessions heed `spec.options["samplingMode"]`."""
+        """Say whether sessions heed `spec.options["samplingMode"]`.
+
+        Args:
+            spec: What a session would be created with.
+
+        Example:
+            >>> async def reads_sampling_mode(self, spec):
+            ...     return True
+        """
         return False
 
     async def download(self, spec: SessionSpec, on_progress: OnProgress) -> None:  # noqa: B027
-        """Fetch what `spec` needs, and report fractions from 0 to 1. Only `load()` calls it."""
+        """Fetch the model. Only `load()` calls this, and the default does nothing.
+
+        Args:
+            spec: What a session will be created with.
+            on_progress: To be called with fractions from 0 to 1.
+
+        Raises:
+            BackendError: The download failed.
+            CannotStartError: The model cannot run on this device.
+
+        Example:
+            >>> async def download(self, spec, on_progress):
+            ...     self.weights = await fetch_weights(on_progress)
+        """
 
     async def decode(self, source: object, media_type: str) -> Media:
-        """Tell an image from a sound. The default goes by a file's first bytes.
+        """Tell whether an attachment is an image or a sound. The default goes by its first bytes.
+
+        Args:
+            source: The attachment: bytes, or the object that the caller gave.
+            media_type: Its media type, or "" if that is not known.
+
+        Returns:
+            An `Image` or an `Audio`.
 
         Raises:
             InputError: It is neither.
+
+        Example:
+            >>> async def decode(self, source, media_type):
+            ...     if media_type == "image/svg+xml":
+            ...         return pagelm.Image(source, media_type)
+            ...     return await super().decode(source, media_type)
         """
         for kind, signature in _SIGNATURES.items():
             if isinstance(source, bytes) and re.match(signature, source, re.DOTALL):

@@ -42,18 +42,43 @@ class Embedder(ABC):
 
         Raises:
             BackendError: The model failed. If it is `transient`, the request is made again.
+
+        Example:
+            >>> async def embed(self, texts):
+            ...     return self.encoder.encode(texts).tolist()
         """
 
     async def describe(self) -> Description:
-        """The model's name and size. The default is the name of the class."""
+        """The model's name and size. The default is the name of the class.
+
+        Example:
+            >>> async def describe(self):
+            ...     return Description("Vowel counts")
+        """
         return Description(type(self).__name__)
 
     async def availability(self) -> Availability:
-        """Whether `embed` can be called. It may raise `UnavailableError`, to say why not."""
+        """Whether `embed` can be called. It may raise `UnavailableError`, to say why not.
+
+        Example:
+            >>> async def availability(self):
+            ...     return "available" if self.encoder else "downloadable"
+        """
         return "available"
 
     async def download(self, on_progress: OnProgress) -> None:  # noqa: B027
-        """Fetch the model, and report fractions from 0 to 1. Only `load()` calls it."""
+        """Fetch the model. Only `load(task="classify")` calls this, and the default does nothing.
+
+        Args:
+            on_progress: To be called with fractions from 0 to 1.
+
+        Raises:
+            BackendError: The download failed.
+
+        Example:
+            >>> async def download(self, on_progress):
+            ...     self.encoder = await fetch_encoder(on_progress)
+        """
 
 
 class EmbedderHandle:

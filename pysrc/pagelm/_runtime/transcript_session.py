@@ -53,6 +53,10 @@ class TranscriptSession(Session):
         Yields:
             Pieces of text and whole `ToolCall`s, and `Likelihoods` if it has them.
             An empty string is a sign of life.
+
+        Example:
+            >>> async def reply(self, transcript, constraint):
+            ...     yield f"You said: {transcript[-1].text}"
         """
 
     async def generate(
@@ -70,7 +74,15 @@ class TranscriptSession(Session):
         self.usage += self._size([*messages, answer])
 
     def count(self, text: str) -> int:
-        """How many tokens `text` takes. The default counts four bytes of UTF-8 as one."""
+        """Count the tokens of a text. The default counts four bytes of UTF-8 as one.
+
+        Args:
+            text: The system prompt, or one message.
+
+        Example:
+            >>> def count(self, text):
+            ...     return len(tokenizer.encode(text))
+        """
         return estimate_tokens(len(text.encode(errors="replace")))
 
     async def measure(self, messages: Sequence[Message]) -> int:

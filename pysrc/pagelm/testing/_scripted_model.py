@@ -104,21 +104,45 @@ class ScriptedModel(Backend):
         return len(self._sessions)
 
     def add(self, *replies: Scripted) -> None:
-        """Put more replies at the end of the script."""
+        """Put more replies at the end of the script.
+
+        Args:
+            *replies: As the constructor takes them.
+
+        Example:
+            >>> script.add("One more thing.")
+        """
         self._replies.extend(replies)
 
     def release(self) -> None:
-        """Let every stalled reply go on."""
+        """Let every stalled reply go on.
+
+        Example:
+            >>> script.release()
+        """
         for session in self._sessions:
             session.woken.set()
 
     def destroy_sessions(self) -> None:
-        """Destroy every session, as the browser may at any moment."""
+        """Destroy every session, as the browser may at any moment.
+
+        Example:
+            >>> script.destroy_sessions()
+            >>> script.live_sessions
+            0
+        """
         for session in list(self._sessions):
             session.destroy()
 
     def fail_next_session(self, fault: Fail | None = None) -> None:
-        """Make the next attempt to create a session fail."""
+        """Make the next attempt to create a session fail.
+
+        Args:
+            fault: The browser's error. The default is transient.
+
+        Example:
+            >>> script.fail_next_session(Fail("NotAllowedError", "Requires a user gesture."))
+        """
         self._create_faults.append(fault or Fail())
 
     async def describe(self) -> Description:

@@ -44,6 +44,9 @@ class _Component:
         Raises:
             InputError: No element matches `target`.
             UnavailableError: This script runs in a worker, which has no page.
+
+        Example:
+            >>> component = Chat().mount("#box")
         """
         parent = _place(target)
         self.remove()
@@ -59,7 +62,11 @@ class _Component:
         return self
 
     def remove(self) -> None:
-        """Take the component off the page, abort its work and free what it holds."""
+        """Take the component off the page, abort its work and free what it holds.
+
+        Example:
+            >>> component.remove()
+        """
         if view := self._view:
             self._view = None
             if getattr(view.element, "_attach", None) == self._attach:  # it was not taken over
@@ -124,9 +131,7 @@ class Chat(_Component):
         SchemaError: One of the tools cannot be described to a model.
 
     Example:
-        ```python
-        chat = Chat(system="You take bookings.", tools=[book_table], fallback=True).mount("#box")
-        ```
+        >>> chat = Chat(system="You take bookings.", tools=[book_table], fallback=True).mount("#box")
     """
 
     _view_class = ChatView
@@ -183,12 +188,20 @@ class Chat(_Component):
         self._view.text = text
 
     def focus(self) -> None:
-        """Put the cursor in the text box."""
+        """Put the cursor in the text box.
+
+        Example:
+            >>> Chat().mount("#box").focus()
+        """
         if self._view:
             self._view["input"].focus()
 
     async def stop(self) -> None:
-        """Stop the turn, as the button does, and wait until it has let go of the conversation."""
+        """Stop the turn, as the button does, and wait until it has let go of the conversation.
+
+        Example:
+            >>> await component.stop()
+        """
         if self._view:
             await self._view.settle()
 
@@ -208,10 +221,8 @@ class Extract(_Component):
         SchemaError: The schema cannot be used.
 
     Example:
-        ```python
-        form = Extract(Booking, fallback=True).mount("#box")
-        form.text = "A table for four, for Ada."
-        ```
+        >>> form = Extract(Booking, fallback=True).mount("#box")
+        >>> form.text = "A table for four, for Ada."
     """
 
     _view_class = ExtractView
@@ -264,7 +275,13 @@ class Extract(_Component):
         self._configure("examples", tuple(examples))
 
     def run(self) -> None:
-        """Begin to extract, as the button does. The element's events tell how it ends."""
+        """Begin to extract, as the button does. The element's events tell how it ends.
+
+        Example:
+            >>> form = Extract(Bill).mount("#box")
+            >>> form.text = "Harbour Cafe thanks you. Total: $12.50"
+            >>> form.run()
+        """
         if isinstance(self._view, ExtractView):
             self._view.on_run()
 
@@ -290,9 +307,7 @@ class ModelBar:
         servers: Whether to offer a server on the visitor's machine too, beside the open model.
 
     Example:
-        ```python
-        ModelBar(fallback=True).mount("header")
-        ```
+        >>> ModelBar(fallback=True).mount("header")
     """
 
     def __init__(self, *, fallback: Any = None, servers: bool = False) -> None:
@@ -318,6 +333,9 @@ class ModelBar:
         Raises:
             InputError: No element matches `target`.
             UnavailableError: This script runs in a worker, which has no page.
+
+        Example:
+            >>> bar = ModelBar(fallback=True).mount("header")
         """
         element = _place(target)
         self.remove()
@@ -333,7 +351,11 @@ class ModelBar:
         return self
 
     def remove(self) -> None:
-        """Take the bar off the page."""
+        """Take the bar off the page.
+
+        Example:
+            >>> bar.remove()
+        """
         if view := self._view:
             self.element.remove()
             self._view = None

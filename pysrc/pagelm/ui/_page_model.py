@@ -13,11 +13,9 @@ class PageModel:
     Every `PageModel()` in a page stands for the same one.
 
     Example:
-        ```python
-        page = PageModel()
-        await page.usable()  # the visitor loads a model in the bar
-        reply = await page.model.prompt("Name a colour.")
-        ```
+        >>> page = PageModel()
+        >>> await page.usable()  # the visitor loads a model in the bar
+        >>> reply = await page.model.prompt("Name a colour.")
     """
 
     def __init__(self) -> None:
@@ -43,11 +41,18 @@ class PageModel:
 
         Raises:
             UnavailableError: There is no model that the visitor could load.
+
+        Example:
+            >>> await PageModel().usable()
         """
         await self._loader.usable()
 
     def probe(self) -> None:
-        """Have the model examined afresh. Subscribers hear when that begins and ends."""
+        """Have the model examined afresh. Subscribers hear when that begins and ends.
+
+        Example:
+            >>> PageModel().probe()
+        """
         self._loader.probe()
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
@@ -59,5 +64,9 @@ class PageModel:
         Returns:
             A function that ends the subscription. The model's sessions are destroyed when the
             last subscriber and the last component have gone.
+
+        Example:
+            >>> page = PageModel()
+            >>> stop = page.subscribe(lambda: print(page.state))
         """
         return self._loader.subscribe(listener)

@@ -15,6 +15,9 @@ class IndexedDBStore(Store):
     Args:
         name: The database's name. Stores of the same name hold the same conversations.
 
+    Raises:
+        TypeError: `name` is not a string.
+
     Example:
         >>> chat = await model.conversation(id="notes", store=IndexedDBStore("app"))
     """

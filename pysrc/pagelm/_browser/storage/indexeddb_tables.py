@@ -24,11 +24,9 @@ class IndexedDBTables:
         tables: The names of its tables, which are fixed from then on.
 
     Example:
-        ```python
-        saved = pagelm.IndexedDBTables("shop", ["bills"])
-        await saved.write({("bills", ("march", 7)): json.dumps(bill)})
-        march = await saved.read("bills", ("march", ...))
-        ```
+        >>> saved = pagelm.IndexedDBTables("shop", ["bills"])
+        >>> await saved.write({("bills", ("march", 7)): json.dumps(bill)})
+        >>> march = await saved.read("bills", ("march", ...))
     """
 
     def __init__(self, name: str, tables: Iterable[str]) -> None:
@@ -44,6 +42,9 @@ class IndexedDBTables:
 
         Returns:
             The text, or None if nothing is stored there.
+
+        Example:
+            >>> text = await saved.get("bills", ("march", 7))
         """
         return await self._database.get(table, key)
 
@@ -56,6 +57,9 @@ class IndexedDBTables:
 
         Returns:
             The texts that exist, by key.
+
+        Example:
+            >>> march = await saved.read("bills", ("march", ...))
         """
         selections: list[Selection] = [(table, _selected(key)) for key in keys] or [(table, None)]
         return {key: text for rows in await self._database.read(*selections) for key, text in rows}
@@ -68,6 +72,9 @@ class IndexedDBTables:
 
         Raises:
             ValueError: A text was given for a whole group.
+
+        Example:
+            >>> await saved.write({("bills", "latest"): "12.50", ("bills", ("march", ...)): None})
         """
         await self._database.write([_change(*place, text) for place, text in changes.items()])
 
@@ -79,6 +86,9 @@ class IndexedDBTables:
             key: The text's key.
             revise: Gets the stored text or None, and gives the new one. If it raises, nothing
                 is changed.
+
+        Example:
+            >>> await saved.update("bills", "count", lambda count: str(int(count or 0) + 1))
         """
         await self._database.write([Update(table, key, revise)])
 
@@ -93,6 +103,10 @@ class IndexedDBTables:
 
         Raises:
             BusyError: The lock is held, here or in another tab.
+
+        Example:
+            >>> async with saved.lock("tidying"):
+            ...     await saved.write({("bills", ("march", ...)): None})
         """
         return self._tabs.lock(name, self)
 
@@ -104,6 +118,10 @@ class IndexedDBTables:
 
         Returns:
             True if this tab or another one holds it.
+
+        Example:
+            >>> await saved.is_locked("tidying")
+            False
         """
         return await self._tabs.is_locked(name)
 
@@ -112,6 +130,9 @@ class IndexedDBTables:
 
         Args:
             news: A few words that say what, for their `on_change` listeners.
+
+        Example:
+            >>> saved.announce("march")
         """
         self._tabs.announce(Notice(news, "changed", self))
 
@@ -124,6 +145,9 @@ class IndexedDBTables:
 
         Returns:
             A function that stops the listening.
+
+        Example:
+            >>> stop = saved.on_change(print)
         """
         return self._tabs.listen(lambda heard: None if heard.source is self else listener(heard.id))
 

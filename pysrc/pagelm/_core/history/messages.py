@@ -14,12 +14,30 @@ Modality = Literal["image", "audio"]
 
 @dataclass(frozen=True)
 class Text:
+    """Words in a message.
+
+    Attributes:
+        text: The words.
+
+    Example:
+        >>> message = Message("user", [Text("Hello")])
+    """
+
     text: str
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    """The model's request to run a tool. `id` is unique in its conversation."""
+    """The model's request to run a tool.
+
+    Attributes:
+        id: What it is approved or denied by. It is unique in its conversation.
+        name: The tool's name.
+        arguments: The JSON that the model wrote. It is validated before the tool runs.
+
+    Example:
+        >>> questions = [f"Run {call.name} with {call.arguments}?" for call in chat.pending]
+    """
 
     id: str
     name: str
@@ -28,7 +46,17 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ToolResult:
-    """The one answer to a call: a JSON `value`, or an `error` that says why there is none."""
+    """The one answer to a tool call.
+
+    Attributes:
+        call_id: The `id` of that call.
+        name: The tool's name.
+        value: What the tool returned, as JSON data.
+        error: Why there is no value, such as a failure, a denial or an unknown outcome.
+
+    Example:
+        >>> result = ToolResult("call_1", "forecast", {"sky": "rain"})
+    """
 
     call_id: str
     name: str
@@ -38,7 +66,15 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Image:
-    """An encoded image, as it would be in a file."""
+    """An encoded image, as it would be in a file.
+
+    Attributes:
+        data: The file's bytes.
+        media_type: Such as "image/png". It may be empty.
+
+    Example:
+        >>> reply = await model.prompt("What is this?", attachments=[Image(png, "image/png")])
+    """
 
     data: bytes = field(repr=False)
     media_type: str = ""
@@ -46,7 +82,15 @@ class Image:
 
 @dataclass(frozen=True)
 class Audio:
-    """Encoded sound, as it would be in a file."""
+    """Encoded sound, as it would be in a file.
+
+    Attributes:
+        data: The file's bytes.
+        media_type: Such as "audio/wav". It may be empty.
+
+    Example:
+        >>> reply = await model.prompt("What is said?", attachments=[Audio(wav, "audio/wav")])
+    """
 
     data: bytes = field(repr=False)
     media_type: str = ""
@@ -58,7 +102,16 @@ Part = Text | ToolCall | ToolResult | Image | Audio
 
 @dataclass(frozen=True)
 class Message:
-    """One speaker's parts, in the order produced."""
+    """One entry of a conversation's history.
+
+    Attributes:
+        role: "user", "assistant", or "tool" for the results of one step's calls.
+        parts: `Text`, `ToolCall`, `ToolResult`, `Image` and `Audio`, in the order produced.
+
+    Example:
+        >>> Message("user", [Text("Hello")]).text
+        'Hello'
+    """
 
     role: Role
     parts: Sequence[Part]
@@ -68,6 +121,7 @@ class Message:
 
     @property
     def text(self) -> str:
+        """Its `Text` parts, joined."""
         joined = ""
         for part in self.parts:
             if isinstance(part, Text):
@@ -76,6 +130,7 @@ class Message:
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
+        """Its `ToolCall` parts."""
         return tuple(part for part in self.parts if isinstance(part, ToolCall))
 
 

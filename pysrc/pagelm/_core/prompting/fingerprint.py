@@ -18,6 +18,8 @@ class SessionSpec:
     Attributes:
         system: The system prompt.
         examples: Questions and their answers, which the session reads before its history.
+        written_from: What those two were written from. It stands for them in the fingerprint,
+            because prose about a schema changes with the order of the schema's keys.
         tools: Each has a `name`, a `description` and an `inputSchema`.
         native_tools: Whether to declare `tools` to the model. If not, `system` describes them.
         modalities: The kinds of attachment that the session will be given.
@@ -31,8 +33,6 @@ class SessionSpec:
 
     system: str = ""
     examples: tuple[tuple[str, str], ...] = ()
-    # What the two above were written from. It stands for them in the fingerprint, because prose
-    # about a schema changes with the order of the schema's keys.
     written_from: Any = None
     # Each is {name, description, inputSchema}. They are declared to the browser if `native_tools`.
     tools: tuple[Mapping[str, Any], ...] = ()
@@ -49,6 +49,15 @@ class SessionSpec:
         return self.api != LANGUAGE_MODEL
 
     def fingerprint(self, backend: str) -> str:
+        """Give the key under which sessions of this spec are cached.
+
+        Args:
+            backend: What tells this back end from the model's others.
+
+        Example:
+            >>> SessionSpec("Be brief.").fingerprint("a") == SessionSpec().fingerprint("a")
+            False
+        """
         unordered = {
             "tools": sorted(self.tools, key=lambda tool: tool["name"]),
             "modalities": sorted(self.modalities),

@@ -46,6 +46,7 @@ class Store:
 
         Raises:
             StorageError: There is no such conversation, or the store failed.
+            TypeError: `title` is not a string.
 
         Example:
             >>> await store.rename("notes", "Tidying up")
