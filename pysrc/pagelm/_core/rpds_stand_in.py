@@ -1,4 +1,7 @@
-"""The three collections that jsonschema takes from rpds-py, which PyPI lacks for WebAssembly.
+"""The three collections that jsonschema takes from rpds-py, in pure Python.
+
+rpds-py is compiled, and a snapshot cannot hold a compiled module. jsonschema uses it while it is
+imported, so with the real one jsonschema could not be in the snapshot either.
 
 Each change makes a copy. That is cheap here: they hold a schema's few dialects and resources.
 """

@@ -42,8 +42,7 @@ _PAGE = {
     "sys_platform": "emscripten",
 }
 
-# Listed in full because pip cannot resolve them: jsonschema asks for rpds-py, which has no wheel
-# for this platform.
+# Listed in full, because pip would add rpds-py for jsonschema. _core/rpds_stand_in.py replaces it.
 PAGE_PACKAGES = (
     "attrs",
     "charset-normalizer",
