@@ -98,7 +98,7 @@ def test_a_room_imports_only_the_rooms_that_it_is_built_on(room):
 
 
 def test_the_app_uses_only_public_names_and_the_widget_base():
-    parts = {*PACKAGE.glob("_app/*.py"), *folders_in(PACKAGE / "_app")} - {PACKAGE / "_app/chat"}
+    parts = {*PACKAGE.glob("_app/*.py"), *folders_in(PACKAGE / "_app")}
     ours = [each for part in parts for each in imports_in(part) if each[1].startswith("pagelm.")]
     allowed = ("pagelm._app.", "pagelm.ui._base.")
     private = [each for each in ours if "._" in each[1] and not f"{each[1]}.".startswith(allowed)]

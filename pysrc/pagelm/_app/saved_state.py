@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from pagelm import IndexedDBTables, StorageError
-from pagelm.ui._base.settings import read_setting, write_setting
+from pagelm.ui._base.preferences import read_setting, write_setting
 
 VERSION = 1
 NAME = "pagelm-app"

@@ -14,8 +14,8 @@ from pagelm._runtime.backend import Backend, Description, Session
 from pagelm._runtime.transcript_session import TranscriptSession
 
 from .chat_request import TEMPERATURES, chat_request
+from .client import Server, Traits, UnreachableError
 from .failures import NotServedError
-from .server import Server, Traits, UnreachableError
 
 # Ollama's default. It does not say what it has, and cuts a longer prompt without a word.
 _ASSUMED_WINDOW = 4096

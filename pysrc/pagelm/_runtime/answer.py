@@ -12,7 +12,7 @@ from pagelm._core.prompting.forms import Filling, PartWritten
 from pagelm._core.prompting.likelihoods import Likelihoods, Token
 from pagelm._core.schema import read_partial
 
-from .backend import Batch, TruncatedError
+from .backend import Chunks, TruncatedError
 from .report import Report
 
 # A partial value costs a parse of all the text, so one is made when the text has grown by this
@@ -41,12 +41,12 @@ class Answer:
     def shown(self) -> str:
         return "".join(self._shown)
 
-    async def read(self, batches: AsyncGenerator[Batch, None], on_life: Callable[[], None]) -> None:
+    async def read(self, source: AsyncGenerator[Chunks, None], on_life: Callable[[], None]) -> None:
         try:
-            async with aclosing(batches):
-                async for batch in batches:
+            async with aclosing(source):
+                async for chunks in source:
                     on_life()
-                    self._take(batch)
+                    self._take(chunks)
             self.complete = True
             self._show(self._decoder.finish())
         except TruncatedError:
@@ -56,12 +56,12 @@ class Answer:
             raise
         self._offer_partial()
 
-    def _take(self, batch: Batch) -> None:
-        if not batch:
+    def _take(self, chunks: Chunks) -> None:
+        if not chunks:
             return
         now = time.monotonic()
         self.first_chunk_at = self.first_chunk_at or now
-        for chunk in batch:
+        for chunk in chunks:
             if isinstance(chunk, Likelihoods):
                 self.tokens += chunk.tokens
             elif not isinstance(chunk, PartWritten):

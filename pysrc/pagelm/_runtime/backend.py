@@ -19,7 +19,7 @@ from pagelm._core.results import Availability
 
 OnProgress = Callable[[float], object]
 # What a session yields at one time.
-Batch = Sequence[Chunk | Likelihoods | PartWritten]
+Chunks = Sequence[Chunk | Likelihoods | PartWritten]
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -118,7 +118,9 @@ class Session(ABC):
     overflowed: bool = False
 
     @abstractmethod
-    def generate(self, messages: Sequence[Message], constraint: Any) -> AsyncGenerator[Batch, None]:
+    def generate(
+        self, messages: Sequence[Message], constraint: Any
+    ) -> AsyncGenerator[Chunks, None]:
         """Answer, and remember both `messages` and the answer. Closing it aborts the request.
 
         Args:

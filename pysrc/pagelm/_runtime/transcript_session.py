@@ -13,7 +13,7 @@ from pagelm._core.prompting.draft import Chunk, Draft
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.likelihoods import Likelihoods
 
-from .backend import Batch, Session, estimate_tokens
+from .backend import Chunks, Session, estimate_tokens
 
 
 class TranscriptSession(Session):
@@ -61,7 +61,7 @@ class TranscriptSession(Session):
 
     async def generate(
         self, messages: Sequence[Message], constraint: Any
-    ) -> AsyncGenerator[Batch, None]:
+    ) -> AsyncGenerator[Chunks, None]:
         transcript = (*_with_ids_of(messages, self._transcript), *messages)
         draft = Draft()
         async with aclosing(self.reply(transcript, constraint)) as chunks:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pagelm._site.cache import Progress, SiteError, key_of
 from pagelm._site.models import ModelSource
 from pagelm._site.models.formats import GGUF, is_embedding_model, suffix_of
-from pagelm._site.parts import LIST_SUFFIX, MOST_FILE_BYTES, Part, list_of_parts, split
+from pagelm._site.parts import LIST_SUFFIX, MOST_FILE_BYTES, FilePart, list_of_parts, split
 from pagelm._site.site import (
     IMMUTABLE,
     MODEL_INFO,
@@ -58,7 +58,7 @@ def build(
             on_progress(f"Keeping your own {folder / name}")
             site.pop(name, None)
             earlier.files.discard(name)
-    weights: dict[str, bytes | Part] = {}
+    weights: dict[str, bytes | FilePart] = {}
     engines: list[str] = []
     for source in filter(None, (model, *choices, embedding)):
         file = source.prepare(on_progress)
@@ -77,7 +77,7 @@ def build(
     _write({**site, **weights}, folder, earlier)
 
 
-def _model_files(file: Path, name: str) -> dict[str, bytes | Part]:
+def _model_files(file: Path, name: str) -> dict[str, bytes | FilePart]:
     is_embedding_model(file, str(file))  # It refuses a converted model that has been cut short.
     parts = {MODELS + url: part for url, part in split(file, name).items()}
     return {**parts, MODELS + name + LIST_SUFFIX: list_of_parts(file, name)}
@@ -125,7 +125,7 @@ def _is_page(name: str) -> bool:
     return name.endswith(".html")
 
 
-def _digest(file: bytes | Path | Part) -> str:
+def _digest(file: bytes | Path | FilePart) -> str:
     return key_of(content_of(file))
 
 
@@ -148,7 +148,7 @@ def _earlier_build(folder: Path) -> _Record:
     )
 
 
-def _write(site: Mapping[str, bytes | Path | Part], folder: Path, earlier: _Record) -> None:
+def _write(site: Mapping[str, bytes | Path | FilePart], folder: Path, earlier: _Record) -> None:
     for name in site.keys() - earlier.files:
         if (folder / name).exists():
             raise SiteError(f"The build would replace your own {folder / name}. Move it first.")
@@ -171,7 +171,7 @@ def _record(folder: Path, record: _Record) -> None:
     _put(folder / RECORD, json.dumps(record._asdict(), indent=1, default=sorted).encode())
 
 
-def _put(target: Path, file: bytes | Path | Part) -> None:
+def _put(target: Path, file: bytes | Path | FilePart) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.draft")
     draft.write_bytes(content_of(file))

@@ -14,7 +14,7 @@ LIST_SUFFIX = ".parts.json"
 
 
 @dataclass(frozen=True)
-class Part:
+class FilePart:
     file: Path
     start: int
     size: int
@@ -25,14 +25,14 @@ class Part:
             return file.read(self.size)
 
 
-def split(file: Path, name: str) -> dict[str, Part]:
+def split(file: Path, name: str) -> dict[str, FilePart]:
     """The parts by their file names. A model that any host takes is one part, and keeps `name`."""
     size = file.stat().st_size
     if size <= MOST_FILE_BYTES:
-        return {name: Part(file, 0, size)}
+        return {name: FilePart(file, 0, size)}
     starts = range(0, size, PART_BYTES)
     return {
-        f"{name}.{number:03}.bin": Part(file, start, min(PART_BYTES, size - start))
+        f"{name}.{number:03}.bin": FilePart(file, start, min(PART_BYTES, size - start))
         for number, start in enumerate(starts, 1)
     }
 

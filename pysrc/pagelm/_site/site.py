@@ -11,7 +11,7 @@ from pagelm._site.cache import Progress, key_of
 from pagelm._site.image import dependency_image, pagelm_image
 from pagelm._site.models import ModelInfo
 from pagelm._site.packages import ENTRIES, owners_packages
-from pagelm._site.parts import LIST_SUFFIX, Part
+from pagelm._site.parts import LIST_SUFFIX, FilePart
 from pagelm._site.vendor import LOCK, NPM, vendor_files
 from pagelm._site.wheel import WEB, files_under, make_wheel, package_files
 
@@ -76,7 +76,7 @@ def _add_packages(site: Site, added: Path, vendor: Path) -> dict[str, Any]:
     return {"lock": url, "names": list(entries)}
 
 
-def content_of(file: bytes | Path | Part) -> bytes:
+def content_of(file: bytes | Path | FilePart) -> bytes:
     return file if isinstance(file, bytes) else file.read_bytes()
 
 

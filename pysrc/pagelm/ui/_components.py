@@ -131,7 +131,7 @@ class Chat(_Component):
         SchemaError: One of the tools cannot be described to a model.
 
     Example:
-        >>> chat = Chat(system="You take bookings.", tools=[book_table], fallback=True).mount("#box")
+        >>> chat = Chat(system="Take bookings.", tools=[book_table], fallback=True).mount("#box")
     """
 
     _view_class = ChatView

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from pagelm import Span
 from pagelm.ui._base.evidence import DOUBTFUL_BELOW, Evidence
-from pagelm.ui._base.records import pointer_to
+from pagelm.ui._base.schema_fields import pointer_to
 
 # A field's name. None is the whole output, where the schema names no fields.
 FieldName = str | None

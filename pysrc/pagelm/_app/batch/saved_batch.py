@@ -15,7 +15,7 @@ from typing import Any, TypedDict
 
 from pagelm import Schema, StorageError
 from pagelm._app.saved_state import BATCHES, RESULTS, ROWS, database, stamped, unstamped
-from pagelm.ui._base.records import field_names
+from pagelm.ui._base.schema_fields import field_names
 
 from .row_result import Correction, FieldName, Outcome, RowResult, RowReview, RowState
 from .tables import Table, cell_text

@@ -12,7 +12,7 @@ from pagelm.ui import PageModel
 from pagelm.ui._base.dom import chosen_files
 from pagelm.ui._base.html import Html, button, notice, plural, working
 from pagelm.ui._base.job import JobView, progress_note
-from pagelm.ui._base.records import field_names
+from pagelm.ui._base.schema_fields import field_names
 from pagelm.ui._base.view import Action
 
 from . import markup, preview

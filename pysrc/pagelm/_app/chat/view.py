@@ -9,7 +9,7 @@ from pagelm._app.saved_state import NAME, VERSION, recall, remember
 from pagelm.ui import Chat
 from pagelm.ui._base.dom import chosen_files, download, read_bytes
 from pagelm.ui._base.html import Html, button, file_size, join, tag
-from pagelm.ui._base.settings import read_tab_setting, write_tab_setting
+from pagelm.ui._base.preferences import read_tab_setting, write_tab_setting
 from pagelm.ui._base.view import Action, View
 
 from .chat_tools import TOOLS, preview

@@ -8,7 +8,7 @@ from pagelm import Schema, SchemaError
 from pagelm._app.saved_state import recall, remember
 from pagelm.ui._base.dom import copy, fill
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, tag
-from pagelm.ui._base.records import schema_from_text
+from pagelm.ui._base.schema_fields import schema_from_text
 from pagelm.ui._base.view import Action, View
 
 from .field_sets import Example, FieldSet, save_set, saved_sets

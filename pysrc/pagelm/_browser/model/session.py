@@ -9,7 +9,7 @@ from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.forms import PartWritten
 from pagelm._core.prompting.tasks import TASKS
-from pagelm._runtime.backend import Batch, Session, estimate_tokens
+from pagelm._runtime.backend import Chunks, Session, estimate_tokens
 
 from . import wire
 from .operation import Operation, result_of, session_from
@@ -41,7 +41,7 @@ class BrowserSession(Session):
 
     async def generate(
         self, messages: Sequence[Message], constraint: Any
-    ) -> AsyncGenerator[Batch, None]:
+    ) -> AsyncGenerator[Chunks, None]:
         if self._task:
             path = json.dumps(self._task.result_path)
             handle = self._handle.perform(self._task.method, path, *self._input(messages))

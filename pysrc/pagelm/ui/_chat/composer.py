@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pagelm import Audio, Image, Message
-from pagelm.ui._base.settings import read_tab_setting, write_tab_setting
+from pagelm.ui._base.preferences import read_tab_setting, write_tab_setting
 from pagelm.ui._frame.attachments import AttachmentsView
 
 

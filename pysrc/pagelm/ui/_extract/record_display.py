@@ -8,7 +8,7 @@ from typing import Any
 from pagelm import Problem, Span
 from pagelm.ui._base.evidence import Evidence, doubt_badge
 from pagelm.ui._base.html import Html, as_text, button, join, tag
-from pagelm.ui._base.records import pointer_to
+from pagelm.ui._base.schema_fields import pointer_to
 
 ITEMS_AT_A_TIME = 200  # of one list
 _ABSENT = object()

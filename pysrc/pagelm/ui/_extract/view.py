@@ -22,7 +22,7 @@ from pagelm.ui._base.dom import copy
 from pagelm.ui._base.evidence import Evidence, MarkStyle, highlighted, reveal, select_span
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, shorten, tag
-from pagelm.ui._base.records import field_names, schema_from_text
+from pagelm.ui._base.schema_fields import field_names, schema_from_text
 from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 from pagelm.ui._model.loader import model_name

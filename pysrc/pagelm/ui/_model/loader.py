@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from pagelm import Capabilities, Model, PagelmError, UnavailableError, get_model
 from pagelm.backends import OpenAICompatible
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.settings import read_setting, write_setting
+from pagelm.ui._base.preferences import read_setting, write_setting
 
 from .site_models import site_models
 

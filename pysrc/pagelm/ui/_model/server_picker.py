@@ -8,7 +8,7 @@ from pagelm import InputError, UnavailableError
 from pagelm._runtime.waiting import deadline
 from pagelm.backends import OpenAICompatible
 from pagelm.ui._base.html import button, join, shorten, tag, working
-from pagelm.ui._base.settings import read_setting, write_setting
+from pagelm.ui._base.preferences import read_setting, write_setting
 from pagelm.ui._base.view import Action, View
 
 _LAST_ADDRESS = "pagelm/1/server"
