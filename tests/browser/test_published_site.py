@@ -56,10 +56,10 @@ def see(page, selector, words="", action=None):
     page.evaluate(FIND, [selector, words, action])
 
 
-def extract_a_name(page, name):
-    see(page, "textarea#input", action=f"Call me. Best wishes, {name}")
+def extract_the_shop(page, name):
+    see(page, "textarea#input", action=f"{name}\nTotal 12.50")
     see(page, "button#run", "Extract", "click")
-    see(page, "mark", name)
+    see(page, "mark", name.split()[0])
     see(page, "#footer", "SmolLM2-135M")
 
 
@@ -67,9 +67,9 @@ def test_nginx_under_a_sub_path_extracts_goes_offline_and_extracts_again(root, p
     with nginx(root, tmp_path) as url:
         page.goto(url)
         see(page, "button", "Load open model", "click")
-        for _ in range(4):
+        for _ in range(3):
             see(page, "button", "Remove field 2", "click")
-        extract_a_name(page, "Priya Raman")
+        extract_the_shop(page, "Harbour Cafe")
         wait_until_kept(page)
     log = (tmp_path / "access.log").read_text().splitlines()
     assert [line for line in log if line.split()[8] not in ("200", "304")] == []
@@ -77,7 +77,7 @@ def test_nginx_under_a_sub_path_extracts_goes_offline_and_extracts_again(root, p
     page.goto(url + "?offline")
     assert page.evaluate("() => crossOriginIsolated")
     see(page, "#status", "Ready")
-    extract_a_name(page, "Tomas Novak")
+    extract_the_shop(page, "Corner Bakery")
 
 
 @pytest.mark.parametrize("name", ["examples/pyscript.html", "examples/pyodide.html", "own.html"])
