@@ -3,7 +3,7 @@ import json
 from dataclasses import dataclass
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from llguidance import LLMatcher
 
@@ -33,6 +33,7 @@ def decode(text, size):
 
 
 @given(st.lists(st.builds(Text, AWKWARD) | CALLS, min_size=1), st.integers(1, 9), st.booleans())
+@example([Text(" ")], 1, False)
 def test_any_reply_is_read_back_however_it_is_cut(parts, size, pretty):
     layout = {"indent": 1, "ensure_ascii": True} if pretty else {"ensure_ascii": False}
     said = Message("assistant", parts)

@@ -38,15 +38,16 @@ class ReasoningFilter:
     def feed(self, chunk: Chunk) -> list[Chunk]:
         if not isinstance(chunk, ToolCall | Retraction):
             return self._read(self._unread + chunk, more=True)
-        before = self._read(self._unread, more=False)
+        before = self.finish()
         if self._closer:
             return before
-        blanks = "".join(self._blank_start or ())
         self._blank_start, self._quote, self._last_visible = [], "", "\n"
-        return [*before, blanks, chunk] if blanks and not self._reasoned else [*before, chunk]
+        return [*before, chunk]
 
     def finish(self) -> list[Chunk]:
-        return self._read(self._unread, more=False)
+        rest = self._read(self._unread, more=False)
+        blanks = "".join(self._blank_start or ())
+        return [*rest, blanks] if blanks and not self._reasoned else rest
 
     def _read(self, text: str, *, more: bool) -> list[Chunk]:
         out: list[Chunk] = []
