@@ -16,12 +16,15 @@ from pagelm._site.site import assemble
 TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BLANK = "blank.html"
 BLANK_PAGE = b'<!doctype html><html lang="en"><title>Test</title><link rel="icon" href="data:,">'
+# A busy machine passes for a slow link, and the start without a snapshot costs four times as much.
+FAST_LINK = "performance.getEntriesByName = () => []"
 
-_RUN = """async ([source, names]) => {
+_RUN = f"""async ([source, names]) => {{
+  {FAST_LINK};
   const pyodide = await (await import(names.entry)).boot();
-  globalThis.runForTest ??= pyodide.runPython(names.runner, { globals: pyodide.toPy({}) });
+  globalThis.runForTest ??= pyodide.runPython(names.runner, {{ globals: pyodide.toPy({{}}) }});
   return await runForTest(source, names.globals);
-}"""
+}}"""
 _RUNNER = """
 import __main__, json, linecache, traceback
 from pyodide.code import eval_code_async

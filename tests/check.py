@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -52,8 +54,19 @@ def install_browser_if_missing():
         sys.exit(str(error))
 
 
+def prepare_site():
+    """Most tests wait for the site and its models, so make them while the other checks run."""
+    from browsers import report, site_server
+
+    # The test that needs the part which failed will say why.
+    with suppress(Exception), site_server() as server:
+        for model in (server.model, server.embedding):
+            model.prepare(report)
+
+
 def main():
     enter_venv(__file__)
+    threading.Thread(target=prepare_site, daemon=True).start()
     install_browser_if_missing()
     checks = [
         ["ruff", "check"],

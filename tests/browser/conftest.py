@@ -5,7 +5,7 @@ import functools
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from browsers import BLANK, Tab, launch, report, running, site_server
+from browsers import BLANK, FAST_LINK, Tab, launch, report, running, site_server
 from pagelm._site.vendor import npm_install
 
 # Generous, because a passing test never waits this long and the machine may be busy.
@@ -49,9 +49,11 @@ def new_context(browser_with):
     """Gives a fresh profile. The options are those of Playwright's `new_context`."""
     contexts = []
 
-    def new_context(flags=(), **options):
+    def new_context(flags=(), fast_link=True, **options):
         context = browser_with(tuple(flags)).new_context(**options)
         context.set_default_timeout(PATIENCE_MS)
+        if fast_link:
+            context.add_init_script(FAST_LINK)
         contexts.append(context)
         return context
 

@@ -27,7 +27,6 @@ REPLACE_KEPT = """async (damage) => {
   const content = { "one bit": bytes, truncated: bytes.subarray(0, 1 << 20) }[damage] ?? damage;
   await cache.put(request, new Response(Uint8Array.from(content)));
 }"""
-FAST_LINK = "performance.getEntriesByName = () => []"  # However loaded this machine is.
 
 
 def kept_snapshots(page):
@@ -70,9 +69,11 @@ def test_boot_gives_one_interpreter_with_a_clean_main_module(open_page):
     assert [name for name in names if not name.startswith("_")] == []
 
 
-def test_a_slow_link_starts_from_bytecode_and_keeps_the_snapshot_for_later(open_page):
-    tab = open_page(boot=False)
+@pytest.mark.slow
+def test_a_slow_link_starts_from_bytecode_and_keeps_the_snapshot_for_later(open_page, new_context):
+    tab = open_page(boot=False, context=new_context(fast_link=False))
     throttle(tab.page, megabits=20)
+    tab.page.evaluate("async () => void (await (await import('./pagelm.js')).boot())")
     assert not tab.run(RESTORED)
     assert tab.run(VALIDATES) == [True, False]
 
@@ -81,6 +82,7 @@ def test_a_slow_link_starts_from_bytecode_and_keeps_the_snapshot_for_later(open_
     assert tab.run(RESTORED)
 
 
+@pytest.mark.slow
 def test_each_start_has_its_own_random_numbers_and_none_of_the_last_ones_data(returning):
     tab = returning()
     first = tab.run("import random; secret = 'typed earlier'; random.random()")
@@ -91,6 +93,7 @@ def test_each_start_has_its_own_random_numbers_and_none_of_the_last_ones_data(re
     assert not tab.run("'secret' in dir()")
 
 
+@pytest.mark.slow
 def test_the_snapshot_takes_the_visitors_time_zone(returning, new_context):
     tab = returning(new_context(timezone_id="America/New_York"))
 
@@ -102,9 +105,12 @@ def test_the_snapshot_takes_the_visitors_time_zone(returning, new_context):
     """) == ["2031-07-01T12:00:00-04:00", "UTC-0400", 5 * 3600, 4 * 3600]
 
 
-@pytest.mark.parametrize("answer", [{"status": 404}, {"body": b"<html>Sign in</html>"}])
+@pytest.mark.parametrize(
+    "answer",
+    [{"status": 404}, pytest.param({"body": b"<html>Sign in</html>"}, marks=pytest.mark.slow)],
+)
 def test_python_starts_normally_when_the_snapshot_is_missing_or_wrong(open_page, answer):
-    tab = open_page(boot=False, init_script=FAST_LINK)
+    tab = open_page(boot=False)
     asked = []
     tab.page.route("**/snapshot-*", lambda route: (asked.append(1), route.fulfill(**answer)))
 
@@ -114,6 +120,7 @@ def test_python_starts_normally_when_the_snapshot_is_missing_or_wrong(open_page,
     assert tab.page.evaluate(KEPT) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     ["one bit", "truncated", list(gzip.compress(bytes(4096)))],
@@ -128,7 +135,9 @@ def test_a_damaged_kept_snapshot_is_dropped(returning, damage):
     assert tab.page.evaluate(KEPT) == []
 
 
-@pytest.mark.parametrize("file", ["pyodide.asm.wasm", "packages-"])
+@pytest.mark.parametrize(
+    "file", ["pyodide.asm.wasm", pytest.param("packages-", marks=pytest.mark.slow)]
+)
 def test_a_start_that_cannot_finish_names_the_file_and_can_be_tried_again(open_page, file):
     tab = open_page(boot=False)
     tab.page.route(f"**/{file}*", lambda route: route.fulfill(status=404))
@@ -139,6 +148,7 @@ def test_a_start_that_cannot_finish_names_the_file_and_can_be_tried_again(open_p
     assert tab.run(VALIDATES) == [True, False]
 
 
+@pytest.mark.slow
 def test_pydantic_is_fetched_by_its_first_import(open_page):
     tab = open_page()
     assert not tab.run("import sys; 'pydantic' in sys.modules")

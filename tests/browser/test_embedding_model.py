@@ -79,6 +79,7 @@ def test_bad_input_an_abort_and_a_destroyed_session_reject(page):
     assert names == ["TimeoutError", *["InvalidStateError"] * 2, "TypeError", "fine"]
 
 
+@pytest.mark.slow
 def test_an_isolated_page_of_another_origin_runs_it_with_threads(page, new_context, site_url):
     isolation = {
         "Content-Type": "text/html",
@@ -95,6 +96,7 @@ def test_an_isolated_page_of_another_origin_runs_it_with_threads(page, new_conte
     assert embed(other, "Hello")[0] == pytest.approx(embed(page, "Hello")[0], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_build_with_only_this_model_works_offline(new_context, server, tmp_path):
     build(tmp_path, None, report, embedding=server.embedding)
     files = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)

@@ -100,7 +100,7 @@ def test_a_model_cached_by_version_0_1_0_opens_if_it_is_whole(new_tab, host):
     assert (call(page, "state", host.model), host.downloads) == ("available", [])
 
 
-@pytest.mark.parametrize("storage", ["full", "missing"])
+@pytest.mark.parametrize("storage", ["full", pytest.param("missing", marks=pytest.mark.slow)])
 def test_the_bytes_arrive_without_storage(new_tab, host, site_url, storage):
     page = new_tab()
     if storage == "full":
@@ -207,6 +207,7 @@ def test_without_64_bit_webassembly_as_in_safari_only_gguf_is_refused(new_tab, h
     assert page.evaluate(ask, host.model) == "unavailable"
 
 
+@pytest.mark.slow
 def test_a_model_can_be_read_within_seconds_of_the_browsers_start(playwright, host, site_url):
     """Chromium then allows 200 MB of blobs in memory, and a private profile none on disk."""
     host.files["m.gguf"] = Served(BODY * 4)

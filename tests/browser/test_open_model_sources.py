@@ -62,6 +62,7 @@ def empty_cache(tab):
     tab.page.evaluate("caches.delete('pagelm-models')")
 
 
+@pytest.mark.slow
 def test_a_bad_download_says_why_leaves_no_cache_and_can_be_retried(tab, host, weights):
     url = host.url + "m.gguf?signature=secret"
     faults = [
@@ -88,9 +89,9 @@ def test_a_bad_download_says_why_leaves_no_cache_and_can_be_retried(tab, host, w
     assert tab.page.evaluate(CACHED) > 0
 
 
-def test_a_cancelled_download_stops(tab, host, weights):
+def test_a_cancelled_download_stops(tab, host):
     hold = threading.Event()
-    host.files["m.gguf"] = Served(weights, cut_at=5_000_000, hold=hold)
+    host.files["m.gguf"] = Served(b"GGUF" + bytes(10_000_000), cut_at=5_000_000, hold=hold)
     source = """
 begun = asyncio.Event()
 task = asyncio.ensure_future(model_of(url).load(on_progress=lambda done: done and begun.set()))
@@ -107,6 +108,7 @@ during, (await model_of(url).probe()).availability
         hold.set()
 
 
+@pytest.mark.slow
 def test_a_file_runs_and_one_that_is_no_model_is_named(tab, model_file):
     tab.page.evaluate("document.body.innerHTML = '<input type=file>'")
     chosen = "js.document.querySelector('input').files.item(0)"

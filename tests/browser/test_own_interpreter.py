@@ -26,6 +26,7 @@ def wheel(server):
     return next(name for name in server.site if name.startswith("pagelm-"))
 
 
+@pytest.mark.slow
 def test_the_wheel_alone_is_enough_in_stock_pyodide(open_page, server, wheel):
     stock = next(
         name for name in server.site if name.startswith("static/") and name.endswith("/pyodide.mjs")
@@ -47,6 +48,7 @@ def test_the_wheel_alone_is_enough_in_stock_pyodide(open_page, server, wheel):
     assert [url for url in requested if not url.startswith(distribution)] == []
 
 
+@pytest.mark.slow
 def test_the_wheel_may_be_listed_for_an_interpreter_that_has_it(open_page, server, wheel):
     config = json.dumps({"interpreter": "./interpreter.js", "packages": [f"./{wheel}"]})
     server.site["listed.html"] = pyscript_page(config, "import js; js.document.title = 'ran'")
@@ -57,6 +59,7 @@ def test_the_wheel_may_be_listed_for_an_interpreter_that_has_it(open_page, serve
     assert tab.page.title() == f"True False {server.url}"
 
 
+@pytest.mark.slow
 def test_pyscript_and_boot_share_the_sites_interpreter(open_page, server):
     # On the second load, PyScript asks for the packages in another way.
     config = json.dumps({"interpreter": "./interpreter.js", "packages": ["annotated-types"]})

@@ -2,6 +2,8 @@
 
 import pytest
 
+from browsers import BLANK, Tab
+
 SETUP = """
     import functools, json
     from pagelm import OutputError, Schema, SchemaError, locate
@@ -15,11 +17,13 @@ SETUP = """
 """
 
 
-@pytest.fixture
-def tab(open_page):
-    tab = open_page()
-    tab.run(SETUP)
-    return tab
+@pytest.fixture(scope="module")
+def tab(browser_with, site_url):
+    with browser_with(()).new_context() as context:
+        tab = Tab(context.new_page(), site_url)
+        tab.page.goto(site_url + BLANK)
+        tab.run(SETUP)
+        yield tab
 
 
 def test_formats_patterns_and_what_needs_the_pages_own_packages(tab):

@@ -59,6 +59,7 @@ def test_the_app_works_from_a_sub_path_and_then_offline(host, new_context):
     assert Tab(page, host.url).run("import pydantic; pydantic.TypeAdapter(int).validate_json('3')")
 
 
+@pytest.mark.slow
 def test_a_new_build_replaces_the_cached_one(host, new_context, monkeypatch):
     page = new_context().new_page()
     visit(page, host.url)
@@ -121,6 +122,7 @@ def test_the_owners_page_works_offline_with_threads_its_packages_and_its_embeds(
         expect(page.frame_locator("iframe").locator("body")).to_have_text("Elsewhere")
 
 
+@pytest.mark.slow
 def test_a_page_on_another_origin_can_boot_from_the_server(host, new_context, site_url):
     (host.folder / "mine.html").write_text("<!doctype html><title>Mine</title>")
     page = new_context().new_page()

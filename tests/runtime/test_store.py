@@ -62,6 +62,7 @@ def test_the_fixtures_have_every_kind_of_record_and_part():
     assert log.pending == (format_1.PENDING,)
 
 
+@pytest.mark.slow
 async def test_an_export_of_any_size_is_imported():
     store, picture = MemoryStore(), Image(bytes(20 * 2**20), "image/png")
     records = [Prompted(Message("user", [picture, picture]))]

@@ -46,7 +46,12 @@ def echo(open_page):
 
 
 @pytest.mark.parametrize(
-    ("flags", "tools"), [((), False), (NATIVE_TOOLS, True), (HALF_TOOLS, False)]
+    ("flags", "tools"),
+    [
+        ((), False),
+        pytest.param(NATIVE_TOOLS, True, marks=pytest.mark.slow),
+        pytest.param(HALF_TOOLS, False, marks=pytest.mark.slow),
+    ],
 )
 def test_the_probe_claims_only_what_it_has_proved(echo, flags, tools):
     tab = echo(flags, load=False)
@@ -80,6 +85,7 @@ def test_one_shot_calls_clone_a_warm_session_and_survive_its_loss(echo):
     assert tab.run("await model.dispose()\njs.live.size") == 0
 
 
+@pytest.mark.slow
 def test_turn_three_feeds_only_turn_three(echo):
     texts = echo().run("""
         chat = await model.conversation(system="Rules.")
@@ -153,6 +159,7 @@ def test_an_echo_never_passes_as_output_and_too_much_input_is_refused(echo):
     assert "1000" in too_large
 
 
+@pytest.mark.slow
 def test_a_long_conversation_is_trimmed_by_us_and_not_by_the_browser(echo):
     dropped, seen = echo().run("""
         history = [
@@ -232,6 +239,7 @@ def test_task_apis_answer_where_they_exist_and_share_the_cache(echo):
     assert "no LanguageDetector" in tab.run("await error_of(model.load(task='detect_language'))")
 
 
+@pytest.mark.slow
 def test_a_task_never_downloads_by_itself(echo):
     tab = echo(load=False)
     assert "load()" in tab.run("await error_of(model.summarize('Text'))")

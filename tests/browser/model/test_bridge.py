@@ -87,6 +87,7 @@ def test_a_session_that_arrives_after_its_caller_has_left_is_destroyed(tab):
     assert tab.page.evaluate("globalThis.destroyed") is True
 
 
+@pytest.mark.slow
 def test_translator_and_detector_are_driven_by_the_table(open_page):
     apis = """
         const api = (session) => ({ availability: async () => "available", create: session });
@@ -108,7 +109,7 @@ def test_translator_and_detector_are_driven_by_the_table(open_page):
     """) == ["Translator", "de>fr Tag", "de", 0.9]
 
 
-@pytest.mark.parametrize("native", [True, False])
+@pytest.mark.parametrize("native", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_the_page_script_plays_calls_and_faults(open_page, native):
     calls = [Call("echo", {"n": 1}), "and", Call("echo", {"n": 2})]
     script = language_model_script(calls, ["dra", Fail()], ["Do", Stall(), "ne"], tools=native)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from browsers import BLANK, BLANK_PAGE, Tab
 from pagelm.testing import language_model_script
 
@@ -23,12 +25,14 @@ def test_no_api(open_page):
     assert re.search("no LanguageModel API.*fallback=True", tab.run(ASK))
 
 
+@pytest.mark.slow
 def test_an_unsupported_language(open_page):
     tab = open_page()
     assert re.search("language.*languages=", tab.run(ASK, options={"languages": ["fr"]}))
     assert re.search("language.*languages=", tab.run(ASK, options={"languages": ["not a tag"]}))
 
 
+@pytest.mark.slow
 def test_an_ineligible_device(open_page):
     tab = open_page(init_script=language_model_script(availability="unavailable"))
     assert re.search("not eligible.*fallback=True", tab.run(ASK))
@@ -50,6 +54,7 @@ def test_a_missing_gesture(open_page, server):
     assert re.search("needs a user gesture.*from a click", said.value.text)
 
 
+@pytest.mark.slow
 def test_a_worker(open_page, server):
     server.site["worker.js"] = b"""
         import { boot } from "./pagelm.js";
@@ -68,6 +73,7 @@ def test_a_worker(open_page, server):
     assert re.match("LanguageModel does not exist in a worker.*main thread", said)
 
 
+@pytest.mark.slow
 def test_a_frame_without_permission(open_page, server):
     frame = f"<iframe src={BLANK} allow=\"language-model 'none'\"></iframe>"
     server.site["framing.html"] = BLANK_PAGE + frame.encode()
@@ -75,6 +81,7 @@ def test_a_frame_without_permission(open_page, server):
     assert re.search('frame.*allow="language-model"', Tab(page.frames[1], server.url).run(ASK))
 
 
+@pytest.mark.slow
 def test_an_insecure_origin(new_context, site_url):
     origin, context = "http://pagelm.test/", new_context()
 

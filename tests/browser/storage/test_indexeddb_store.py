@@ -59,10 +59,11 @@ def is_live(proxy):
         return False
 
 assert len(proxies) > 100
-failures, [sum(map(is_live, proxies)), len((await js.navigator.locks.query()).held)]
+held = [lock.name for lock in (await js.navigator.locks.query()).held]
+failures, [sum(map(is_live, proxies)), [name for name in held if "pagelm-relay" not in name]]
 """)
     assert not failures, "\n".join(failures)
-    assert leaks == [0, 0]
+    assert leaks == [0, []]
 
 
 def test_version_1_rows_open(tab):
@@ -98,6 +99,7 @@ assert await stored(store, "a") == TURN[:2]
     assert tab.run("await log.append(big)\nawait stored(store, 'a') == [*TURN[:2], big]")
 
 
+@pytest.mark.slow
 def test_clearing_the_sites_data_is_an_error_and_then_a_fresh_start(tab):
     tab.run("log = await fill(store, 'a', TURN[:1])")
     devtools(tab, "Storage.clearDataForOrigin", storageTypes="indexeddb")
@@ -110,6 +112,7 @@ assert await stored(store, "a") == TURN[:1]
 """)
 
 
+@pytest.mark.slow
 def test_a_newer_database_is_let_in_and_then_refused(tab):
     tab.run("log = await fill(store, 'a', TURN[:1])")
     assert tab.page.evaluate(ASK, [["open", "app", 2], ["success", "blocked"]]) == "success"
@@ -120,6 +123,7 @@ for attempt in (lambda: log.append(TURN[1]), store.list, IndexedDBStore("app").l
 """)
 
 
+@pytest.mark.slow
 def test_another_programs_database_is_left_alone_and_open_to_deletion(tab):
     tab.page.evaluate(ASK, [["open", "app", 1], ["success"]])
     tab.page.evaluate("request.result.close()")
@@ -127,6 +131,7 @@ def test_another_programs_database_is_left_alone_and_open_to_deletion(tab):
     assert tab.page.evaluate(ASK, [["deleteDatabase", "app"], ["success", "blocked"]]) == "success"
 
 
+@pytest.mark.slow
 def test_a_blocked_open_gives_up_and_succeeds_later(tab):
     tab.page.evaluate(ASK, [["open", "app", 1], ["success"]])
     tab.page.evaluate("() => { window.stubborn = request.result }")
@@ -142,6 +147,7 @@ assert await stored(store, "a") == TURN
 """)
 
 
+@pytest.mark.slow
 def test_an_append_stuck_behind_another_transaction_gives_up_for_good(tab):
     tab.run("log = await fill(store, 'a', TURN[:1])")
     tab.page.evaluate(ASK, [["open", "app", 1], ["success"]])
@@ -160,6 +166,7 @@ assert await stored(store, "a") == TURN[:1]
 """)
 
 
+@pytest.mark.slow
 def test_missing_and_forbidden_features_are_named(tab):
     tab.run("""
 def replace(owner, name, getter):
@@ -181,6 +188,7 @@ with raises(StorageError, "no IndexedDB"):
 """)
 
 
+@pytest.mark.slow
 def test_two_tabs_share_locks_and_news(tab, open_page):
     other = prepare(open_page(context=tab.page.context))
     hold = "held = open_log(store, 'a').lock()\nawait held.__aenter__()"

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from pagelm.testing import Stall, language_model_script
 
 APP = Path(__file__).with_name("notes_app.py").read_text(encoding="utf-8")
@@ -95,6 +97,7 @@ turns = lambda: [app.finish(approve=case["approve"]) for app, case in zip(apps, 
             raise
 
 
+@pytest.mark.slow
 def test_a_reload_in_mid_stream_drops_the_draft_and_keeps_the_schema(open_page):
     tab = open_page(init_script=language_model_script(['{"total": 1', Stall()]))
     opening = """
@@ -122,6 +125,7 @@ await anext(stream)
     assert tab.run("(await chat.resume(schema=Bill)).output == Bill(12)")
 
 
+@pytest.mark.slow
 def test_whatever_an_app_does_first_after_a_reload_the_turn_ends_well(open_page):
     tab = open_page()
     tab.run(f"""{APP}

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from browser.storage.site_storage import limit_storage
 
 APP = Path(__file__).with_name("notes_app.py").read_text(encoding="utf-8")
@@ -70,6 +72,7 @@ changes.clear()""")
     assert first.run("app.ran_here") == ["find"]
 
 
+@pytest.mark.slow
 def test_no_tool_runs_on_a_full_store_and_the_turn_goes_on_with_room(open_page):
     tab = open_page(boot=False)
     limit_storage(tab, 400_000)

@@ -65,6 +65,7 @@ def test_a_draft_is_stopped_retried_or_withdrawn_and_a_stopped_turn_is_marked(em
     expect(page.locator(".unanswered")).to_contain_text("stopped")
 
 
+@pytest.mark.slow
 def test_a_failure_says_why_and_can_be_retried(embed):
     unsafe = Fail("NotReadableError", "The execution yielded an unsafe response.")
     page = embed(CHAT, unsafe, "Fine", unsafe, "Next").page
@@ -84,6 +85,7 @@ def test_a_failure_says_why_and_can_be_retried(embed):
     expect(page.locator(".unanswered")).to_contain_text("would not answer")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [{"availability": "unavailable"}, {"window": 40}])
 def test_a_message_that_cannot_be_sent_stays_in_the_box(embed, model):
     page = embed(CHAT, "Unused", **model).page
@@ -93,6 +95,7 @@ def test_a_message_that_cannot_be_sent_stays_in_the_box(embed, model):
     expect(page.locator(".bubble")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_message_waits_for_the_model_to_be_loaded(embed):
     page = embed(CHAT, "Here", availability="downloadable").page
     say(page, "Hello")
@@ -122,7 +125,7 @@ def test_edit_and_regenerate_replace_what_follows(embed):
     assert (requests(page)[-1]["history"], requests(page)[-1]["text"]) == ([], "Q1, better")
 
 
-@pytest.mark.parametrize("native", [True, False])
+@pytest.mark.parametrize("native", [pytest.param(True, marks=pytest.mark.slow), False])
 def test_calls_show_in_order_and_hostile_text_stays_text(embed, native):
     replies = ["First.", Call("repeat", {"text": HOSTILE}), "Then."], HOSTILE
     tab = embed(CHAT, *replies, tools=native)
@@ -134,6 +137,7 @@ def test_calls_show_in_order_and_hostile_text_stays_text(embed, native):
     expect(tab.page.locator("#history :is(img, script, a)")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_regenerate_keeps_the_results_and_the_old_answer_until_there_is_a_new_one(embed):
     failing = ["Half", Stall(), Fail("NotReadableError", "unsafe")]
     tab = embed(CHAT, Call("erase", {"name": "a"}), "Old", failing, "New")
@@ -169,7 +173,12 @@ def test_each_call_is_decided_by_itself(embed):
 
 
 @pytest.mark.parametrize(
-    "order", ["element tools model", "element model tools", "tools element model"]
+    "order",
+    [
+        "element tools model",
+        pytest.param("element model tools", marks=pytest.mark.slow),
+        pytest.param("tools element model", marks=pytest.mark.slow),
+    ],
 )
 def test_the_approval_card_is_back_after_a_reload(embed, order):
     first = embed(SAVED, Call("erase", {"name": "a"}))
@@ -212,6 +221,7 @@ def test_a_page_can_give_tools_in_javascript_and_a_bad_one_costs_no_other(embed)
     assert "The tool number 1 is left out." in heard(page, 1)[0]["message"]
 
 
+@pytest.mark.slow
 def test_a_second_tab_follows_and_its_stale_edit_is_refused_but_kept(embed):
     first = embed(SAVED, ["Slow", Stall(), "ly"], "More").page
     second = embed(SAVED, "Anew", context=first.context).page
@@ -239,6 +249,7 @@ def test_a_second_tab_follows_and_its_stale_edit_is_refused_but_kept(embed):
     expect(box).to_have_value("set aside")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["embedded.html", "#chat"])
 def test_enter_while_python_starts_sends_the_message(visit, site_url, server, path):
     server.site["embedded.html"] = (PAGE % SAVED).encode()
@@ -257,6 +268,7 @@ def test_enter_while_python_starts_sends_the_message(visit, site_url, server, pa
     assert path != "#chat" or "add_note" in requests(page)[0]["system"]
 
 
+@pytest.mark.slow
 def test_a_long_history_opens_at_its_end_and_all_of_it_can_be_shown(embed):
     tab = embed("", "Unused")
     tab.run("""

@@ -45,6 +45,7 @@ def test_removal_aborts_and_frees_everything(embed):
     expect(page.locator("#history :is(.bubble, .prose)")).to_have_text(["Again", "Back"])
 
 
+@pytest.mark.slow
 def test_moving_one_element_and_removing_another_leave_its_turn_running(embed):
     page = embed(CHAT + EXTRACT, ["Still", Stall(), " here"]).page
     say(page, "Go")
@@ -55,6 +56,7 @@ def test_moving_one_element_and_removing_another_leave_its_turn_running(embed):
     assert heard(page, 1)[0]["text"] == "Still here"
 
 
+@pytest.mark.slow
 def test_a_component_that_is_put_back_keeps_its_options_until_it_is_removed(embed):
     tab = embed("", "Aye")
     tab.run("""
@@ -72,6 +74,7 @@ def test_a_component_that_is_put_back_keeps_its_options_until_it_is_removed(embe
     assert tab.run(VIEWS_ALIVE) == 0
 
 
+@pytest.mark.slow
 def test_variables_theme_an_element_and_the_page_cannot_break_it(embed):
     centred = '<p style="display:grid; place-items:center">{}<p style="display:flex">{}'
     style = "<style>main { --pagelm-accent: rgb(1, 2, 3) } button { display: none }</style>"
@@ -83,6 +86,7 @@ def test_variables_theme_an_element_and_the_page_cannot_break_it(embed):
         assert page.locator(name).bounding_box()["width"] == 344
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "cause"),
     [

@@ -1,12 +1,14 @@
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.ui.steps import button, press, say
 from pagelm.testing import Call, Stall
 
 
+@pytest.mark.slow
 def test_the_plain_html_page(visit):
     page = visit("examples/embed.html", {"name": "Ada", "guests": 4}, "Soup.").page
     page.get_by_label("Text", exact=True).fill("Four of us, for Ada")
@@ -32,6 +34,7 @@ def test_the_pyscript_page_needs_only_the_wheel(visit):
     assert not [url for url in fetched if "/ui/" in url or url.endswith("pagelm.js")]
 
 
+@pytest.mark.slow
 def test_the_plain_pyodide_page(visit):
     reply = {"name": "Ada Lovelace", "born": 1815}
     page = visit("examples/pyodide.html", reply, availability="downloadable").page

@@ -70,6 +70,7 @@ def test_problems_show_beside_their_fields_with_the_raw_text(embed):
     expect(page.locator("pagelm-extract :is(img, script, a)")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_stopped_record_is_not_called_valid(embed):
     page = embed(element(), ['{"name": "Ada"', Stall()]).page
     extract(page, "Ada")
@@ -79,6 +80,7 @@ def test_a_stopped_record_is_not_called_valid(embed):
     assert page.evaluate("[scriptedModel.aborted, heard.length]") == [1, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schema", ["{oops", '{"type": "thing"}', "[" * 20_000], ids=len)
 def test_a_bad_schema_says_so_and_a_good_one_can_follow(embed, schema):
     page = embed(f"<pagelm-extract schema='{schema}'></pagelm-extract>", ADA).page
@@ -91,6 +93,7 @@ def test_a_bad_schema_says_so_and_a_good_one_can_follow(embed, schema):
     assert heard(page, 2)[1]["output"] == ADA
 
 
+@pytest.mark.slow
 def test_a_dataclass_is_a_schema(embed):
     tab = embed("", {"due": "2026-04-02", "lines": [{"price": 5}]})
     tab.run("""
@@ -115,6 +118,7 @@ def test_multiple_finds_every_record_in_a_text_longer_than_the_window(embed):
     expect(field(page, "/1/name")).to_contain_text("Bob")
 
 
+@pytest.mark.slow
 def test_every_record_is_counted_and_reachable_and_stop_keeps_them(embed):
     page = embed(element("multiple"), json.dumps([ADA] * 201), Stall(), window=30_000).page
     extract(page, "Ada is 36. " * 8000)
@@ -136,6 +140,7 @@ def test_a_dropped_pdf_is_read_and_its_values_lead_to_their_pages(embed):
     expect(field(page, "/age")).to_contain_text("Page 3")
 
 
+@pytest.mark.slow
 def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
     page = embed(element(), ADA, modalities=["image"]).page
     expect(page.get_by_title("A document or image")).to_be_visible()
@@ -151,6 +156,7 @@ def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
     expect(page.get_by_text("Not in the text")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_file_dialog_outlasts_a_redraw_and_a_refused_file_stops_no_other(embed):
     page = embed(element(), ADA, modalities=["image"]).page
     expect(page.get_by_title("A document or image")).to_be_visible()

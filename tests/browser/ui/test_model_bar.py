@@ -63,6 +63,7 @@ def test_ready_and_a_failure_never_show_together(embed):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_built_in_model_is_not_started_until_it_is_used(embed):
     tab = embed("", "Unused")
     tab.page.evaluate(COUNT_SESSIONS)
@@ -72,6 +73,7 @@ def test_the_built_in_model_is_not_started_until_it_is_used(embed):
     assert tab.run("await PageModel().usable()\nPageModel().model.capabilities.is_echo") is False
 
 
+@pytest.mark.slow
 def test_the_site_s_further_model_is_offered_with_its_size(app, larger_model):
     page = app("extract", default={})
     press(page, "Change model")

@@ -28,6 +28,7 @@ def go(page, view):
     return page.locator(f"section#{view.lower()}")
 
 
+@pytest.mark.slow
 def test_the_page_takes_typing_while_python_starts(new_context, site_url):
     page, held = new_context().new_page(), []
     page.route("**/*.wasm", lambda route: held.append(route))
@@ -61,6 +62,7 @@ def test_a_script_that_never_comes_ends_the_wait_too(new_context, site_url):
     expect(page.get_by_text("Starting Python")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_the_real_bindings_are_shown_to_be_a_placeholder(app):
     page = app("inspect")
     expect(button(page, "Load open model (139 MB)")).to_be_visible()
@@ -75,10 +77,11 @@ def test_the_real_bindings_are_shown_to_be_a_placeholder(app):
     expect(write.get_by_text("Summarizer API")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_file_that_is_no_model_is_refused_and_the_earlier_model_stays(app):
     page = app("extract", RECEIPT)
     press(page, "Change model")
-    upload(page.locator("main > #status input"), notes_gguf=b"not a model")
+    upload(page.locator("main > #status input[type=file]"), notes_gguf=b"not a model")
     expect(page.get_by_role("alert")).to_contain_text("notes.gguf is not a GGUF model")
     expect(page.locator("main > #status")).to_contain_text("built-in model Ready")
     press(page, "Extract")
@@ -159,6 +162,7 @@ def test_a_note_is_deleted_only_after_approval_even_across_a_reload(app):
     )
 
 
+@pytest.mark.slow
 def test_conversations_are_listed_renamed_exported_deleted_and_imported(app):
     page = app("chat", "One", "Two")
     saved = page.get_by_role("group", name="Saved conversations")
@@ -183,6 +187,7 @@ def test_conversations_are_listed_renamed_exported_deleted_and_imported(app):
     expect(page.locator("#history .prose")).to_have_text(["One"])
 
 
+@pytest.mark.slow
 def test_each_tab_keeps_its_conversation_and_its_draft(app):
     first = app("chat", "One")
     box = first.get_by_label("Message", exact=True)
@@ -202,6 +207,7 @@ def test_each_tab_keeps_its_conversation_and_its_draft(app):
     expect(second.get_by_label("Message", exact=True)).to_have_value("")
 
 
+@pytest.mark.slow
 def test_the_keyboard_alone_loads_a_model_extracts_and_chats(app):
     page = app("extract", RECEIPT, "Hello", availability="downloadable")
 
@@ -229,6 +235,7 @@ def test_the_keyboard_alone_loads_a_model_extracts_and_chats(app):
     assert requests(page)[-1]["text"] == "H\ni"
 
 
+@pytest.mark.slow
 def test_inspect_counts_hits_and_disposes_sessions(app):
     page = app("extract", default=RECEIPT)
     for count in (1, 2):
@@ -244,6 +251,7 @@ def test_inspect_counts_hits_and_disposes_sessions(app):
     assert page.evaluate("scriptedModel.liveSessions") == 0
 
 
+@pytest.mark.slow
 def test_a_task_without_its_own_api_says_that_the_language_model_answered(app):
     page = app("write", HOSTILE)
     press(page, "Translate")
@@ -307,7 +315,9 @@ def test_write_credits_who_answered_and_inspect_follows_the_browser(visit):
     expect(summarizer).to_contain_text("downloadable")
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+@pytest.mark.parametrize(
+    ("scheme", "width"), [("light", 1280), pytest.param("dark", 360, marks=pytest.mark.slow)]
+)
 def test_every_view_is_accessible_and_fits(app, axe_source, scheme, width):
     replies = (
         RECEIPT,

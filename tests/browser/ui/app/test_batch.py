@@ -3,6 +3,7 @@ import io
 import json
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.ui.steps import HOSTILE, button, define, downloaded, press, release, requests, upload
@@ -44,6 +45,7 @@ def test_failed_rows_are_retried_without_resuming_and_the_input_is_kept(app):
     ]
 
 
+@pytest.mark.slow
 def test_a_second_tab_follows_and_a_reload_redoes_no_row(app):
     first = app("batch", {"name": "Ada"}, [Stall(), '{"name": "Bob"}'], Stall())
     press(prepare(first, people_csv=PEOPLE), "Start")
@@ -67,6 +69,7 @@ def test_a_second_tab_follows_and_a_reload_redoes_no_row(app):
     assert "Cy wrote" in asked["text"]
 
 
+@pytest.mark.slow
 def test_rows_span_chunks_and_pages_and_keep_their_own_keys(app):
     lines = [{"body": f"Ada, {n}", **({"n": n} if n % 2 else {})} for n in range(105)]
     page = app("batch", default={"name": "Ada"})
@@ -80,6 +83,7 @@ def test_rows_span_chunks_and_pages_and_keep_their_own_keys(app):
     assert list(map(json.loads, exported)) == [{**x, "name": "Ada", "error": None} for x in lines]
 
 
+@pytest.mark.slow
 def test_the_preview_is_overruled_and_nothing_is_replaced_or_lost_unasked(app):
     page = prepare(app("batch", default={"name": "Ada"}), old_csv=b"a\n\0")
     expect(page.get_by_role("alert")).to_contain_text("old.csv is not text")
@@ -155,6 +159,7 @@ def test_a_batch_of_the_release_opens_whole_and_a_newer_one_is_refused(visit, ap
     ]
 
 
+@pytest.mark.slow
 def test_a_batch_of_choices_needs_only_the_small_model(app):
     page = app("batch", availability="unavailable")
     topic = {"type": "string", "enum": ["billing", "delivery"]}
