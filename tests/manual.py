@@ -1,12 +1,16 @@
-"""The code that the README and the manual print."""
+"""The pages of the manual, and the code that they print."""
 
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[1]
+PAGES = ["README.md", *sorted(f"docs/{file.name}" for file in ROOT.glob("docs/*.md"))]
+
+
+def tokens(name):
+    return MarkdownIt().enable("table").parse((ROOT / name).read_text(encoding="utf-8"))
 
 
 def examples(name, language):
-    tokens = MarkdownIt().parse((ROOT / name).read_text(encoding="utf-8"))
-    return [token.content for token in tokens if token.type == "fence" and token.info == language]
+    return [each.content for each in tokens(name) if each.type == "fence" and each.info == language]

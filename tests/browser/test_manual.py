@@ -1,13 +1,98 @@
-"""The examples in the README and the manual run as they are printed."""
+"""The examples in the README, the manual and the docstrings run as they are printed."""
 
+import doctest
+import importlib
+import inspect
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from browsers import BLANK_PAGE
-from manual import examples
+from browser.ui.steps import press, say
+from browsers import BLANK, BLANK_PAGE, Tab, running
+from chat_server import ChatServer, says
+from manual import PAGES, examples
 from pagelm.testing import Call, language_model_script
+from public_names import MODULES, definitions
+from sample_files import pdf
+
+# Every other page's Python is run in the scene.
+RUN_ELSEWHERE = {
+    "README.md": "here",
+    "docs/testing.md": "here",
+    "docs/development.md": "here",
+    "docs/tutorial.md": "test_tutorial.py",
+    "docs/backends.md": "tests/backends/test_own_backend.py",
+}
+# These need a notebook, or a site with more packages. The slow tests make such sites.
+NEEDS_ANOTHER_SITE = re.compile(r"%pip |micropip|notebook\.connect|import rules")
+# What the model says, where None is a failure, and an expression with its value at the end.
+OUTCOMES = {
+    "docs/conversations.md": (
+        ["Once.", "Noted.", "29.5", "A boat.", "29.53"],
+        "box.textContent, reply.output, len(chat.messages), len(branch.messages)",
+        ("Once.", 29.5, 4, 2),
+    ),
+    "docs/retries.md": ([None, "Booked."], "reply.text", "Booked."),
+    "docs/schemas.md": ([], "item.name, item.price", ("tea", 3.0)),
+    "docs/storage.md": ([], "[info.id for info in await store.list()]", ["copy"]),
+    "docs/tools.md": ([], "chat.messages[2].parts[0].value", "Note 3 is deleted."),
+}
+DOCSTRINGS = {
+    name: found
+    for name, value in ({m: importlib.import_module(m) for m in MODULES} | definitions()).items()
+    if (found := doctest.DocTestParser().get_examples(inspect.getdoc(value) or ""))
+    and not NEEDS_ANOTHER_SITE.search("".join(each.source for each in found))
+}
+# Chromium has no Translator, and its Summarizer only echoes.
+TASK_APIS = """
+globalThis.Translator = globalThis.Summarizer = class {
+  static availability = async () => "downloadable";
+  static create = async () => ({ destroy() {} });
+};"""
+
+
+@pytest.fixture(scope="module")
+def play(browser_with, site_url):
+    """Runs examples in one page, with a stand-in for the model server that they name."""
+    with browser_with(()).new_context() as context, running(ChatServer()) as server:
+        context.add_init_script(language_model_script(default="Ok.") + TASK_APIS)
+        tab = Tab(context.new_page(), site_url)
+        tab.page.goto(site_url + BLANK)
+        tab.run(Path(__file__).with_name("manual_scene.py").read_text(encoding="utf-8"))
+        tab.run("await set_up(invoice)", invoice=list(pdf([["Total", "12.50"]])))
+
+        def play(sources, replies=()):
+            server.replies += [says("Ok.")] * len(sources)
+            sources = [re.sub(r"http://[\w.]+:\d+/v1", server.url, each) for each in sources]
+            return tab.run("await play(sources, replies)", sources=sources, replies=replies)
+
+        yield play
+
+
+def python_of(page):
+    return [each for each in examples(page, "python") if not NEEDS_ANOTHER_SITE.search(each)]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if p not in RUN_ELSEWHERE and python_of(p)])
+def test_the_python_of_a_page(play, page):
+    replies, expression, value = OUTCOMES.get(page, ([], "None", None))
+    assert play([*python_of(page), expression], replies)[-1]["value"] == repr(value)
+
+
+def test_the_printed_evidence(play):
+    printed = [each["printed"] for each in play(examples("docs/evidence.md", "python"))]
+    assert "".join(printed) == "".join(examples("docs/evidence.md", "text"))
+
+
+@pytest.mark.parametrize("name", DOCSTRINGS)
+def test_the_example_of_a_docstring(play, name):
+    lines = DOCSTRINGS[name]
+    outcomes = zip(lines, play([line.source for line in lines]), strict=True)
+    shown = [(line.want.strip(), outcome["value"]) for line, outcome in outcomes if line.want]
+    assert [(want, value) for want, value in shown if want != value] == []
 
 
 def test_the_readme_s_python(open_page):
@@ -41,21 +126,6 @@ def test_the_readme_s_pages(open_page, server, index, calls, fed):
     assert fed in page.evaluate("scriptedModel.requests.at(-1).text")
 
 
-def test_the_conversation_examples(open_page):
-    tab = open_page(
-        init_script=language_model_script("Once.", "Noted.", "29.5", "29.53", default="Ok.")
-    )
-    tab.run("import js, pagelm\nmodel, box = pagelm.get_model(), js.document.body")
-    for source in examples("docs/conversations.md", "python"):
-        tab.run(source + "\nNone")
-    assert tab.run("[box.textContent, reply.output, len(chat.messages), len(branch.messages)]") == [
-        "Once.",
-        29.5,
-        4,
-        2,
-    ]
-
-
 def test_the_tests_in_the_manual_pass(new_context, site_url):
     defined = {}
     for source in examples("docs/testing.md", "python"):
@@ -64,3 +134,35 @@ def test_the_tests_in_the_manual_pass(new_context, site_url):
     with ThreadPoolExecutor() as threads:  # Playwright's event loop is running in this one
         threads.submit(defined["test_a_broken_stream_does_not_pay_twice"]).result()
         threads.submit(defined["test_a_double_charge_is_for_billing"]).result()
+
+
+def test_the_browser_test_in_the_manual_passes(open_page):
+    defined = {}
+    exec(examples("docs/development.md", "python")[0], defined)
+    defined["test_formats_are_checked"](open_page)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("markup", examples("docs/own-pages.md", "html"), ids=["py", "boot"])
+def test_the_pages_that_start_python(new_context, server, markup):
+    server.site["own.html"] = BLANK_PAGE + markup.encode()
+    page = new_context().new_page()
+    page.add_init_script(language_model_script())
+    with page.expect_console_message(lambda line: "availability='available'" in line.text):
+        page.goto(server.url + "own.html")
+
+
+@pytest.mark.slow
+def test_the_components_in_html(open_page, server):
+    (markup,), (tools,) = (examples("docs/components.md", kind) for kind in ("html", "js"))
+    server.site["own.html"] = BLANK_PAGE + markup.replace("/pagelm/", "/").encode()
+    replies = Call("book_table", {"guests": 2}), "Done.", {"name": "Ada", "guests": 4}
+    page = open_page("own.html", init_script=language_model_script(*replies), boot=False).page
+    page.evaluate(f"() => {{ {tools} }}")
+    say(page, "A table for two")
+    with page.expect_console_message(lambda line: line.text == "Done."):
+        press(page, "Approve")
+    expect(page.locator(".call summary")).to_contain_text("Booked for 2.")
+    page.get_by_label("Text", exact=True).fill("Four of us, for Ada")
+    with page.expect_console_message(lambda line: line.text == "{name: Ada, guests: 4}"):
+        press(page, "Extract")

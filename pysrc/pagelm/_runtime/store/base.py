@@ -89,7 +89,7 @@ class Store:
             StorageError: There is no such conversation, or it is damaged.
 
         Example:
-            >>> text = await store.export_json("notes")
+            >>> exported = await store.export_json("notes")
         """
         header, records = await open_log(self, id).read_all()
         if header is None:
@@ -110,7 +110,7 @@ class Store:
             StorageError: The text is no sound export, the id is taken, or the store failed.
 
         Example:
-            >>> copy = await store.import_json(text, id="copy")
+            >>> copy = await store.import_json(exported, id="copy")
         """
         imported = read_file(text)
         id = imported.id if id is None else _checked(id)
