@@ -139,7 +139,9 @@ def test_the_model_is_for_pages_on_this_machine(serve, model_file, tmp_path):
     local = ask("/model.json", Origin="http://localhost:3000")
 
     assert local.headers["Access-Control-Allow-Origin"] == "http://localhost:3000"
-    assert ask("/model.json", Origin="https://site.test").status == 403
+    refused = ask("/model.json", Origin="https://site.test")
+    assert (refused.status, refused.headers["Access-Control-Allow-Origin"]) == (403, "*")
+    assert b"only to pages at localhost" in refused.body
     assert ask("/model.json", Sec_Fetch_Site="cross-site").status == 403
 
 

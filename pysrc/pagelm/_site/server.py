@@ -22,6 +22,10 @@ from pagelm._site.parts import LIST_SUFFIX, list_of_parts, model_name_in, split
 from pagelm._site.site import IMMUTABLE, MODEL_INFO, MODELS, Site, content_of, model_json
 
 _LOOPBACK = r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?"
+_LOCAL_PAGES_ONLY = (
+    "`pagelm serve` gives its models only to pages at localhost or 127.0.0.1. Open this page "
+    "there, or publish the models with `pagelm build --model`."
+)
 
 _HEADERS = {
     # These two give the page threads, which make the open model twice as fast.
@@ -165,7 +169,9 @@ class _Handler(BaseHTTPRequestHandler):
         if origin and re.fullmatch(f"https?://{_LOOPBACK}", origin):
             headers["Access-Control-Allow-Origin"] = origin
         elif origin or self.headers.get("Sec-Fetch-Site") == "cross-site":
-            self._refuse(HTTPStatus.FORBIDDEN, "The model is for pages on this machine.")
+            # Readable from anywhere, or a hosted notebook would report only a failed connection.
+            headers["Access-Control-Allow-Origin"] = "*"
+            self._refuse(HTTPStatus.FORBIDDEN, _LOCAL_PAGES_ONLY, headers)
             return
         if name == MODEL_INFO:
             headers["Content-Type"] = _TYPES[".json"]
