@@ -76,7 +76,7 @@ def test_nginx_under_a_sub_path_extracts_goes_offline_and_extracts_again(root, p
 
     page.goto(url + "?offline")
     assert page.evaluate("() => crossOriginIsolated")
-    see(page, "#status", "Ready")
+    see(page, "#model-about", "Ready")
     extract_the_shop(page, "Corner Bakery")
 
 
