@@ -4,6 +4,8 @@ import importlib
 import inspect
 
 MODULES = ("pagelm", "pagelm.backends", "pagelm.notebook", "pagelm.testing", "pagelm.ui")
+# Their constructors take private objects, so no program can call them.
+MADE_BY_PAGELM = {"pagelm.Conversation", "pagelm.Model", "pagelm.Store", "pagelm.Stream"}
 
 
 def exported():

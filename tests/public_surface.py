@@ -19,11 +19,10 @@ from pathlib import Path
 import pagelm
 from pagelm._site.cli import _parser
 from pagelm._site.wheel import WEB
+from public_names import MADE_BY_PAGELM
 
 MODULES = ("pagelm", "pagelm.ui", "pagelm.testing")
 SCRIPTS = ("pagelm.js", "interpreter.js", "open-model.js", "pyodide/pyodide.mjs")
-# Their constructors take private objects, so no program can call them.
-MADE_BY_PAGELM = {"pagelm.Conversation", "pagelm.Model", "pagelm.Store", "pagelm.Stream"}
 PROTOCOLS = {
     *("__aenter__", "__aexit__", "__aiter__", "__anext__", "__await__", "__call__"),
     *("__enter__", "__exit__", "__iter__", "__len__", "__getitem__", "__add__"),

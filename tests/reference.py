@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import check
-from public_names import MODULES
+from public_names import MADE_BY_PAGELM, MODULES
 
 
 def write_reference(folder):
@@ -12,6 +12,8 @@ def write_reference(folder):
 
     for module in map(pdoc.doc.Module.from_name, MODULES):
         for cls in module.classes:
+            if cls.fullname in MADE_BY_PAGELM:
+                cls.members["__init__"].docstring = "@private"
             # pdoc leaves out what a private base class gives, such as Chat.mount().
             for (home, base), members in cls.inherited_members.items():
                 if home.startswith("pagelm.") and base.startswith("_"):

@@ -1,6 +1,6 @@
 """Every public name says what it takes, what it raises and how it is used.
 
-tests/browser/test_docstring_examples.py runs the examples.
+tests/browser/test_manual.py runs the examples.
 """
 
 import ast
@@ -13,8 +13,7 @@ import textwrap
 import pytest
 from docstring_parser import google
 
-from public_names import definitions, exported
-from public_surface import MADE_BY_PAGELM
+from public_names import MADE_BY_PAGELM, definitions, exported
 from reference import write_reference
 
 DEFINITIONS = definitions()

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser.ui.steps import press, say
-from browsers import BLANK, BLANK_PAGE, Tab, running
+from browsers import BLANK, BLANK_PAGE, FAST_LINK, Tab, running
 from chat_server import ChatServer, says
 from manual import PAGES, examples
 from pagelm.testing import Call, language_model_script
@@ -58,6 +58,7 @@ globalThis.Translator = globalThis.Summarizer = class {
 def play(browser_with, site_url):
     """Runs examples in one page, with a stand-in for the model server that they name."""
     with browser_with(()).new_context() as context, running(ChatServer()) as server:
+        context.add_init_script(FAST_LINK)
         context.add_init_script(language_model_script(default="Ok.") + TASK_APIS)
         tab = Tab(context.new_page(), site_url)
         tab.page.goto(site_url + BLANK)
@@ -136,6 +137,7 @@ def test_the_tests_in_the_manual_pass(new_context, site_url):
         threads.submit(defined["test_a_double_charge_is_for_billing"]).result()
 
 
+@pytest.mark.slow
 def test_the_browser_test_in_the_manual_passes(open_page):
     defined = {}
     exec(examples("docs/development.md", "python")[0], defined)
