@@ -77,7 +77,15 @@ def python_of(page):
     return [each for each in examples(page, "python") if not NEEDS_ANOTHER_SITE.search(each)]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p not in RUN_ELSEWHERE and python_of(p)])
+def case(name, source):
+    """Reading a PDF starts a second Python."""
+    return pytest.param(name, marks=[pytest.mark.slow] if "invoice.pdf" in source else [])
+
+
+@pytest.mark.parametrize(
+    "page",
+    [case(p, "".join(python_of(p))) for p in PAGES if p not in RUN_ELSEWHERE and python_of(p)],
+)
 def test_the_python_of_a_page(play, page):
     replies, expression, value = OUTCOMES.get(page, ([], "None", None))
     assert play([*python_of(page), expression], replies)[-1]["value"] == repr(value)
@@ -88,7 +96,9 @@ def test_the_printed_evidence(play):
     assert "".join(printed) == "".join(examples("docs/evidence.md", "text"))
 
 
-@pytest.mark.parametrize("name", DOCSTRINGS)
+@pytest.mark.parametrize(
+    "name", [case(n, "".join(each.source for each in lines)) for n, lines in DOCSTRINGS.items()]
+)
 def test_the_example_of_a_docstring(play, name):
     lines = DOCSTRINGS[name]
     outcomes = zip(lines, play([line.source for line in lines]), strict=True)

@@ -21,30 +21,26 @@ def host(tmp_path):
 
 
 def test_the_page_lists_an_expense(host, new_context):
+    tutorial.add_own_python(host.folder)
     page = new_context().new_page()
     page.add_init_script(language_model_script(EXPENSE, {"label": "food"}))
     page.goto(host.url)
     tutorial.extract_receipt(page)
-    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
     expect(page.locator("mark")).to_have_text(["Harbour Cafe", "14 March 2026", "10.30"])
-
-    tutorial.add_own_python(host.folder)
-    page.reload()
-    tutorial.extract_receipt(page)
     expect(page.locator("#expenses li")).to_have_text("2026-03-14, Harbour Cafe: 10.30 for food")
 
 
 @pytest.mark.slow
-def test_with_a_real_model_it_then_works_offline(host, new_context):
-    tutorial.add_own_python(host.folder)
+def test_with_a_real_model_it_takes_an_edit_and_then_works_offline(host, new_context):
     page = new_context().new_page()
     page.goto(host.url)
     page.get_by_role("button", name="Load open model").click()
     tutorial.extract_receipt(page)
-    expect(page.locator("#expenses li")).to_have_count(1)
-    wait_until_kept(page)
+    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
 
-    host.is_down = True
-    page.reload()
-    tutorial.extract_receipt(page)
-    expect(page.locator("#expenses li")).to_contain_text("2026-03-14")
+    tutorial.add_own_python(host.folder)
+    for host.is_down in (False, True):
+        page.reload()
+        tutorial.extract_receipt(page)
+        expect(page.locator("#expenses li")).to_contain_text("2026-03-14")
+        wait_until_kept(page)
