@@ -4,11 +4,13 @@ import datetime
 import io
 import json
 
+import pytest
 from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from browser.ui.steps import button, define, downloaded, press, requests, upload
-from sample_files import docx, mail, paragraph, pdf
+from pagelm.testing import Fail
+from sample_files import docx, mail, paragraph, pdf, xlsx
 
 SCHEMA = {
     "type": "object",
@@ -148,3 +150,50 @@ def test_documents_become_a_checked_workbook(app):
     expect(page.get_by_role("listitem")).to_have_count(0)
     upload(page.locator("#set-file"), bills_json=exported)
     expect(page.get_by_role("listitem")).to_contain_text("Bills1 example")
+
+
+@pytest.mark.slow
+def test_a_workbook_s_failed_row_is_filled_in_by_hand_and_its_fields_serve_again(app):
+    fields = {
+        "who": {"type": "string"},
+        "kind": {"type": "string", "enum": ["big", "small"]},
+        "note": {"type": ["string", "null"]},
+    }
+    book = xlsx(Long=[["n"], [1], [2], [3]], Notes=[["id", "text"], ["007", "Ada wrote"]])
+    page = app("batch", default=Fail("NotReadableError", "An unsafe response."))
+    define(page, {"type": "object", "properties": fields, "required": [*fields]})
+    upload(page.locator("#batch-drop input"), book_xlsx=book)
+    page.get_by_label("Sheet").select_option("Notes")
+    expect(page.locator("td.chosen")).to_have_text("Ada wrote")
+    press(page, "Start")
+    expect(page.locator(".results .badge")).to_have_text("Failed")
+
+    review = page.get_by_role("group", name="Review")
+    press(review, "Confirm row")
+    expect(review.get_by_text("This field needs a value")).to_be_visible()
+    review.get_by_label("kind", exact=True).select_option("small")
+    review.get_by_label("who", exact=True).focus()
+    review.get_by_label("Source").focus()
+    for key in ("x", "Control+Home", *["Shift+ArrowRight"] * 4, "Enter"):
+        page.keyboard.press(key)
+    expect(review.get_by_label("who", exact=True)).to_have_value("Ada")
+    expect(review.get_by_label("Source")).to_have_value("Ada wrote")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".results .badge")).to_have_text("Confirmed")
+    record = {"who": "Ada", "kind": "small", "note": None}
+    exported = json.loads(downloaded(page, "Export JSON Lines"))
+    assert exported == {"id": "007", "text": "Ada wrote", **record, "error": None}
+
+    press(page, "Save fields…")
+    page.keyboard.type("People\n")
+    press(page, "Close")
+    page.reload()
+    press(page, "Start over")
+    press(page, "Discard")
+    press(page, "Saved")
+    press(page, "Use People")
+    page.reload()
+    expect(page.get_by_text("With 1 example from “People”")).to_be_visible()
+    press(page, "Start")
+    page.wait_for_function("() => scriptedModel.requests.length")
+    assert "small" in json.dumps(requests(page)[0]["history"][-1])
