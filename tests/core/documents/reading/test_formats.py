@@ -1,7 +1,9 @@
 """What each format's text is."""
 
 import datetime
+import io
 import pickle
+import zipfile
 
 import pytest
 from pypdf.generic import ArrayObject, FloatObject, NameObject, StreamObject, TextStringObject
@@ -18,6 +20,7 @@ from sample_files import (
     saved,
     word_table,
     xlsx,
+    zipped,
 )
 
 ROWS = [["Item", "Price"], ["Grüne Äpfel", "12.50"], ["Fee", "3.00 €"]]
@@ -100,6 +103,12 @@ async def test_a_workbook_has_dates_as_dates_and_codes_as_typed():
         *("", "last", "", "# Sums", "\tx"),
     ]
     assert "formulas have no saved result" in document.notes[0]
+
+
+async def test_a_code_keeps_its_zeros_when_it_was_saved_with_a_decimal_point():
+    with zipfile.ZipFile(io.BytesIO(xlsx(Sheet=[[(7, "000")]]))) as book:
+        members = {name: book.read(name).replace(b">7<", b">7.0<") for name in book.namelist()}
+    assert await read_document(zipped(members)) == "007"
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,10 @@ _Operation = tuple[Any, bytes]
 def with_forms_in_line(page: PageObject) -> PageObject:
     """A page with the same text in the same places, and nothing else."""
     flat, content = _Flattening(page), ContentStream(None, None)
+    # Strings stay bytes, since only their font can decode them.
+    own = ContentStream(page.get_contents(), page.pdf, "bytes")
     # Outside a q and its Q, layout mode also overlooks a change of coordinates.
-    drawn = flat.operations(page.get_contents(), _entry(page, "/Resources"), ())
+    drawn = flat.operations(own, _entry(page, "/Resources"), ())
     content.operations = [([], b"q"), *drawn, ([], b"Q")]
     resources = DictionaryObject({NameObject("/Font"): flat.fonts})
     result = PageObject(page.pdf)
@@ -40,13 +42,13 @@ class _Flattening:
         self._count = 0
 
     def operations(
-        self, content: ContentStream | None, resources: Any, inside: tuple[int, ...]
+        self, content: ContentStream, resources: Any, inside: tuple[int, ...]
     ) -> Iterator[_Operation]:
         depth = 0
-        for operands, operator in [] if content is None else content.operations:
-            if (count := self._count + 1) > _MAX_OPERATIONS and inside:
+        for operands, operator in content.operations:
+            self._count += bool(inside)
+            if self._count > _MAX_OPERATIONS:
                 raise ValueError("a page draws too much")
-            self._count = count
             if operator == b"Do" and operands:
                 form = _entry(_entry(resources, "/XObject"), operands[0])
                 if _entry(form, "/Subtype") == "/Form" and id(form) not in inside:

@@ -63,6 +63,8 @@ def _value(cell: Any) -> Cell:
     if isinstance(value, datetime.datetime):
         is_day = value.time() == datetime.time() and is_datetime(cell.number_format) == "date"
         return value.date() if is_day else value
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)  # Some programs write 7 as 7.0.
     if type(value) is int and value >= 0 and _PADDED.fullmatch(form := _format(cell)):
         digits = list(f"{value:0{form.count('0')}}")
         shown = [digits.pop() if mark == "0" else mark for mark in reversed(form)]
