@@ -89,12 +89,12 @@ def test_a_worker_has_its_own_pages_model_for_as_long_as_both_live(open_page):
         async with model.stream("d") as stream:
             async for _ in stream:
                 break
-        stalled = asyncio.ensure_future(model.prompt("e"))
+        stalled = asyncio.ensure_future(error_of(model.prompt("e")))
     """)
     tab.page.wait_for_function("scriptedModel.aborted === 1 && scriptedModel.requests.length === 6")
 
     tab.page.evaluate("dispatchEvent(new PageTransitionEvent('pagehide'))")
-    assert "relay to the built-in model has gone" in worker.run("await error_of(stalled)")
+    assert "relay to the built-in model has gone" in worker.run("await stalled")
     tab.page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true }))")
     worker.run("await model.load()\nstalled = asyncio.ensure_future(model.prompt('f'))")
     tab.page.wait_for_function("scriptedModel.requests.length === 7 && scriptedModel.liveSessions")
@@ -102,6 +102,20 @@ def test_a_worker_has_its_own_pages_model_for_as_long_as_both_live(open_page):
     worker.terminate()
     tab.page.wait_for_function("scriptedModel.liveSessions === 0")
     assert other.page.evaluate("scriptedModel.requests") == []
+
+
+def test_the_pages_own_listeners_see_nothing(open_page):
+    tab = open_page(init_script=language_model_script(), boot=False)
+    heard = tab.page.evaluate("""async () => {
+      await import("./pagelm.js");
+      const source = `const relay = await import("${location.origin}/relay-client.js");
+        const obstacle = await relay.obstacleTo("LanguageModel");
+        postMessage([obstacle, await relay.builtIn("LanguageModel").availability()]);`;
+      const script = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+      const worker = new Worker(script, { type: "module" });
+      return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));
+    }""")
+    assert heard == ["", "available"]
 
 
 @pytest.mark.slow
