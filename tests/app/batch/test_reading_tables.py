@@ -125,6 +125,18 @@ def test_a_title_is_pointed_out_and_left_out_only_when_the_user_says_so(title, s
     assert title[:4] in preview.controls([file], file).partition("Left out")[2]
 
 
+def test_a_file_without_a_header_is_pointed_out_and_not_split_at_its_decimal_commas():
+    content = '18.09.2017;"Shop";-33,87;\n20.09.2017;"Fee 1,5";24,00;\nNo payment;\n'
+    rows, file = read(content)
+    assert (len(rows), file.findings.used.separator) == (2, ";")
+    assert "Keep it as a row" in preview.controls([file], file)
+    rows, file = read(content, header=NO_HEADER)
+    assert [*rows[0].values()] == ["18.09.2017", "Shop", "-33,87"]
+    assert not file.findings.is_in_doubt
+    assert not read("name,2023,Q1.2\nAnn,5,6\n")[1].findings.is_in_doubt
+    assert read("name,sum\n")[1].findings.notes == ["It has no rows."]
+
+
 def test_all_that_is_unusual_is_reported():
     rows, file = read("Title\n" + CLEAN + "\n4,Late, again\n", header=2)
     assert rows[-1] == {"id": "4", "text": "Late", "column 3": " again"}

@@ -11,6 +11,7 @@ from pagelm.ui._base.files import with_attachments
 from .saved_batch import Batch, BatchHeader, Origin
 from .tables import (
     DOCUMENT_COLUMNS,
+    MAX_BYTES,
     WHOLE_WORKBOOK,
     Table,
     TableFile,
@@ -31,7 +32,6 @@ class DroppedFiles:
     """They stay in memory until the batch starts, so that a table can be read in another way."""
 
     def __init__(self, files: list[Any]) -> None:
-        check_size(sum(file.size for file in files if is_table(file.name)))
         self.name = files[0].name if len(files) == 1 else f"{len(files):,} files"
         self.batch_id: str | None = None
         self.table = Table()  # what the last reading got, also if it failed
@@ -52,13 +52,12 @@ class DroppedFiles:
         origins: dict[int, Origin] = {}
         for loaded in self._loaded:
             if isinstance(loaded, TableFile):
-                self.at_fault, self.first_rows[loaded] = loaded, len(table)
-                async for fraction in paced(loaded.read_into(table)):
-                    on_progress(f"Reading {loaded.name}", fraction)
+                documents = await self._read_table(loaded, on_progress)
                 if loaded.chosen.sheet == WHOLE_WORKBOOK:
                     origins[len(table) - 1] = {}
-                continue
-            for name, text, origin, notes in loaded:
+            else:
+                documents = loaded
+            for name, text, origin, notes in documents:
                 origins[len(table)] = origin
                 table.add(DOCUMENT_COLUMNS, (name, text))
                 table.check_limits(name)
@@ -78,6 +77,21 @@ class DroppedFiles:
         self.batch_id = header.id
         return batch
 
+    async def _read_table(
+        self, file: TableFile, on_progress: Callable[[str, float], None]
+    ) -> list[DocumentRow]:
+        """Add its rows. Among other files, a fault ends it with the failed row that is returned."""
+        self.at_fault, self.first_rows[file] = file, len(self.table)
+        try:
+            async for fraction in paced(file.read_into(self.table)):
+                on_progress(f"Reading {file.name}", fraction)
+        except InputError as error:
+            if len(self._files) == 1 or self.table.is_over_a_limit:
+                raise
+            file.findings.warning = explain(error)
+            return [_failed_row(file.name, error)]
+        return []
+
     async def _load(self, on_progress: Callable[[str, float], None]) -> None:
         size = 0
         for done, file in enumerate(self._files[len(self._loaded) :], len(self._loaded)):
@@ -93,15 +107,19 @@ class DroppedFiles:
 
 async def _opened(file: Any, report: Callable[[float], None]) -> TableFile | list[DocumentRow]:
     """An e-mail's attachments follow it, each in a row of its own. A bad file is a failed row."""
-    if is_table(file.name) and not is_workbook(file.name):
+    if is_table(file.name) and not is_workbook(file.name) and file.size <= MAX_BYTES:
         return TableFile(file.name, await read_bytes(file))
     try:
         document = await read_document(file, on_progress=report)
     except InputError as error:
-        return [DocumentRow(file.name, "", {"error": explain(error)}, [explain(error)])]
+        return [_failed_row(file.name, error)]
     if document.sheets:
         return TableFile(file.name, document)
     return [_row(*each) for each in with_attachments(document, file.name)]
+
+
+def _failed_row(name: str, error: InputError) -> DocumentRow:
+    return DocumentRow(name, "", {"error": explain(error)}, [explain(error)])
 
 
 def _row(name: str, document: Document) -> DocumentRow:

@@ -140,11 +140,21 @@ class IntakeView(View):
             table = preview.first_rows(header.columns, rows, header.size, read)
             self.show("preview-hint", "The marked cells are what the model will read.")
             self.show("preview-rows", join(table, preview.notes(header.notes)))
+            self._reveal_marked_cells()
         elif dropped:
             got = dropped.table
             rows = {i: got.row(i) for i in preview.rows_to_show(first, len(got))}
-            self.show("preview-hint", "These are the rows before the fault.")
+            self.show("preview-hint", "These are the rows before the fault." if rows else "")
             self.show("preview-rows", preview.first_rows(got.columns, rows, len(got), {}))
+
+    def _reveal_marked_cells(self) -> None:
+        """In a wide table they may be out of sight. The user's own scrolling is left alone."""
+        cell = self["preview-rows"].querySelector("td.chosen")
+        if cell and not hasattr(box := cell.closest(".table"), "_revealed"):
+            box._revealed = True
+            box.scrollLeft = min(
+                cell.offsetLeft, cell.offsetLeft + cell.offsetWidth - box.clientWidth
+            )
 
 
 def _already_a_batch() -> InputError:

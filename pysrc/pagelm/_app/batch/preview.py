@@ -6,7 +6,7 @@ from typing import Any
 from pagelm.ui._base.html import Html, button, join, notice, plural, select, shorten, table, tag
 
 from .saved_batch import BatchRow
-from .tables import NO_HEADER, WHOLE_WORKBOOK, TableFile, cell_text
+from .tables import NO_HEADER, WHOLE_WORKBOOK, Findings, TableFile, cell_text
 
 _ROWS_SHOWN = 5
 _NOTES_SHOWN = 5
@@ -63,14 +63,6 @@ def controls(files: Sequence[TableFile], shown: TableFile) -> Html:
     names: dict[object, str] = {file: shorten(file.name, 40) for file in files}
     findings, used = shown.findings, shown.findings.used
     settings = settings_of(shown).items()
-    offer = None
-    if line := findings.likely_header:
-        unit = "row" if findings.sheets else "line"
-        offer = notice(
-            f"The header has fewer cells than {unit} {line}. Is it a title?",
-            button(f"Use {unit} {line} as the header", "use_header", key=line),
-            tone="warn",
-        )
     left_out = [text for n, text in findings.first_lines.items() if n < (used.header or 0)]
     return join(
         tag(
@@ -78,17 +70,31 @@ def controls(files: Sequence[TableFile], shown: TableFile) -> Html:
             len(files) > 1 and control("File", names, shown, "file"),
             (control(*setting, getattr(used, name), name) for name, setting in settings),
         ),
-        offer or (findings.warning and notice(findings.warning, tone="warn")) or None,
+        bool(findings.warning and not findings.likely_header)  # a title would explain it
+        and notice(findings.warning, tone="warn"),
+        _offer(findings),
         (
             notice(
                 f"{file.name} may be misread.", button("Show it", "show_file", key=n), tone="warn"
             )
             for n, file in enumerate(files)
-            if file is not shown and (file.findings.likely_header or file.findings.warning)
+            if file is not shown and file.findings.is_in_doubt
         ),
         bool(left_out)
         and tag("div.left-out", tag("span.hint", "Left out"), tag("pre", "\n".join(left_out))),
     )
+
+
+def _offer(findings: Findings) -> Html | None:
+    line, unit = findings.likely_header, "row" if findings.sheets else "line"
+    if line is None:
+        return None
+    if line == NO_HEADER:
+        question, answer = "The header looks like a row of data.", "Keep it as a row"
+    else:
+        question = f"The header has fewer cells than {unit} {line}. Is it a title?"
+        answer = f"Use {unit} {line} as the header"
+    return notice(question, button(answer, "use_header", key=str(line)), tone="warn")
 
 
 def rows_to_show(first: int, size: int) -> range:
@@ -121,7 +127,7 @@ def first_rows(
 def notes(texts: Sequence[str]) -> Html:
     lines = [tag("p.hint.note", text) for text in texts]
     if len(lines) <= _NOTES_SHOWN:
-        return join(lines)
+        return join(bool(lines) and tag("div", lines))
     return tag("details", tag("summary.hint", plural(len(lines), "note")), lines)
 
 

@@ -16,6 +16,7 @@ _NO_SEPARATOR = "\x1f"
 _SAMPLE_CHARACTERS = 256 * 1024
 _SAMPLE_LINES = 100
 _QUOTED_CELL = re.compile(r'(?:(?<![^\n\t;|,])|(?<=[\t;|,] ))"(?:[^"]++|"")*+"')
+_DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _EXCELS_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 
 
@@ -61,6 +62,8 @@ def _sniff(table: str) -> str:
     candidates = [each for each in SEPARATORS if each in first and each in others]
     if not candidates:
         return ""
+    if candidates[1:] and "," not in _DECIMAL_COMMA.sub("", first):
+        candidates = [each for each in candidates if each != ","]
     sniffer = csv.Sniffer()
     # Where several fit, one that a space always follows is more likely punctuation.
     sniffer.preferred = sorted(candidates, key=lambda c: first.count(c) == first.count(f"{c} "))

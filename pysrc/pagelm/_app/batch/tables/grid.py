@@ -1,6 +1,7 @@
 """How a grid of cells is understood, and the rows that come of it."""
 
 import collections
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,8 @@ from .table import MAX_COLUMNS, cell_text, unused_name
 NO_HEADER = 0
 WHOLE_WORKBOOK = ""
 FIRST_LINES = 30
+# An amount or a date. A whole number is no sign of data: it may be a year that names a column.
+_VALUE = re.compile(r"\W*+[0-9]++(?:[.,/:-][0-9]++)++\W*+")
 
 # The names and the cells; or None for a row that is passed over, which takes time all the same.
 ParsedRow = tuple[Sequence[str], Sequence[object]] | None
@@ -32,7 +35,8 @@ class Findings:
     """What the reader did with one file, for the preview to show.
 
     `first_lines` are those that could be the header, and `likely_header` is one that looks more
-    like it than the line in use. It is offered, never applied.
+    like it than the line in use, or NO_HEADER if that line looks like data. It is offered, never
+    applied.
     """
 
     used: Reading = field(default_factory=Reading)
@@ -41,6 +45,10 @@ class Findings:
     likely_header: int | None = None
     notes: list[str] = field(default_factory=list)
     warning: str = ""
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.likely_header is not None or bool(self.warning)
 
 
 def rows_of(grid: Grid, header: int, findings: Findings) -> Iterator[ParsedRow]:
@@ -59,6 +67,9 @@ def rows_of(grid: Grid, header: int, findings: Findings) -> Iterator[ParsedRow]:
             above += 1
         elif not header_width:
             names, header_width = _named(cells[:width]), len(cells)
+            is_data = any(_VALUE.fullmatch(cell_text(cell)[:40]) for cell in cells)
+            if is_data and not above and findings.likely_header is None:
+                findings.likely_header = NO_HEADER
         else:
             if width > header_width:
                 wide.append(line)

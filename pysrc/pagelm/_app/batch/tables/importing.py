@@ -54,7 +54,7 @@ class TableFile:
     def read_into(self, table: Table) -> Iterator[float]:
         """Every few milliseconds it yields the share that is done, so that a page can draw."""
         self.findings = Findings(self.chosen)
-        content, reported, rows = self._content, 0, 0
+        content, reported, rows, earlier = self._content, 0, 0, len(table)
         buffer = io.BytesIO(content if isinstance(content, bytes) else b"")
         try:
             for row in self._rows(buffer):
@@ -73,6 +73,8 @@ class TableFile:
             ) from None
         except ValueError as error:
             raise InputError(f"{self.name} cannot be read: {error}.") from None
+        if len(table) == earlier:
+            self.findings.notes.append("It has no rows.")
         table.notes += (f"{self.name}: {note}" for note in self.findings.notes)
 
     def _rows(self, buffer: io.BytesIO) -> Iterator[ParsedRow]:

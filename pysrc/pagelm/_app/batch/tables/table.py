@@ -33,6 +33,10 @@ class Table:
             self._columns.update(dict.fromkeys(names))
         self._rows.append((names, cells))
 
+    @property
+    def is_over_a_limit(self) -> bool:
+        return len(self._rows) > MAX_ROWS or len(self._columns) > MAX_COLUMNS
+
     def check_limits(self, file_name: str) -> None:
         if len(self._rows) > MAX_ROWS:
             raise InputError(
