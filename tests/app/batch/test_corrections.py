@@ -36,6 +36,7 @@ def read(name, text, selected=False):
         ("total", "19,58", False, 19.58),
         ("count", "1,234", True, 1234),
         ("day", "3 March 2026", True, "2026-03-03"),
+        ("day", "August 3 , 2014", True, "2014-08-03"),
         ("day", "14.03.26", False, "2026-03-14"),
         ("tags", "a\n\n b", False, ["a", "b"]),
     ],
@@ -92,4 +93,4 @@ def test_the_least_sure_rows_come_first_and_an_unknown_confidence_is_no_doubt():
 def test_a_correction_outlasts_the_outcome_that_it_corrected():
     review = {"corrections": {"/a": {"field": "a", "value": 2}}}
     later = RowResult({"output": {"a": 3, "b": 4}, "confidence": {"/a": 0.1}}, review)
-    assert (later.output, later.status(["a", "b"])) == ({"a": 2, "b": 4}, "corrected")
+    assert (later.output, later.status) == ({"a": 2, "b": 4}, "corrected")

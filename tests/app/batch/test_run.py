@@ -33,11 +33,15 @@ async def test_the_latest_examples_that_fit_are_kept_in_their_order():
         (text, {}) for text in ("a" * 700, "請" * 500, "c" * 700, "d" * 700)
     ]
     assert fitting([first, third, long, last], model) == [third, last]
+    page = (f"Total{' ' * 150}12.50\n" * 50, {})
+    assert fitting([page], model) == [page]
 
 
 async def test_examples_never_make_a_row_too_long():
     model = get_model(backend=ScriptedModel(default={"name": "Ada"}, window=1000))
     await model.probe()
     batch = UnstoredBatch(["Ada " * 700], [("Bob " * 350, {"name": "Bob"})])
-    assert [index async for index in run_rows(batch, model, [0])] == [0]
+    told = []
+    rows = run_rows(batch, model, [0], lambda *counts: told.append(counts))
+    assert ([index async for index in rows], told) == ([0], [(1, 1)])
     assert batch.outcomes[0]["output"] == {"name": "Ada"}

@@ -138,6 +138,10 @@ def test_a_dropped_pdf_is_read_and_its_values_lead_to_their_pages(embed):
     press(page, "Extract")
     assert heard(page, 1)[0]["spans"]["/name"] == [0, 3]
     expect(field(page, "/age")).to_contain_text("Page 3")
+    # The box closes the gap between the columns, which the model still sees.
+    assert page.get_by_label("Text", exact=True).input_value().endswith("Age   36")
+    expect(page.locator("mark")).to_have_text(["Ada", "36"])
+    assert "Age    " in page.evaluate("scriptedModel.requests[0].text")
 
 
 @pytest.mark.slow

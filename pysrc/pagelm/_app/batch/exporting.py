@@ -44,7 +44,7 @@ def _remarks(batch: Batch, result: RowResult) -> dict[str, Any]:
         f"{name or 'output'} confidence": result.evidence(name).lowest_confidence
         for name in batch.fields
     }
-    return {"review": result.status(batch.fields), "corrected": ", ".join(changed), **confidence}
+    return {"review": result.status, "corrected": ", ".join(changed), **confidence}
 
 
 def _date_fields(batch: Batch) -> list[str]:

@@ -52,6 +52,7 @@ def layout() -> Html:
         tag("div.row", id="batch-file"),
         tag("div", id="batch-question"),
         tag("div.stack", id="batch-progress"),
+        tag("div", id="batch-examples"),
         controls,
         id="batch-panel",
         hidden=True,
@@ -125,6 +126,12 @@ def steps(batch: Batch) -> Html:
         RowState.FAILED in batch.states and button("Retry failed rows", "retry_failed"),
         bool(batch.confirmed and rest) and button("Run the rest again", "run_again", title=hint),
     )
+
+
+def examples_in_use(used: int, offered: int) -> Html:
+    if used == offered:
+        return join(used > 0 and tag("p.hint", f"The model goes by {plural(used, 'example')}."))
+    return tag("p.hint", f"The model has room for {used:,} of {plural(offered, 'example')}.")
 
 
 def plan(names: list[str]) -> Html:

@@ -24,13 +24,17 @@ class RowState(IntEnum):
 
 
 class Outcome(TypedDict, total=False):
-    """An `output` with its evidence, or an `error`. Version 1 had `not_in_text` for evidence."""
+    """An `output` with its evidence, or an `error`. Version 1 had `not_in_text` for evidence.
+
+    With `again` the row waits for another run, and the output stands until that replaces it.
+    """
 
     output: Any
     spans: dict[str, list[int] | None]
     confidence: dict[str, float]
     not_in_text: list[str]
     error: str
+    again: bool
 
 
 class Correction(TypedDict, total=False):
@@ -122,21 +126,22 @@ class RowResult:
     def state(self) -> RowState:
         if self.is_confirmed:
             return RowState.CONFIRMED
-        if "output" not in self.outcome:
+        if "output" not in self.outcome or "again" in self.outcome:
             return RowState.FAILED if "error" in self.outcome else RowState.WAITING
-        return RowState.DOUBTFUL if self.model_evidence.doubts else RowState.DONE
+        replaced = tuple(f"{path}/" for path in self.corrections)
+        is_settled = all(f"{path}/".startswith(replaced) for path in self.model_evidence.doubts)
+        return RowState.DONE if is_settled else RowState.DOUBTFUL
 
     @property
     def rank(self) -> float:
         """Doubtful rows, failed ones, the rest. A review leaves it alone, so no row jumps away."""
-        if "output" in self.outcome:
-            return self.model_evidence.sureness
+        if "output" in self.outcome:  # Among equals, the row with more doubts is the less sure.
+            return self.model_evidence.sureness - 1e-7 * len(self.model_evidence.doubts)
         return DOUBTFUL_BELOW - 1e-9 if "error" in self.outcome else _NOT_RUN
 
-    def status(self, names: list[FieldName]) -> str:
+    @property
+    def status(self) -> str:
         """One of "waiting", "failed", "to check", "corrected", "valid" and "confirmed"."""
-        if self.state not in (RowState.DONE, RowState.DOUBTFUL):
-            return self.state.name.lower()
-        if any(map(self.doubts, names)):
-            return "to check"
-        return "corrected" if self.corrections else "valid"
+        if self.state == RowState.DONE:
+            return "corrected" if self.corrections else "valid"
+        return "to check" if self.state == RowState.DOUBTFUL else self.state.name.lower()

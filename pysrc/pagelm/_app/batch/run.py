@@ -1,9 +1,10 @@
 """Runs rows of a batch with the confirmed ones as examples, and tells how long that will take."""
 
 import json
+import re
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import aclosing
 from typing import Any
 
@@ -18,6 +19,7 @@ from .saved_batch import CHUNK, Batch
 _MOST_CONFIRMED = 200  # how many of the latest are looked at, for examples
 _USUAL_WINDOW = 4096
 _EXAMPLE_BYTES_PER_TOKEN = 1.5  # of the window, so they take about half of it
+_SPACES = re.compile(" {5,}")
 
 
 async def examples_of(batch: Batch) -> list[tuple[str, Any]]:
@@ -37,15 +39,22 @@ def fitting(examples: list[tuple[str, Any]], model: Model) -> list[tuple[str, An
     window = model.capabilities.context_window or _USUAL_WINDOW
     room, kept = window * _EXAMPLE_BYTES_PER_TOKEN, []
     for text, value in reversed(examples):
-        size = len((text + json.dumps(value, ensure_ascii=False)).encode(errors="replace"))
+        # The run of spaces between a PDF's columns is a token or two.
+        written = _SPACES.sub("    ", text) + json.dumps(value, ensure_ascii=False)
+        size = len(written.encode(errors="replace"))
         if size <= room:
             room -= size
             kept.append((text, value))
     return kept[::-1]
 
 
-async def run_rows(batch: Batch, model: Model, indices: Iterable[int]) -> AsyncGenerator[int, None]:
-    """Yields each row's index once its outcome is stored. A confirmation counts from the next."""
+async def run_rows(
+    batch: Batch, model: Model, indices: Iterable[int], on_examples: Callable[[int, int], None]
+) -> AsyncGenerator[int, None]:
+    """Yields each row's index once its outcome is stored. A confirmation counts from the next.
+
+    `on_examples` is told how many examples the model is shown, and how many there are.
+    """
     queue = deque(indices)
     while queue:
         texts = {}
@@ -61,7 +70,8 @@ async def run_rows(batch: Batch, model: Model, indices: Iterable[int]) -> AsyncG
         if not texts:
             continue
         order, confirmed = list(texts), dict(batch.confirmed)
-        examples = fitting(await examples_of(batch), model)
+        examples = fitting(offered := await examples_of(batch), model)
+        on_examples(len(examples), len(offered))
         results = model.extract_many(texts.values(), batch.schema, examples=examples)
         async with aclosing(results):
             async for result in results:

@@ -174,18 +174,21 @@ class Batch:
 
     async def record(self, index: int, outcome: Outcome) -> None:
         await database().write({(RESULTS, (str(index // CHUNK), index)): json.dumps(outcome)})
-        if index not in self.confirmed:
-            self._note(index, RowResult(outcome, {}))
         database().announce(str(index))
+        await self.refresh([index])
 
-    async def forget(self, indices: list[int]) -> None:
-        """Make these rows wait for their turn again. Their corrections stay."""
-        for first in range(0, len(indices), 10 * CHUNK):
-            some = indices[first : first + 10 * CHUNK]
-            await database().write({(RESULTS, (str(i // CHUNK), i)): None for i in some})
-            for index in some:
+    async def run_again(self, indices: list[int]) -> None:
+        """Make these rows wait for their turn. Until it comes, they keep their values."""
+        for first in range(0, len(indices), CHUNK):
+            outcomes: dict[int, Outcome] = {
+                index: {**each.outcome, "again": True} if "output" in each.outcome else {}
+                for index, each in (await self.results(indices[first : first + CHUNK])).items()
+            }
+            texts = {i: json.dumps(each) if each else None for i, each in outcomes.items()}
+            await database().write({(RESULTS, (str(i // CHUNK), i)): texts[i] for i in texts})
+            for index, outcome in outcomes.items():
                 if index not in self.confirmed:
-                    self._note(index, RowResult({}, {}))
+                    self._note(index, RowResult(outcome, {}))
         database().announce("rows")
 
     async def correct(self, index: int, path: str, correction: Correction | None) -> None:

@@ -151,6 +151,7 @@ class BatchView(JobView):
     def _dismiss(self) -> None:
         self.show(self.notice_id)
         self.show("batch-question")
+        self.show("batch-examples")
         self._draw()
 
     async def _open(self) -> None:
@@ -186,16 +187,20 @@ class BatchView(JobView):
                     await (self._sorter.load() if download_sorter else self._sorter.look())
                 if not self._sorter.serves(batch.schema):
                     await self._page.usable()
-                await batch.forget(chosen := batch.where(*again))
+                await batch.run_again(chosen := batch.where(*again))
                 indices = chosen if only_those else batch.where(RowState.WAITING)
                 self._pace = Pace(len(indices))
-                async with aclosing(run_rows(batch, self._page.model, indices)) as finished:
+                finished = run_rows(batch, self._page.model, indices, self._tell_of_examples)
+                async with aclosing(finished):
                     async for _ in finished:
                         self._pace.tick()
                         self._redraw()
             finally:
                 batch.header.running = False
                 await batch.save()
+
+    def _tell_of_examples(self, used: int, offered: int) -> None:
+        self.show("batch-examples", markup.examples_in_use(used, offered))
 
     def _draw(self) -> None:
         batch = self._shared.batch

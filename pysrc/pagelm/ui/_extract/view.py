@@ -23,6 +23,7 @@ from pagelm.ui._base.evidence import Evidence, MarkStyle, highlighted, reveal, s
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, shorten, tag
 from pagelm.ui._base.schema_fields import field_names, schema_from_text
+from pagelm.ui._base.shown_text import ShownText
 from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 from pagelm.ui._model.loader import model_name
@@ -42,6 +43,7 @@ class ExtractView(ElementView):
         self._verdict: Html | None = None
         self._doing = ""
         self._given = ""  # the text that the page or a file put into the box
+        self._in_box = ShownText("")  # how the box shows it
         self._asked: tuple[str, list[Any]] = ("", [])  # the record's text and attachments
         self._redraw = self.per_frame(self._draw)
         self.on_close.callback(self.loader.subscribe(self._redraw))
@@ -50,11 +52,15 @@ class ExtractView(ElementView):
 
     @property
     def text(self) -> str:
-        return str(self["input"].value)
+        """A PDF keeps its columns for the model, until the visitor edits it."""
+        typed = str(self["input"].value)
+        return str(self._given) if typed == self._in_box.text else typed
 
     @text.setter
     def text(self, text: str) -> None:
-        self["input"].value, self._given = str(text), text
+        is_pdf = isinstance(text, Document) and bool(text.page_starts)
+        self._given, self._in_box = text, ShownText(str(text), squeezed=is_pdf)
+        self["input"].value = self._in_box.text
         self["input"].scrollTop = 0
         self.signal("text")
 
@@ -106,6 +112,7 @@ class ExtractView(ElementView):
 
     def on_show(self, action: Action) -> None:
         if span := self._record.evidence.spans.get(action.key):
+            span = self._shown_source.from_source(span)
             self["input"].focus()
             select_span(self["input"], span)
             reveal(self["input"], self["marks"], span)
@@ -116,6 +123,11 @@ class ExtractView(ElementView):
     @property
     def _multiple(self) -> bool:
         return self.option("multiple") not in (None, False)
+
+    @property
+    def _shown_source(self) -> ShownText:
+        """The record's text, as the box showed it."""
+        return self._in_box if self._asked[0] == self._given else ShownText(self._asked[0])
 
     def _schema(self) -> Schema:
         source = self.option("schema")
@@ -205,7 +217,9 @@ class ExtractView(ElementView):
             self._record.page_of = self._given.page_of
         styles: dict[Span, MarkStyle] = dict.fromkeys(found.places, "plain")
         styles |= {span: "doubtful" for p in found.doubts if (span := found.spans.get(p))}
-        self.show("marks", highlighted(self._asked[0], styles))
+        shown = self._shown_source
+        marks = {shown.from_source(span): style for span, style in styles.items()}
+        self.show("marks", highlighted(shown.text, marks))
         self._scroll_marks()
 
     def _judged(self, verdict: Html) -> Html:

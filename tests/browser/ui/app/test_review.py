@@ -3,13 +3,14 @@
 import datetime
 import io
 import json
+import re
 
 import pytest
 from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from browser.ui.steps import button, define, downloaded, press, requests, upload
-from pagelm.testing import Fail
+from pagelm.testing import Fail, Stall
 from sample_files import docx, mail, paragraph, pdf, xlsx
 
 SCHEMA = {
@@ -76,6 +77,7 @@ def test_documents_become_a_checked_workbook(app):
     select_in_source(page, "120.00")
     page.keyboard.press("Enter")
     expect(total).to_have_value("120")
+    expect(page.get_by_text("1 row to check")).to_have_count(0)
     expect(total).to_have_accessible_description("Page 2 Corrected Undo the correction of total")
     expect(review.locator("mark.active")).to_have_text("120.00")
     due.fill("01/02/2026")
@@ -164,7 +166,7 @@ def test_a_workbook_s_failed_row_is_filled_in_by_hand_and_its_fields_serve_again
     define(page, {"type": "object", "properties": fields, "required": [*fields]})
     upload(page.locator("#batch-drop input"), book_xlsx=book)
     page.get_by_label("Sheet").select_option("Notes")
-    expect(page.locator("td.chosen")).to_have_text("Ada wrote")
+    expect(page.locator("td.chosen")).to_have_text(["Ada wrote"])
     press(page, "Start")
     expect(page.locator(".results .badge")).to_have_text("Failed")
 
@@ -197,3 +199,43 @@ def test_a_workbook_s_failed_row_is_filled_in_by_hand_and_its_fields_serve_again
     press(page, "Start")
     page.wait_for_function("() => scriptedModel.requests.length")
     assert "small" in json.dumps(requests(page)[0]["history"][-1])
+
+
+@pytest.mark.slow
+def test_a_paused_second_run_and_a_broken_table_lose_no_other_row(app):
+    ash, wrong = OTHERS[0], {**OTHERS[0], "total": 3}
+    page = app("batch", ELM, wrong, Stall())
+    page.set_viewport_size({"width": 360, "height": 800})
+    define(page, SCHEMA)
+    files = {name: FILES[name] for name in ("elm_pdf", "ash_docx")}
+    upload(page.locator("#batch-drop input"), **files, cut_json=b'[{"a": 1},')
+    press(page, "Start")
+    statuses = page.locator(".results .badge")
+    expect(statuses).to_have_text(["1 to check", "Failed", "Valid"])
+    expect(page.locator(".results .cause")).to_contain_text("cut.json cannot be read")
+
+    press(page, "Review row 1")
+    marked = ["Elm Inc", "3 March 2026", "75.50"]
+    expect(page.get_by_label("Source")).to_have_value("Elm Inc\nDue   3 March 2026\nTotal   75.50")
+    expect(page.locator("#review mark")).to_have_text(marked)
+    page.get_by_label("Page layout").check()
+    expect(page.get_by_label("Source")).to_have_value(re.compile("Total {9}"))
+    expect(page.locator("#review mark")).to_have_text(marked)
+    press(page, "Confirm row")
+    press(page, "Run the rest again")
+    expect(page.get_by_text("The model goes by 1 example.")).to_be_visible()
+    press(page, "Pause")
+    expect(page.get_by_text("Paused")).to_be_visible()
+
+    context = page.context
+    page.close()
+    page = app("batch", ash, context=context)
+
+    def totals():
+        lines = downloaded(page, "Export JSON Lines").splitlines()
+        return [json.loads(line).get("total") for line in lines]
+
+    assert totals() == [75.5, 3, None]
+    press(page, "Resume")
+    expect(page.get_by_text("Finished")).to_be_visible()
+    assert totals() == [75.5, 30, None]

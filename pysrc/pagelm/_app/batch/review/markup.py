@@ -12,9 +12,10 @@ _TONES = {"failed": "error", "to check": "warn", "confirmed": "good.solid", "val
 
 
 def status_badge(result: RowResult, names: list[FieldName]) -> Html:
-    status = result.status(names)
+    status = result.status
     doubts = sum(bool(result.doubts(name)) for name in names)
-    label = f"{doubts} to check" if status == "to check" else status.capitalize()
+    # A doubt may be about a value that the fields do not name.
+    label = f"{doubts or 1} to check" if status == "to check" else status.capitalize()
     return badge(label, _TONES.get(status, ""))
 
 
@@ -60,6 +61,11 @@ def layout() -> Html:
             button("Use the selected text", "use_selection", id="review-use", disabled=True),
             tag("span.hint", "as"),
             tag("select", id="review-target", data_change="target", aria_label="Field to fill"),
+            tag(
+                "label.row.hint.push",
+                tag("input", type="checkbox", id="review-layout", data_change="layout"),
+                "Page layout",
+            ),
         ),
     )  # fmt: skip
     values = tag(

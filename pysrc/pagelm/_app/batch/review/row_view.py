@@ -20,6 +20,7 @@ from pagelm.ui._base.evidence import (
     selected_span,
 )
 from pagelm.ui._base.html import Html, badge, button, join, notice, shorten, tag
+from pagelm.ui._base.shown_text import ShownText
 from pagelm.ui._base.view import Action, View
 
 from . import markup
@@ -57,6 +58,7 @@ class RowView(View):
         super().__init__(root)
         self._on_review, self._go_on = on_review, go_on
         self._row: _OpenRow | None = None
+        self._source = ShownText("")
         self._editors: list[FieldEditor] = []
         self._boxes: list[Any] = []
         self._unsaved: dict[int, Html | None] = {}  # by field, why what was typed is not stored
@@ -85,19 +87,20 @@ class RowView(View):
             pages = (await batch.origin(index) or {}).get("pages", [])
             if not row or row.batch is not batch:
                 self._make_boxes(batch)
-            # A text box would drop a carriage return, and shift every span after it.
-            text = text.replace("\r", " ")
             self._row = row = _OpenRow(batch, index, label, text, pages, result)
-            self._unsaved, self._selection = {}, None
-            self["source"].value = text[:_TEXT_SHOWN]
-            self["source"].scrollTo(0, 0)
-            self["source"].parentNode.classList.toggle("paged", bool(pages))
+            self._unsaved = {}
             self.root.hidden = False
+            self._show_source(row)
             self._activate(min(range(len(self._editors)), key=self._sureness))
 
     def focus(self) -> None:
         self._boxes[self._active].focus(js_value({"preventScroll": True}))
         self.root.scrollIntoView(js_value({"block": "nearest"}))
+
+    def on_layout(self, _: Action) -> None:
+        if self._row:
+            self._show_source(self._row)
+            self._activate(self._active)
 
     def on_typing(self, action: Action) -> None:
         self._unsaved[int(action.key)] = None
@@ -221,7 +224,9 @@ class RowView(View):
                 button(editor.spelled_out(value), "meant", key=json.dumps([number, value, span]))
                 for value in refusal.choices
             )
-            self._unsaved[number] = tag("div.row.problem", str(refusal), options, role="alert")
+            self._unsaved[number] = tag(
+                "div.row.problem", tag("p", str(refusal)), options, role="alert"
+            )
             if span and not editor.choices:
                 self._boxes[number].value = text
             self._draw()
@@ -240,6 +245,22 @@ class RowView(View):
         row.result = (await row.batch.results([row.index]))[row.index]
         self._draw()
         self._on_review()
+
+    def _show_source(self, row: _OpenRow) -> None:
+        """A PDF keeps its columns if they fit into the box, or if the user asks for them."""
+        box, is_pdf = self["source"], bool(row.pages)
+        # A text box would drop a carriage return, and shift every span after it.
+        text = row.text[:_TEXT_SHOWN].replace("\r", " ")
+        self._source, self._selection = ShownText(text), None
+        box.value = self._source.text
+        box.parentNode.classList.toggle("paged", is_pdf)
+        is_wide = is_pdf and not 0 < box.scrollWidth <= box.clientWidth  # 0 in a hidden view
+        self["review-layout"].parentNode.hidden = not is_wide
+        if is_wide and not self["review-layout"].checked:
+            self._source = ShownText(text, squeezed=True)
+            box.value = self._source.text
+            box.parentNode.classList.remove("paged")
+        box.scrollTo(0, 0)
 
     def _make_boxes(self, batch: Batch) -> None:
         self._editors = [FieldEditor(batch.schema, name) for name in batch.fields]
@@ -268,10 +289,11 @@ class RowView(View):
         self._active = number
         self._draw()
         if spans := self._row.evidence(self._editors[number].name).places:
-            reveal(self["source"], self["source-marks"], spans[0])
+            reveal(self["source"], self["source-marks"], self._source.from_source(spans[0]))
 
     def _selection_changed(self, _: object = None) -> None:
-        self._selection = selected_span(self["source"])
+        span = selected_span(self["source"])
+        self._selection = self._source.to_source(span) if span else None
         self["review-use"].disabled = self._selection is None
 
     def _scroll_marks(self, _: object = None) -> None:
@@ -299,7 +321,8 @@ class RowView(View):
         )
         messages = [
             result.error and notice(result.error, tone="error"),
-            len(row.text) > _TEXT_SHOWN and notice(f"The first {_TEXT_SHOWN:,} characters show."),
+            len(row.text) > _TEXT_SHOWN
+            and notice(f"Only the first {_TEXT_SHOWN:,} characters are shown."),
         ]
         self.show(self.notice_id, join(filter(None, messages)))
         doubted = [bool(result.doubts(each.name)) for each in self._editors]
@@ -309,7 +332,8 @@ class RowView(View):
             for span in each.places
         }
         styles |= dict.fromkeys(found[self._active].places, "active")
-        self.show("source-marks", highlighted(row.text[:_TEXT_SHOWN], styles))
+        marks = {self._source.from_source(span): style for span, style in styles.items()}
+        self.show("source-marks", highlighted(self._source.text, marks))
         self._scroll_marks()
         for number, box in enumerate(self._boxes):
             if number not in self._unsaved and box.value != (text := self._box_text(number)):

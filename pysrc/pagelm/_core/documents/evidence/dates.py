@@ -18,7 +18,7 @@ _NAME = (
 )
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?"
 _YEAR = (
-    r"(?:(?:\.?,?\s{1,3}(?:del? )?|[-/,.]|(?<!\d)|\.?,? ?(?=['’]))['’]?"
+    r"(?:(?:\.?(?: ?,)?\s{1,3}(?:del? )?|[-/,.]|(?<!\d)|\.?,? ?(?=['’]))['’]?"
     r"(?P<year>\d{4}|(?:(?<=[-/'’])|(?<=[^\W\d]))\d\d)(?![\d:]\d|\d))?"
 )
 # The 21 of "14 Jun 21" may be a year or the start of something else, so both are readings.
