@@ -43,5 +43,15 @@ async def test_examples_never_make_a_row_too_long():
     batch = UnstoredBatch(["Ada " * 700], [("Bob " * 350, {"name": "Bob"})])
     told = []
     rows = run_rows(batch, model, [0], lambda *counts: told.append(counts))
-    assert ([index async for index in rows], told) == ([0], [(1, 1)])
+    assert ([index async for index in rows], told) == ([0], [(1, 1), (1, 1)])
     assert batch.outcomes[0]["output"] == {"name": "Ada"}
+
+
+async def test_more_examples_than_fit_are_tried_once_and_no_row_is_lost_to_them():
+    script = ScriptedModel(default={"name": "Ada"}, window=1000)
+    await (model := get_model(backend=script)).probe()
+    batch = UnstoredBatch(["Ada", "Ada too"], [("Bob " * 150, {"name": "Bob"})] * 10)
+    told = []
+    rows = run_rows(batch, model, [0, 1], lambda *counts: told.append(counts))
+    assert ([index async for index in rows], told) == ([0, 1], [(10, 10), (2, 10)])
+    assert [each["output"] for each in batch.outcomes.values()] == [{"name": "Ada"}] * 2

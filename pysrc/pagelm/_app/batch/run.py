@@ -19,6 +19,8 @@ from .saved_batch import CHUNK, Batch
 _MOST_CONFIRMED = 200  # how many of the latest are looked at, for examples
 _USUAL_WINDOW = 4096
 _EXAMPLE_BYTES_PER_TOKEN = 1.5  # of the window, so they take about half of it
+# The open model learns from examples that it has no room to read, so more are tried first.
+_WINDOWS_TRIED = 8
 _SPACES = re.compile(" {5,}")
 
 
@@ -32,12 +34,14 @@ async def examples_of(batch: Batch) -> list[tuple[str, Any]]:
     return [(text, value) for text, value in (*batch.header.examples, *confirmed) if text.strip()]
 
 
-def fitting(examples: list[tuple[str, Any]], model: Model) -> list[tuple[str, Any]]:
-    """The latest that leave room for the row."""
+def fitting(
+    examples: list[tuple[str, Any]], model: Model, windows: int = 1
+) -> list[tuple[str, Any]]:
+    """The latest that would leave room for the row, in so many `windows`."""
     if model.capabilities.availability != "available":  # the embedding model has no such limit
         return examples
     window = model.capabilities.context_window or _USUAL_WINDOW
-    room, kept = window * _EXAMPLE_BYTES_PER_TOKEN, []
+    room, kept = windows * window * _EXAMPLE_BYTES_PER_TOKEN, []
     for text, value in reversed(examples):
         # The run of spaces between a PDF's columns is a token or two.
         written = _SPACES.sub("    ", text) + json.dumps(value, ensure_ascii=False)
@@ -53,9 +57,11 @@ async def run_rows(
 ) -> AsyncGenerator[int, None]:
     """Yields each row's index once its outcome is stored. A confirmation counts from the next.
 
-    `on_examples` is told how many examples the model is shown, and how many there are.
+    `on_examples` is told how many examples the model is given, and how many there are.
     """
     queue = deque(indices)
+    # A server whose window is not known may cut the prompt short, and never say so.
+    windows = _WINDOWS_TRIED if model.capabilities.context_window else 1
     while queue:
         texts = {}
         for index in [queue.popleft() for _ in range(min(CHUNK, len(queue)))]:
@@ -70,13 +76,17 @@ async def run_rows(
         if not texts:
             continue
         order, confirmed = list(texts), dict(batch.confirmed)
-        examples = fitting(offered := await examples_of(batch), model)
+        examples = fitting(offered := await examples_of(batch), model, windows)
         on_examples(len(examples), len(offered))
         results = model.extract_many(texts.values(), batch.schema, examples=examples)
         async with aclosing(results):
             async for result in results:
                 index, outcome = order[result.index], _outcome(result)
                 if examples and isinstance(result.error, ContextOverflowError):
+                    if windows > 1:
+                        windows = 1
+                        queue.extendleft(reversed(order[result.index :]))
+                        break
                     outcome = await _without_examples(model, texts[index], batch.schema)
                 await batch.record(index, outcome)
                 yield index
