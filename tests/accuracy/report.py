@@ -35,20 +35,22 @@ def print_extraction(sets):
 
 
 def print_calibration(sets):
-    """Of the values that were given. A null is seldom scored unless it is wrong."""
-    rows = [
-        (is_right, answer["confidence"][path])
-        for name, answered in sets.items()
-        for case, answer in answered
-        for path, is_right in marks_of(name, case, answer).items()
-        if fields(answer["output"]).get(path) is not None
-        and answer.get("confidence", {}).get(path) is not None
-    ]
-    _head("Confidence", "Its mean", "Values right")
-    for low, high in pairwise(BINS):
-        if inside := [row for row in rows if low <= row[1] < high]:
-            sure = mean(confidence for _, confidence in inside)
-            _row(f"{low} to {min(high, 1)}", f"{sure:.0%}", _share(right for right, _ in inside))
+    values, empties = [], []
+    for name, answered in sets.items():
+        for case, answer in answered:
+            right, given = marks_of(name, case, answer), fields(answer["output"])
+            for path, sure in answer.get("confidence", {}).items():
+                if sure is not None:  # A null that the label has too may have no mark.
+                    rows = empties if given.get(path) is None else values
+                    rows.append((right.get(path, True), sure))
+    groups = {
+        f"{low} to {min(high, 1)}": [row for row in values if low <= row[1] < high]
+        for low, high in pairwise(BINS)
+    }
+    _head("Confidence", "Its mean", "Right")
+    for title, rows in (groups | {"Any, for a field left empty": empties}).items():
+        if rows:
+            _row(title, f"{mean(sure for _, sure in rows):.0%}", _share(right for right, _ in rows))
 
 
 def marks_of(name, case, answer):

@@ -127,7 +127,8 @@ class Attempt:
 
     def _confidence(self) -> dict[str, float]:
         likelihoods = value_likelihoods(self.answer.tokens)
-        return {path: self.plan.profile.calibration(each) for path, each in likelihoods.items()}
+        chances = {path: self.plan.profile.calibration(each) for path, each in likelihoods.items()}
+        return self.answer.filling.revised(chances) if self.answer.filling else chances
 
     async def _seat(self) -> tuple[Session, list[Message], int]:
         """A session that has read the history, the messages that it has not, and their size."""

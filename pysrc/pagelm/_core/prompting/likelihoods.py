@@ -36,9 +36,12 @@ class Calibration:
     offset: float = 0.0
 
     def __call__(self, probability: float) -> float:
-        bounded = min(max(probability, _CERTAINTY), 1 - _CERTAINTY)
-        odds = (bounded / (1 - bounded)) ** self.slope * math.exp(self.offset)
-        return float(odds / (1 + odds))
+        return 1 / (1 + math.exp(-self.slope * log_odds(probability) - self.offset))
+
+
+def log_odds(probability: float) -> float:
+    bounded = min(max(probability, _CERTAINTY), 1 - _CERTAINTY)
+    return math.log(bounded / (1 - bounded))
 
 
 def value_likelihoods(tokens: Sequence[Token]) -> dict[str, float]:

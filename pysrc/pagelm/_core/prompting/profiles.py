@@ -16,13 +16,31 @@ class ToolFormat:
 
 
 @dataclass(frozen=True)
+class Judging:
+    """The weights by which forms/judging.py fills a field or leaves it empty, in log-odds."""
+
+    least_chance: float = 0.35
+    base: float = 0.7
+    # What the model says: how likely the value was, and how much it would rather have null.
+    likelihood: float = 0.53
+    null: float = -0.08
+    # What the examples say. forms/habits.py has each measure.
+    often_filled: float = 0.32
+    spelling: float = 1.0
+    shape: float = 0.76
+    neighbours: float = 0.33
+    filler: float = -2.2
+    # For the chance that an empty field is right.
+    empty_base: float = 3.0
+    empty_offer: float = -2.5
+    empty_often_filled: float = -0.2
+
+
+@dataclass(frozen=True)
 class Choosing:
     """The thresholds by which a model takes an extraction's values from the text."""
 
-    # A field that may be empty is filled only if its value is at least this likely.
-    least_likelihood: float = 0.3
-    # How much the model's own wish for null counts against a value. It is a poor judge of that.
-    null_exponent: float = 0.15
+    judging: Judging = Judging()
     # Past this wish for null, no value is even tried.
     most_null: float = 0.998
     # The weight of a token that leaves the text. A count often has to, and a name seldom does.
@@ -65,7 +83,7 @@ class ModelProfile:
 _GGUF = ModelProfile(imitates=True)
 _CONVERTED = replace(_GGUF, choosing=Choosing())
 _CONVERTED_BY_NAME = {
-    "granite-4": replace(_CONVERTED, tool_format=ToolFormat("<tool_call>", "</tool_call>", 0.9)),
+    "granite-4": replace(_CONVERTED, tool_format=ToolFormat("<tool_call>", "</tool_call>", 0.95)),
 }
 
 

@@ -23,8 +23,9 @@ def fill(schema, text, *values, examples=()):
     filling = Filling(Form(shape, checked_examples(examples, shape), ["en"]), text, Choosing())
     tokens = []
     for part, (value, likelihood) in reversed(list(enumerate(values))):
-        tokens += filling.take(PartWritten(part, [(json.dumps(value), likelihood)], True, 0))
-    return json.loads("".join(text for text, _ in tokens)), value_likelihoods(tokens)
+        tokens += filling.take(PartWritten(part, [(json.dumps(value), likelihood)], True, 0.5))
+    confidence = filling.revised(value_likelihoods(tokens))
+    return json.loads("".join(text for text, _ in tokens)), confidence
 
 
 def test_parts_are_put_in_the_schema_s_order_and_nesting():
@@ -56,6 +57,35 @@ def test_an_unlikely_or_invented_value_leaves_its_field_empty(written):
     assert fill(record(state=MAYBE), "To Ohio", written)[0] == {"state": None}
 
 
+TRIPS = [
+    ("Fly to Rome on flight 712 please", {"city": "Rome", "seat": None, "flight": "712"}),
+    ("Put me on flight 80 to Bern", {"city": "Bern", "seat": None, "flight": "80"}),
+]
+
+
+def test_examples_give_a_stretch_to_the_field_that_they_have_its_like_in():
+    schema, text = record(city=MAYBE, seat=MAYBE, flight=MAYBE), "Book flight 33 to Graz"
+    values = ("Graz", 0.9), ("33", 0.9), ("33", 0.5)
+    assert fill(schema, text, *values)[0] == {"city": "Graz", "seat": "33", "flight": None}
+    output, _ = fill(schema, text, *values, examples=TRIPS)
+    assert output == {"city": "Graz", "seat": None, "flight": "33"}
+
+
+def test_a_word_that_examples_have_only_outside_values_is_no_value():
+    schema = record(city=MAYBE, seat=MAYBE, flight=MAYBE)
+    values = ("please", 0.4), ("x", 0), ("x", 0)
+    assert fill(schema, "A ticket please", *values)[0]["city"] == "please"
+    assert fill(schema, "A ticket please", *values, examples=TRIPS)[0]["city"] is None
+
+
+def test_a_close_call_makes_both_the_value_and_the_empty_field_less_sure():
+    schema = record(city=MAYBE, state=MAYBE)
+    _, close = fill(schema, "To Ohio", ("Ohio", 0.85), ("Ohio", 0.9))
+    _, clear = fill(schema, "To Ohio", ("Ohio", 0.001), ("Ohio", 0.9))
+    assert close["/state"] < 0.7 < clear["/state"]
+    assert close["/city"] < clear["/city"]
+
+
 def test_a_date_that_could_be_another_is_doubtful():
     schema = record(day={"type": "string", "format": "date"})
     assert fill(schema, "On 03/04/2025", ("2025-04-03", 1))[1]["/day"] <= 0.5
@@ -67,6 +97,7 @@ def test_a_date_that_could_be_another_is_doubtful():
     [
         ("Unit 4, Mill Road,\nLeeds, Kent", "Leeds, Kent", "Unit 4, Mill Road, Leeds, Kent"),
         ("To: Mill Road, Leeds, Kent", "Mill Road, Leeds", "Mill Road, Leeds, Kent"),
+        ("Mill Road, Leeds,\nTel: 555", "Mill Road, Leeds", "Mill Road, Leeds"),
         ("Mill Road, Leeds, Kent", "Leeds", "Leeds"),
         ("Please ship to Leeds, Kent, by Friday", "Leeds, Kent", "Leeds, Kent"),
         ("Kettle, Steel   Leeds, Kent", "Leeds, Kent", "Leeds, Kent"),

@@ -2,7 +2,7 @@
 
 Left to write a record, such a model garbles dates and fills every field. So each field is asked for
 on its own, with a rule for where its value may come from (`form`, `mentions`). The engine answers
-all of them at once and says how likely each answer was, and `filling` decides which to keep.
+all of them at once and says how likely each answer was, and `judging` decides which to keep.
 """
 
 from .filling import Filling, PartWritten

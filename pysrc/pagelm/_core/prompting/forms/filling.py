@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pagelm._core.documents.evidence import Span, TextIndex
-from pagelm._core.schema.values import Path
+from pagelm._core.documents.evidence import TextIndex
+from pagelm._core.schema.values import Path, pointer, walk
 
 from ..likelihoods import Token
 from ..profiles import Choosing
 from .form import Form
-from .guide import overlap
+from .judging import Judge, Offer, Verdict
 from .likeness import Lines
 from .phrases import whole_phrase
 from .shape import Part
@@ -41,10 +41,6 @@ class _Entry:
     def text(self) -> str:
         return "".join(text for text, _ in self.tokens)
 
-    @property
-    def likelihood(self) -> float:
-        return math.prod(probability for _, probability in self.tokens) if self.tokens else 0
-
 
 class Filling:
     def __init__(self, form: Form, text: str, choosing: Choosing) -> None:
@@ -52,27 +48,35 @@ class Filling:
         self._text = text
         self._source = TextIndex(text)
         self._widens = Lines(text).is_laid_out
-        self._guide = form.guide
-        self._guesses = {f'"{each.date}"' for each in form.dates_in(text) if each.is_guess}
-        self._choosing = choosing
+        self._guesses = {str(each.date) for each in form.dates_in(text) if each.is_guess}
+        self._judge = Judge(text, form.guide, form.habits, choosing.judging)
+        self._verdicts: dict[Path, Verdict] = {}
         self._output = self._tokens()
 
     def take(self, news: PartWritten) -> list[Token]:
         """The tokens of the answer that `news` has settled."""
         entry = self._entries[news.part]
-        for text, probability in news.tokens:
-            entry.tokens.append((self._widened(entry.part, text), probability * self._doubt(text)))
+        entry.tokens += ((self._widened(entry.part, text), chance) for text, chance in news.tokens)
         entry.done, entry.null_chance = news.done, news.null_chance
         return list(iter(lambda: next(self._output, None), None))
+
+    def revised(self, confidence: dict[str, float]) -> dict[str, float]:
+        """The finished answer's `confidence`, with what its tokens do not show."""
+        revised = confidence | {pointer(path): each.chance for path, each in self._verdicts.items()}
+        for entry in self._entries:
+            for path, value in walk(json.loads(entry.text)):
+                # The model's certainty about 03/04/2025 says nothing of which is the month.
+                if isinstance(value, str) and value[:10] in self._guesses:
+                    revised[pointer((*entry.part.path, *path))] /= 2
+        return revised
 
     def _tokens(self) -> Iterator[Token | None]:
         """Yields None whenever it has to wait for the engine."""
         before: tuple[str | int, ...] | None = None
-        judged = False
         for entry in self._entries:
-            while entry.part.may_be_empty and not judged:
-                if judged := all(each.done for each in self._entries if each.part.may_be_empty):
-                    self._judge()
+            while entry.part.may_be_empty and not self._verdicts:
+                if all(each.done for each in self._entries if each.part.may_be_empty):
+                    self._settle()
                 else:
                     yield None
             yield _between(before, entry.part.path), 1.0
@@ -84,21 +88,17 @@ class Filling:
                     yield None
         yield "}" * len(before or ()), 1.0
 
-    def _judge(self) -> None:
-        """A stretch of the text goes to the field that is surest of it. The others stay empty."""
-        taken: dict[Path, Span] = {}
-        open_entries = (entry for entry in self._entries if entry.part.may_be_empty)
-        for entry in sorted(open_entries, key=self._strength, reverse=True):
-            path, strength = entry.part.path, self._strength(entry)
-            value = json.loads(entry.text or "null")
-            barred = [at for other, at in taken.items() if not self._guide.may_share(path, other)]
-            spans = [] if value is None else self._source.spans(value)
-            free = [span for span in spans if not any(overlap(span, each) for each in barred)]
-            if free and strength >= self._choosing.least_likelihood:
-                taken[path] = free[0]
-                entry.tokens = [(entry.text, strength)]
-            else:
-                entry.tokens = [("null", 1 - strength / 2)]
+    def _settle(self) -> None:
+        entries = [entry for entry in self._entries if entry.part.may_be_empty]
+        self._verdicts = self._judge.verdicts([self._offer(entry) for entry in entries])
+        for entry in entries:
+            if not self._verdicts[entry.part.path].is_filled:
+                entry.tokens = [("null", 1.0)]
+
+    def _offer(self, entry: _Entry) -> Offer:
+        spans = self._source.spans(json.loads(entry.text)) if entry.text else []
+        likelihood = math.prod(probability for _, probability in entry.tokens)
+        return Offer(entry.part.path, spans, likelihood, entry.null_chance)
 
     def _widened(self, part: Part, token: str) -> str:
         """A quotation arrives whole, in one token."""
@@ -108,15 +108,6 @@ class Filling:
         if len(spans) != 1 or (whole := whole_phrase(self._text, spans[0])) == spans[0]:
             return token
         return json.dumps(" ".join(self._text[slice(*whole)].split()), ensure_ascii=False)
-
-    def _doubt(self, text: str) -> float:
-        """The model's certainty about 03/04/2025 says nothing of which is the month."""
-        return 0.5 if any(guess in text for guess in self._guesses) else 1
-
-    def _strength(self, entry: _Entry) -> float:
-        return float(
-            entry.likelihood * max(1 - entry.null_chance, 0) ** self._choosing.null_exponent
-        )
 
 
 def _between(before: Sequence[str | int] | None, path: Sequence[str | int]) -> str:

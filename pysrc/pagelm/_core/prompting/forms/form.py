@@ -13,6 +13,7 @@ from pagelm._core.schema.values import Node, Path, walk, with_scalars
 from ..profiles import Choosing
 from ..worked_examples import WorkedExample
 from .guide import Guide
+from .habits import Habits
 from .likeness import Lines
 from .mentions import DateMention, Order, offered_dates, offered_numbers, shown_order
 from .rules import Rules
@@ -24,6 +25,7 @@ class Form:
         self, schema: Schema, examples: Sequence[WorkedExample], languages: Sequence[str]
     ) -> None:
         self.guide = Guide(examples)
+        self.habits = Habits(examples)
         self._shape = Shape(schema, self.guide)
         self.parts = self._shape.parts
         self._usual_order: Order = "month first" if languages[0] == "en-US" else "day first"

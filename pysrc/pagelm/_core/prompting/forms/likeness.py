@@ -7,6 +7,7 @@ for an address. But lines that hold the same field look alike, and that is cheap
 import math
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 from pagelm._core.documents.evidence import Span
@@ -80,8 +81,15 @@ def with_lines_ahead(scores: Sequence[float]) -> list[float]:
     return list(runs)[::-1]
 
 
+def spelling_likeness(one: str, other: str) -> float:
+    """From 0 to 1."""
+    grams = _grams(other)
+    return sum(weight * grams.get(gram, 0) for gram, weight in _grams(one).items())
+
+
+@lru_cache(maxsize=1024)
 def _grams(line: str) -> _Features:
     """A unit vector of its runs of three characters, in which all digits are the same."""
     shape = f"^{re.sub(r'[0-9]', '0', line[:_MOST_CHARACTERS].casefold().rstrip())}$"
     grams = {shape[at : at + _GRAM] for at in range(len(shape) - _GRAM + 1)}
-    return dict.fromkeys(grams, 1 / math.sqrt(len(grams)))
+    return dict.fromkeys(grams, 1 / math.sqrt(len(grams) or 1))

@@ -9,7 +9,7 @@ import re
 from pagelm._core.documents.evidence import Span
 
 # To the end of a line, unless a comma carries it over. A label's colon or a column's gap ends it.
-_PHRASE = re.compile(r"(?:,[ ]*\r?\n[ ]*|[^\s:]|[ ](?![ ]))+")
+_PHRASE = re.compile(r"(?:,[ ]*\r?\n(?![^\r\n,]*:)[ ]*|[^\s:]|[ ](?![ ]))+")
 _MOST_CHARACTERS = 200
 
 
