@@ -74,10 +74,13 @@ def test_the_built_in_model_is_not_started_until_it_is_used(embed):
 
 
 @pytest.mark.slow
-def test_the_site_s_further_model_is_offered_with_its_size(app, larger_model):
-    page = app("extract", default={})
+def test_the_site_s_further_model_is_offered_with_its_size(app, new_context, larger_model):
+    context, fetched = new_context(), []
+    context.on("request", lambda request: fetched.append(request.url))
+    page = app("extract", default={}, context=context)
     press(page, "Change model")
     expect(button(page, "Load Larger (145 MB)")).to_be_visible()
+    assert [url for url in fetched if ".gguf" in url] == []
 
 
 @pytest.mark.slow

@@ -6,8 +6,18 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from browser.ui.steps import HOSTILE, button, define, downloaded, press, release, requests, upload
-from pagelm.testing import Fail, Stall
+from browser.ui.steps import (
+    HOSTILE,
+    button,
+    define,
+    downloaded,
+    press,
+    release,
+    requests,
+    say,
+    upload,
+)
+from pagelm.testing import Call, Fail, Stall
 
 SCHEMA = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
 PEOPLE = '\ufeffid;note\r\n1;"Ada\r\nwrote"\r\n\r\n2;Bob wrote\r\n=3;Cy wrote\r\n'.encode()
@@ -171,3 +181,20 @@ def test_a_batch_of_choices_needs_only_the_small_model(app):
     rows = map(json.loads, downloaded(page, "Export JSON Lines").splitlines())
     assert [row["topic"] for row in rows] == ["delivery", "billing"]
     expect(button(page, "Change model")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_the_notes_and_settings_of_the_release_are_kept(visit, app):
+    seeder = visit("blank.html").page
+    seeder.evaluate(STORE, RELEASED)
+    page = app("chat", {"name": "Di"}, Call("list_notes"), "That is all.", context=seeder.context)
+    expect(page.get_by_label("Tools")).not_to_be_checked()
+    page.get_by_role("link", name="Batch").click()
+    expect(page.get_by_text("Finished")).to_be_visible()
+    page.get_by_role("link", name="Extract").click()
+    press(page, "JSON Schema")
+    assert json.loads(page.get_by_label("JSON Schema").input_value()) == SCHEMA
+    page.get_by_role("link", name="Chat").click()
+    page.get_by_label("Tools").check()
+    say(page, "List my notes")
+    expect(page.locator(".call")).to_contain_text("Milch für Ida")
