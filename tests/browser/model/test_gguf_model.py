@@ -91,3 +91,8 @@ def test_an_engine_that_crashed_is_started_again_for_the_same_session(tab):
         """,
     )
     assert outcome == ["UnknownError", "1"]
+
+
+def test_a_pattern_with_a_hyphen_before_a_digit_is_enforced(tab):
+    schema = {"type": "string", "pattern": "^q[-0]-$"}
+    assert tab.run("(await model.prompt('Hi', schema=s)).output", s=schema) in ("q--", "q0-")

@@ -233,3 +233,8 @@ def test_another_page_finds_the_model_in_the_browsers_cache(tab):
     fetched = [url for url in tab.requests if ".pagelm" in url and not url.endswith(".json")]
     assert len(fetched) == len(set(fetched)) > 0
     other.page.close()
+
+
+def test_a_pattern_with_a_hyphen_before_a_digit_is_enforced(tab):
+    schema = {"type": "string", "pattern": "^q[-0]-$"}
+    assert tab.run("(await model.prompt('Hi', schema=s)).output", s=schema) in ("q--", "q0-")

@@ -108,7 +108,7 @@ def test_a_portable_pattern_means_the_same_to_llguidance(pattern, samples):
 @pytest.mark.parametrize(
     ("pattern", "portable"),
     [
-        (r"^\d{3}-[A-Z]+$", r"^[0-9]{3}[\x2d][A-Z]+$"),
+        (r"^\d{3}-[A-Z]+$", r"^[0-9]{3}[\u002d][A-Z]+$"),
         (r"^a$|^b$", "^(a|b)$"),
         (r"\d+", None),
         (r"^a|b$", None),

@@ -36,7 +36,7 @@ def python_pattern(node: Node) -> str:
 
 
 def portable_pattern(source: str) -> str | None:
-    """The same pattern in the syntax that llguidance and llama.cpp share, if there is one."""
+    """The same pattern in the syntax that llguidance, XGrammar and llama.cpp share, or None."""
     branches = Parser(source).tree.branches
     if any(branch[:1] + branch[-1:] != (Edge(True), Edge(False)) for branch in branches):
         return None
@@ -64,7 +64,8 @@ def _portable(node: Node) -> str:
 
 
 def _spelled(code: int) -> str:
-    return f"\\x{code:02x}" if chr(code) in "[]^-&~" else chr(code)
+    # XGrammar takes every hexadecimal digit after \x, and llama.cpp has no \-.
+    return f"\\u{code:04x}" if chr(code) in "[]^-&~" else chr(code)
 
 
 def _class(ranges: Ranges, spell: Callable[[int], str]) -> str:
