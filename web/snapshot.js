@@ -37,13 +37,27 @@ export async function restore(response, load) {
   const snapshot = new Uint8Array(manifest.snapshot.size);
   const filled = unzip(response, snapshot);
   filled.catch(ignore); // It is awaited below, and may fail before that.
+  let restoreTrampoline;
   const pyodide = await load({ _loadSnapshot: snapshot }, (module) => {
+    restoreTrampoline = saveTrampoline(module);
     // Pyodide does not make room for a snapshot that is larger than its initial memory.
     if (snapshot.length > module.HEAP8.length) module.growMemory(snapshot.length);
     return filled;
   });
+  restoreTrampoline();
   // The C library reads the time zone only once, which was on the machine that took the snapshot.
   const { __tzset_js, _timezone, _daylight, _tzname, HEAPU32 } = pyodide._module;
   __tzset_js(_timezone, _daylight, HEAPU32[_tzname / 4], HEAPU32[_tzname / 4 + 1]);
   return pyodide;
+}
+
+/**
+ * CPython calls C functions through WebAssembly where the engine allows, and else through
+ * JavaScript, which is slower and which `run_sync` cannot suspend. The snapshot has Node's choice.
+ */
+function saveTrampoline(module) {
+  const offset = module.HEAPU32[module.__PyEM_EMSCRIPTEN_TRAMPOLINE_OFFSET / 4];
+  const slot = (module.__PyRuntime + offset) / 4;
+  const trampoline = module.HEAPU32[slot];
+  return () => (module.HEAPU32[slot] = trampoline);
 }

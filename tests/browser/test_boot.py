@@ -14,6 +14,11 @@ VALIDATES = """
     schema = pagelm.Schema({"type": "string", "format": "date-time"})
     [schema.is_valid("2031-02-03T04:05:06Z"), schema.is_valid("soon")]
 """
+BLOCKS = """
+    import asyncio
+    from pyodide.ffi import run_sync
+    [run_sync(asyncio.sleep(0, "waited")), asyncio.run(asyncio.sleep(0, "ran"))]
+"""
 KEPT = """async () => {
   const name = (await caches.keys()).find((name) => name.startsWith("pagelm-snapshot"));
   return name ? (await (await caches.open(name)).keys()).map((request) => request.url) : [];
@@ -56,6 +61,24 @@ def test_a_returning_visitor_starts_from_the_snapshot_without_downloading_it(ret
     assert tab.run(RESTORED)
     assert tab.run(VALIDATES) == [True, False]
     assert not [url for url in requested if "snapshot-" in url or "wllama" in url]
+
+
+def test_run_sync_and_asyncio_run_work_from_the_snapshot(returning):
+    tab = returning()
+
+    assert tab.run(RESTORED)
+    assert tab.run(BLOCKS) == ["waited", "ran"]
+
+
+def test_a_browser_that_cannot_switch_stacks_starts_and_refuses_run_sync(returning, new_context):
+    context = new_context()
+    context.add_init_script("delete WebAssembly.Suspending; delete WebAssembly.promising")
+    tab = returning(context)
+
+    assert tab.run(RESTORED)
+    with pytest.raises(PythonError, match=r"RuntimeError: .*stack switch"):
+        tab.run(BLOCKS)
+    assert tab.run(VALIDATES) == [True, False]
 
 
 def test_boot_gives_one_interpreter_with_a_clean_main_module(open_page):

@@ -3,6 +3,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
 const [indexURL, job, stdLibURL, snapshotFile] = process.argv.slice(2);
+
+// Pyodide chooses its `run_sync` once, by whether the engine can switch stacks, and the snapshot
+// keeps that choice. Browsers can where an older Node.js cannot. Nothing here ever suspends.
+WebAssembly.Suspending ??= function (suspending) {
+  return suspending;
+};
+WebAssembly.promising ??= (entry) => entry;
+
 const { loadPyodide } = await import(pathToFileURL(`${indexURL}/pyodide.mjs`));
 
 const pyodide = await loadPyodide({
