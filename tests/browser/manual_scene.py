@@ -107,6 +107,7 @@ async def scene(source, replies):
         **dict.fromkeys(["button", "retry_button"], button),
         **dict.fromkeys(["data", "file"], Path("invoice.pdf").read_bytes()),
         "texts": [TEXT, TEXT],
+        "table": {"text": [TEXT, TEXT]},
         "bill": {"total": 12.5},
         "other_bill": Bill("Harbour Cafe", 12.5),
         "find": lambda query: [],
