@@ -40,3 +40,17 @@ def test_what_windows_saves_is_read(text, encoding):
 def test_other_bytes_are_refused_by_name(content):
     with pytest.raises(InputError, match=r"a\.txt is not text"):
         read(content)
+
+
+@pytest.mark.parametrize("count", [*range(60, 80), 200, 5000])
+def test_english_with_curly_apostrophes_is_not_taken_for_japanese(count):
+    text = "id,text\n" + "".join(
+        f"{n},It\u2019s broken and the parcel was late.\n" for n in range(count)
+    )
+    assert read(text.encode("cp1252")) == text
+
+
+@pytest.mark.xfail(reason="The library scores both alike, and lists Shift JIS first.", strict=True)
+@pytest.mark.parametrize("text", ["Total due: £120.00", "20°C"])
+def test_a_few_words_with_one_symbol_are_western(text):
+    assert read(text.encode("cp1252")) == text

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-from pagelm._core.documents.decoding import UTF_8, open_text
+from pagelm._core.documents.decoding import notes_on, open_text
 from pagelm._core.documents.document import Document
 from pagelm._core.errors import InputError
 
@@ -100,9 +100,7 @@ def _read_text(file: UnreadFile, *, is_html: bool) -> Document:
 
     declared = file.charset or (declared_charset(file.content) if is_html else None)
     opened = open_text(file.name, io.BytesIO(file.content), declared)
-    is_guess = not declared and opened.encoding not in (UTF_8, "utf_16", "utf_32")
-    notes = (f"It is not UTF-8, and was read as {opened.encoding}.",) if is_guess else ()
-    text = opened.read()
+    text, notes = opened.read(), notes_on(opened, declared)
     return Document(html_text(text) if is_html else text, file.name, notes=notes)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from email.message import EmailMessage
 from typing import cast
 
-from pagelm._core.documents.decoding import codec_for, open_text
+from pagelm._core.documents.decoding import codec_for, notes_on, open_text
 from pagelm._core.documents.document import Document
 from pagelm._core.errors import InputError
 
@@ -22,14 +22,14 @@ def read_mail(name: str, content: bytes) -> tuple[Document, list[tuple[str, byte
     message = email.message_from_bytes(content, policy=email.policy.default)
     if not message.keys():
         raise InputError(f"{name} is damaged, or is not an e-mail: it has no headers.")
-    lines = (f"{key}: {value}" for key in _HEADERS for value in message.get_all(key, ()))
-    # The parser leaves a header's raw UTF-8 as escaped bytes.
-    sections = ["\n".join(lines).encode(errors="surrogateescape").decode(errors="replace")]
+    sections = ["\n".join(_header_lines(message))]
     files: list[tuple[str, bytes, str | None]] = []
-    notes = []
+    notes: list[str] = []
     for part in _parts(name, message):
         if _is_body(part):
-            sections.append(_text(name, part))
+            body, guesses = _text(name, part)
+            sections.append(body)
+            notes += guesses
         else:
             suffix = mimetypes.guess_extension(part.get_content_type()) or ""
             file_name = part.get_filename() or f"attachment {len(files) + 1}{suffix}"
@@ -39,7 +39,15 @@ def read_mail(name: str, content: bytes) -> tuple[Document, list[tuple[str, byte
     text = "\n\n".join(filter(None, (section.strip() for section in sections)))
     if "\ufffd" in text:
         notes.append("Some characters could not be decoded, and are shown as \ufffd.")
-    return Document(text, name, notes=tuple(notes)), files
+    return Document(text, name, notes=tuple(dict.fromkeys(notes))), files
+
+
+def _header_lines(message: EmailMessage) -> Iterator[str]:
+    """Each is read as a subject is, since the parser of addresses drops what is not standard."""
+    for key in _HEADERS:
+        for found, value in message.raw_items():
+            if found.lower() == key.lower():
+                yield f"{key}: {email.policy.default.header_fetch_parse('Subject', value).strip()}"
 
 
 def _parts(name: str, message: EmailMessage) -> Iterator[EmailMessage]:
@@ -50,8 +58,9 @@ def _parts(name: str, message: EmailMessage) -> Iterator[EmailMessage]:
     if message.get_content_subtype() == "alternative":
         # The last is the fullest. The plain one often says only "view this in a browser".
         bodies = [[part for part in parts if _is_body(part)] for parts in inner]
-        said = [parts for parts in bodies if any(_text(name, part).strip() for part in parts)]
-        inner = [*said[-1:], *([part for part in parts if not _is_body(part)] for parts in inner)]
+        said = (parts for parts in bodies[::-1] if any(_text(name, p)[0].strip() for p in parts))
+        files = [[part for part in parts if not _is_body(part)] for parts in inner]
+        inner = [next(said, []), *files]
     for parts in inner:
         yield from parts
 
@@ -74,8 +83,11 @@ def _content(part: EmailMessage) -> bytes:
     return cast(bytes, part.get_payload(decode=True))
 
 
-def _text(name: str, part: EmailMessage) -> str:
-    file = io.BytesIO(_content(part))
-    charset = part.get_content_charset() != "us-ascii" and _charset(part)  # It is only the default.
-    text = (io.TextIOWrapper(file, charset, "replace") if charset else open_text(name, file)).read()
-    return html_text(text) if part.get_content_subtype() == "html" else text
+def _text(name: str, part: EmailMessage) -> tuple[str, tuple[str, ...]]:
+    """The text, and the notes on its encoding."""
+    is_default = part.get_content_charset() == "us-ascii"
+    declared = None if is_default else _charset(part)
+    opened = open_text(name, io.BytesIO(_content(part)), declared)
+    text = opened.read()
+    is_html = part.get_content_subtype() == "html"
+    return html_text(text) if is_html else text, notes_on(opened, declared)
