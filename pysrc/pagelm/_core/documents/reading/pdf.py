@@ -14,7 +14,7 @@ from pagelm._core.documents.document import Document
 from pagelm._core.errors import InputError
 
 from .limits import MAX_PAGES, check_length, encrypted, too_large
-from .pdf_forms import with_forms_in_line
+from .pdf_forms import text_layers
 
 _BETWEEN_PAGES = "\n\n"
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -54,11 +54,15 @@ def read_pdf(name: str, content: bytes) -> Generator[float, None, Document]:
 
 
 def _page_text(page: PageObject) -> str:
-    text = _laid_out(with_forms_in_line(page))
+    layers = (_tidied(_laid_out(layer)) for layer in text_layers(page))
+    text = "\n\n".join([*layers, "\n".join(_filled_in(page))])
+    return re.sub(r"\n{3,}", "\n\n", text).strip("\n")
+
+
+def _tidied(text: str) -> str:
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     lines = [line.rstrip() for line in _NOT_TEXT.sub("", text).split("\n")]
-    text = "\n".join([textwrap.dedent("\n".join(lines)), "", *_filled_in(page)])
-    return re.sub(r"\n{3,}", "\n\n", text).strip("\n")
+    return textwrap.dedent("\n".join(lines))
 
 
 def _laid_out(page: PageObject) -> str:

@@ -9,6 +9,8 @@ from typing import Any
 from pypdf import PageObject
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
+from .pdf_directions import Operation, upright
+
 _MAX_DEPTH = 16
 # Forms that each draw the next many times would stand for more than any page holds.
 _MAX_OPERATIONS = 1_000_000
@@ -17,21 +19,19 @@ _FOR_TEXT = {
     *(b"T*", b"Tj", b"TJ", b"'", b'"'),
 }
 
-_Operation = tuple[Any, bytes]
 
-
-def with_forms_in_line(page: PageObject) -> PageObject:
-    """A page with the same text in the same places, and nothing else."""
-    flat, content = _Flattening(page), ContentStream(None, None)
+def text_layers(page: PageObject) -> Iterator[PageObject]:
+    """For each direction that text runs in, a page with that text upright, and nothing else."""
+    flat = _Flattening(page)
     # Strings stay bytes, since only their font can decode them.
     own = ContentStream(page.get_contents(), page.pdf, "bytes")
-    # Outside a q and its Q, layout mode also overlooks a change of coordinates.
-    drawn = flat.operations(own, _entry(page, "/Resources"), ())
-    content.operations = [([], b"q"), *drawn, ([], b"Q")]
+    drawn = list(flat.operations(own, _entry(page, "/Resources"), ()))
     resources = DictionaryObject({NameObject("/Font"): flat.fonts})
-    result = PageObject(page.pdf)
-    result.update({NameObject("/Contents"): content, NameObject("/Resources"): resources})
-    return result
+    for operations in upright(drawn):
+        layer, content = PageObject(page.pdf), ContentStream(None, None)
+        content.operations = operations
+        layer.update({NameObject("/Contents"): content, NameObject("/Resources"): resources})
+        yield layer
 
 
 class _Flattening:
@@ -43,7 +43,7 @@ class _Flattening:
 
     def operations(
         self, content: ContentStream, resources: Any, inside: tuple[int, ...]
-    ) -> Iterator[_Operation]:
+    ) -> Iterator[Operation]:
         depth = 0
         for operands, operator in content.operations:
             self._count += bool(inside)
@@ -64,7 +64,7 @@ class _Flattening:
                 yield operands, operator
         yield from [([], b"Q")] * depth
 
-    def _form(self, form: Any, resources: Any, inside: tuple[int, ...]) -> Iterator[_Operation]:
+    def _form(self, form: Any, resources: Any, inside: tuple[int, ...]) -> Iterator[Operation]:
         if len(inside) > _MAX_DEPTH:
             raise ValueError("a page's forms are nested too deeply")
         if id(form) not in self._parsed:
