@@ -1,5 +1,6 @@
 """HTML as the text that a browser shows, with each row of a table on one line."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
@@ -16,6 +17,8 @@ _BLOCKS = {
     *("fieldset", "figcaption", "figure", "footer", "form", "header", "legend", "li", "main"),
     *("nav", "ol", "option", "section", "summary", "ul"),
 }
+_ROW_GROUPS = {"thead", "tbody", "tfoot"}
+_MAX_COVERED_COLUMNS = 100  # or a small page could stand for a vast grid
 _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
 
 
@@ -68,6 +71,20 @@ class _Table:
     around: _Flow
     row: list[_Flow] = field(default_factory=list)
     columns_spanned: int = 1
+    row_number: int = 0
+    # By column, the last row that a cell from above reaches down to.
+    covered: dict[int, float] = field(default_factory=dict)
+
+    def add_cell(self, cell: _Flow, columns: int, rows: int) -> None:
+        """A place that another cell spans stays empty. No `rows` means all that follow."""
+        self.row += (_Flow() for _ in range(self.columns_spanned - 1))
+        while self.covered.get(len(self.row), -1) >= self.row_number:
+            self.row.append(_Flow())
+        if rows != 1:
+            spanned = range(len(self.row), min(len(self.row) + columns, _MAX_COVERED_COLUMNS))
+            self.covered |= dict.fromkeys(spanned, self.row_number + (rows or math.inf) - 1)
+        self.row.append(cell)
+        self.columns_spanned = columns
 
     def end_row(self) -> None:
         texts = [cell.text for cell in self.row]
@@ -104,9 +121,10 @@ class _Page(HTMLParser):
             self.flow.has_table = True
             self.tables.append(_Table(self.flow))
         elif tag in ("td", "th") and self.tables:
-            table, self.flow = self.tables[-1], _Flow()
-            table.row += [*(_Flow() for _ in range(table.columns_spanned - 1)), self.flow]
-            table.columns_spanned = min(_number(named.get("colspan")), 50)
+            self.flow, columns = _Flow(), min(_number(named.get("colspan")) or 1, 50)
+            self.tables[-1].add_cell(self.flow, columns, _number(named.get("rowspan")))
+        elif tag == "tr" and self.tables:
+            self.tables[-1].row_number += 1
         elif tag in ("ol", "ul"):
             self._lists.append(_number(named.get("start")) if tag == "ol" else None)
         elif tag == "li":
@@ -143,6 +161,8 @@ class _Page(HTMLParser):
         if tag == "tr" and self.tables:
             self.tables[-1].end_row()
             self.flow = self.tables[-1].around
+        elif tag in _ROW_GROUPS and self.tables:
+            self.tables[-1].covered.clear()
         elif tag in _PARAGRAPHS or tag in _BLOCKS:
             self.flow.end_line(2 if tag in _PARAGRAPHS else 1)
         elif tag in ("sup", "button", "td", "th"):  # or 5<sup>1</sup> would be 51
