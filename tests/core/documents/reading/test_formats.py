@@ -161,3 +161,78 @@ async def test_text_as_windows_saves_it(tmp_path, encoding, text, is_guess):
 async def test_the_content_counts_for_more_than_the_name():
     assert await read_document(pdf([["Hello"]]), name="download.txt") == "Hello"
     assert await read_document(docx(paragraph("Hello")), name="letter.pdf") == "Hello"
+
+
+TURNS = [b"1 0 0 1 0 0", b"0 1 -1 0 842 0", b"-1 0 0 -1 595 842", b"0 -1 1 0 0 595"]
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+@pytest.mark.parametrize("turn", TURNS)
+async def test_a_pdf_keeps_its_rows_whichever_way_the_page_and_its_text_are_turned(turn, rotation):
+    writer = pdf_writer(turn + b" cm " + drawn(ROWS))
+    writer.pages[0].rotate(rotation)
+    assert words(await read_document(saved(writer.write))) == words(await read_document(pdf(ROWS)))
+
+
+async def test_text_up_the_margin_follows_the_page():
+    margin = b"BT /F1 10 Tf 0 1 -1 0 20 800 Tm (Form 7) Tj ET "
+    expected = [*words(await read_document(pdf(ROWS))), ["Form", "7"]]
+    assert words(await read_document(pdf(margin + drawn(ROWS)))) == expected
+
+
+def run(text, formats=""):
+    return f"<w:r><w:rPr>{formats}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+async def test_raised_digits_in_a_word_file_do_not_join_a_number():
+    up = '<w:vertAlign w:val="superscript"/>'
+    runs = run("Total 100") + run("1", up) + run("2", up) + run(" on the 1") + run("st", up)
+    document = await read_document(docx(f"<w:p>{runs}</w:p>"))
+    assert (document.text, document.notes) == ("Total 100 12 on the 1st", ())
+
+
+async def test_hidden_text_in_a_word_file_is_left_out_with_a_note():
+    styles = (
+        '<w:style w:styleId="Base"><w:rPr><w:vanish/></w:rPr></w:style>'
+        '<w:style w:styleId="Hint"><w:basedOn w:val="Base"/></w:style>'
+    )
+    hint = '<w:rStyle w:val="Hint"/>'
+    runs = run("Pay ") + run("1", "<w:vanish/>") + run("2", hint)
+    runs += run("3", f'{hint}<w:vanish w:val="0"/>')
+    document = await read_document(docx(f"<w:p>{runs}</w:p>", styles=styles))
+    assert (document.text, document.notes) == ("Pay 3", ("Its hidden text is left out.",))
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("<tr><td rowspan=2>A<td>1<tr><td>2<tr><td>B<td>3", "A\t1\n\t2\nB\t3"),
+        ("<tr><td>1<td rowspan=2 colspan=2>A<td>2</tr><tr><td>3<td>4", "1\tA\t\t2\n3\t\t\t4"),
+        ("<tr><td rowspan=0>A<td>1<tr><td>2<tbody><tr><td>B<td>3", "A\t1\n\t2\nB\t3"),
+    ],
+)
+async def test_cells_keep_their_columns_beside_one_that_spans_rows(rows, expected):
+    assert await read_document(f"<table>{rows}</table>".encode(), name="a.html") == expected
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["To: Bob <bob@x.com>; Ann <ann@x.com>", "Cc: Jürgen <j@x.com> (Sales)", "Date: yesterday"],
+)
+async def test_an_emails_headers_are_kept_as_written(header):
+    assert await read_document(f"{header}\n\nHi".encode(), name="a.eml") == f"{header}\n\nHi"
+
+
+@pytest.mark.parametrize(
+    ("charset", "text"),
+    [("koi8-r", "Счёт"), ("iso-8859-2", "Łódź"), ("big5", "發票"), ("utf-16le", "Hi")],
+)
+async def test_an_emails_declared_charset_is_no_guess(charset, text):
+    content = f"Content-Type: text/plain; charset={charset}\n\n".encode() + text.encode(charset)
+    document = await read_document(content, name="a.eml")
+    assert (document.text, document.notes) == (text, ())
+
+
+async def test_an_emails_guessed_charset_is_noted():
+    document = await read_document("Subject: x\n\nGrüße aus Köln".encode("cp1252"), name="a.eml")
+    assert document.notes == ("It is not UTF-8, and was read as cp1252.",)
