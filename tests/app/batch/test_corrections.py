@@ -94,3 +94,43 @@ def test_a_correction_outlasts_the_outcome_that_it_corrected():
     review = {"corrections": {"/a": {"field": "a", "value": 2}}}
     later = RowResult({"output": {"a": 3, "b": 4}, "confidence": {"/a": 0.1}}, review)
     assert (later.output, later.status) == ({"a": 2, "b": 4}, "corrected")
+
+
+AMOUNT = FieldEditor(Schema({"type": "object", "properties": {"n": {"type": "number"}}}), "n")
+
+
+@pytest.mark.parametrize("selected", [False, True])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("12,30-", -12.3), ("▲120", -120), ("1½", 1.5), ("12,30 €", 12.3), ("USD 5", 5), ("-5", -5)],
+)
+def test_the_whole_spelling_of_a_number_counts(text, value, selected):
+    assert AMOUNT.read(text, {}, selected=selected)["value"] == value
+
+
+@pytest.mark.parametrize("selected", [False, True])
+@pytest.mark.parametrize(
+    ("text", "choices"),
+    [
+        *((text, [-12.3, 12.3]) for text in ("(12.30)", "(12,30 €)", "12,30 €-", "- 12.30")),
+        ("120-", [-120, 120]),
+        ("12O", [12]),
+        ("l20.00", [20]),
+    ],
+)
+def test_a_possible_sign_or_slip_is_asked_about(text, choices, selected):
+    with pytest.raises(NotCorrectedError) as refusal:
+        AMOUNT.read(text, {}, selected=selected)
+    assert refusal.value.choices == choices
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("total", "(12.30)"), ("total", "12 OOO"), ("day", "3 March 2026 or so")]
+)
+def test_no_part_of_what_is_typed_is_dropped_unasked(name, text):
+    with pytest.raises(NotCorrectedError, match="Do you mean"):
+        read(name, text)
+
+
+def test_a_selection_may_take_in_the_words_around_a_number():
+    assert read("total", "Total: 12.30 net", selected=True)["value"] == 12.3

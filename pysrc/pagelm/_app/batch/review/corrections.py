@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ import jiter
 from pagelm import Schema
 from pagelm._app.batch.row_result import Correction, FieldName, corrected, field_pointer
 from pagelm._app.batch.tables import cell_text
-from pagelm.ui._base.spellings import dates_meant, numbers_meant
+from pagelm.ui._base.spellings import dates_meant, leftovers, numbers_meant
 
 
 class NotCorrectedError(Exception):
@@ -66,12 +67,15 @@ class FieldEditor:
         meant = [each for each in map(self._giving, self._meant(text)) if each not in literal]
         valid = [each for each in literal if not self.problems(each, output)][:1]
         # What is typed as the box would show it is meant so. A text's "1.234" may be 1234.
-        if selected or not valid:
+        is_literal = bool(valid)
+        if selected or not is_literal:
             valid += [each for each in meant if not self.problems(each, output)]
         if len(valid) > 1:
             raise NotCorrectedError("Which do you mean?", [each["value"] for each in valid])
         if not valid:
             raise NotCorrectedError(self._refusal([*meant, *literal][0], output))
+        if not is_literal and self._needs_asking(text, selected):
+            raise NotCorrectedError("Do you mean this?", [valid[0]["value"]])
         return valid[0]
 
     def problems(self, correction: Correction, output: Any) -> list[str]:
@@ -103,6 +107,15 @@ class FieldEditor:
         if self._is_date:
             return [*dates_meant(text)]
         return [*numbers_meant(text)] if self._is_number else []
+
+    def _needs_asking(self, text: str, selected: bool) -> bool:
+        """Whether taking the one valid reading would drop a sign, or pass over a slip like 12O."""
+        if self._is_number and len({value < 0 for value in numbers_meant(text)}) > 1:
+            return True
+        before, after = leftovers(text, is_date=self._is_date)
+        if selected:  # It may well take in the words around the value.
+            return bool(re.search("[A-Za-z0-9]", before[-1:] + after[:1]))
+        return bool(before.strip() or after.strip())
 
     def _refusal(self, closest: Correction, output: Any) -> str:
         if self._is_date:
