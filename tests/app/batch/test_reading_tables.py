@@ -227,3 +227,38 @@ def test_what_the_csv_module_writes_is_read_back(count):
     chance = random.Random(1)
     files = (written_by_the_csv_module(chance) for _ in range(count))
     assert [content for content, rows in files if read(content)[0] != rows] == []
+
+
+def test_a_guessed_encoding_is_noted():
+    content = "id,text\n1,café\n".encode("cp1252")
+    assert read(content)[1].findings.notes == ["It is not UTF-8, and was read as cp1252."]
+    assert read(content, encoding="cp1252")[1].findings.notes == []
+
+
+@pytest.mark.parametrize("cell", ['"Big screen', '"Big" screen'])
+def test_a_short_row_does_not_hide_a_stray_quote(cell):
+    rows, _ = read(f'id\ttext\tn\n1\t{cell}\tx\n2\tfine\n3\tabout 24"\ty\n', "a.tsv")
+    assert [row["text"] for row in rows] == [cell, "fine", 'about 24"']
+
+
+def test_lines_of_a_tsv_that_may_be_one_cell_or_several_rows_get_a_warning():
+    content = 'text\n"Big screen\nfine\nabout 24"\nok\n'
+    file = read(content, "a.tsv")[1]
+    assert file.findings.is_in_doubt
+    assert "Quotes join line 2" in preview.controls([file], file)
+    assert len(read(content, "a.tsv", quotes=False)[0]) == 4
+    assert not read(content, "a.tsv", quotes=True)[1].findings.is_in_doubt
+
+
+@pytest.mark.parametrize("title", ["Account,123,\n", "Sum,1.50\n", "Account,123,\nOwner,Ann,\n"])
+def test_a_title_of_several_cells_is_asked_about(title):
+    content = title + "Date,Text,Amount\n2026-01-01,Rent,5\n2026-01-02,Foo,6\n"
+    header = title.count("\n") + 1
+    assert read(content)[1].findings.likely_header == header
+    assert not read(content, header=header)[1].findings.is_in_doubt
+
+
+def test_a_header_that_leaves_a_column_unnamed_stays_the_header():
+    rows, _ = read("Name,Message,\nAnn,Hi,x\nBob,Ho,y\n")
+    assert [[*row] for row in rows] == [["Name", "Message", "column 3"]] * 2
+    assert not read("Name,Message,\nAnn,Hi,1.50\nBob,Ho,2.50\n")[1].findings.is_in_doubt

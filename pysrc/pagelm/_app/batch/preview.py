@@ -72,6 +72,7 @@ def controls(files: Sequence[TableFile], shown: TableFile) -> Html:
         ),
         bool(findings.warning and not findings.likely_header)  # a title would explain it
         and notice(findings.warning, tone="warn"),
+        bool(findings.quote_warning) and notice(findings.quote_warning, tone="warn"),
         _offer(findings),
         (
             notice(

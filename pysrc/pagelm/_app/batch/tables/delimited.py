@@ -16,11 +16,12 @@ _NO_SEPARATOR = "\x1f"
 _SAMPLE_CHARACTERS = 256 * 1024
 _SAMPLE_LINES = 100
 _QUOTED_CELL = re.compile(r'(?:(?<![^\n\t;|,])|(?<=[\t;|,] ))"(?:[^"]++|"")*+"')
+_QUOTES_ITS_CELLS = re.compile(r'""|(?<![^\n\t])"[^"\n]*+"(?![^\n\t])')
 _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _EXCELS_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 
 
-def delimited_rows(file: TextIO, findings: Findings) -> Iterator[ParsedRow]:
+def delimited_rows(file: TextIO, findings: Findings, *, named_tsv: bool) -> Iterator[ParsedRow]:
     """Settles what `findings.used` leaves open. Raises ValueError with the line and the cause."""
     chosen, sample = findings.used, file.read(_SAMPLE_CHARACTERS)
     file.seek(0)
@@ -49,7 +50,8 @@ def delimited_rows(file: TextIO, findings: Findings) -> Iterator[ParsedRow]:
     first = _QUOTED_CELL.sub("x", table).partition("\n")[0]
     spaced = bool(separator) and 0 < first.count(separator) == first.count(f"{separator} ")
     grid = _grid(file, start + 1, separator, quotes=quotes, spaced=spaced and header > 0)
-    grid = _noting_long_rows(grid, findings)
+    is_tsv = separator == "\t" or (named_tsv and not separator)
+    grid = _noting_long_rows(grid, findings, warn=is_tsv and chosen.quotes is None)
     yield from rows_of(itertools.chain(above, grid), header, findings)
 
 
@@ -77,15 +79,24 @@ def _has_stray_quotes(table: str, separator: str) -> bool:
     """Most programs write TSV without quoting: every line is a row, whatever quotes it holds."""
     lines = [line for line in table.split("\n") if line]
     lines = lines[:-1] if len(table) >= _SAMPLE_CHARACTERS // 2 else lines  # it may be cut short
-    if separator != "\t" or len({line.count("\t") for line in lines}) != 1:
+    if separator != "\t" or not lines:
         return False
+    tabs = [line.count("\t") for line in lines]
+    reader, first = csv.reader(lines, delimiter="\t", strict=True), 0
     try:
-        return sum(1 for _ in csv.reader(lines, delimiter="\t", strict=True)) != len(lines)
+        for _ in reader:
+            last = reader.line_num - 1
+            # A cell of several lines parts its row's tabs between the first line and the last.
+            if first < last and tabs[first] == tabs[last] == tabs[0] == max(tabs[first:last]):
+                return len(set(tabs)) == 1 or not _QUOTES_ITS_CELLS.search(table)
+            first = last + 1
     except csv.Error:
-        return True
+        is_one_line = reader.line_num == first + 1 < len(lines)
+        return len(set(tabs)) == 1 or is_one_line
+    return False
 
 
-def _noting_long_rows(grid: Grid, findings: Findings) -> Grid:
+def _noting_long_rows(grid: Grid, findings: Findings, *, warn: bool) -> Grid:
     """A stray quote looks just like a cell of several lines."""
     count = first = 0
     for line, cells in grid:
@@ -95,6 +106,11 @@ def _noting_long_rows(grid: Grid, findings: Findings) -> Grid:
     if count:
         others = f", and so do {count - 1:,} more" if count > 1 else ""
         findings.notes.append(f"The row on line {first:,} has a cell of several lines{others}.")
+    if count and warn:
+        findings.quote_warning = (
+            f"Quotes join line {first:,} and what follows into one row. "
+            "If each line is a row, read quotes as ordinary text."
+        )
 
 
 def _width(line: str) -> int:

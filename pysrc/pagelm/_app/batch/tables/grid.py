@@ -45,10 +45,11 @@ class Findings:
     likely_header: int | None = None
     notes: list[str] = field(default_factory=list)
     warning: str = ""
+    quote_warning: str = ""
 
     @property
     def is_in_doubt(self) -> bool:
-        return self.likely_header is not None or bool(self.warning)
+        return self.likely_header is not None or bool(self.warning or self.quote_warning)
 
 
 def rows_of(grid: Grid, header: int, findings: Findings) -> Iterator[ParsedRow]:
@@ -56,10 +57,13 @@ def rows_of(grid: Grid, header: int, findings: Findings) -> Iterator[ParsedRow]:
     names: tuple[str, ...] = ()
     header_width = MAX_COLUMNS if header == NO_HEADER else 0
     above, empty, wide = 0, 0, list[int]()
+    first_rows: dict[int, Sequence[object]] = {}
     for line, cells in grid:
         width = filled(cells)
         if width > MAX_COLUMNS:
             raise ValueError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
+        if width and line >= header and len(first_rows) < FIRST_LINES:
+            first_rows[line] = cells
         if not width:
             empty += bool(header_width)
             yield None
@@ -67,8 +71,7 @@ def rows_of(grid: Grid, header: int, findings: Findings) -> Iterator[ParsedRow]:
             above += 1
         elif not header_width:
             names, header_width = _named(cells[:width]), len(cells)
-            is_data = any(_VALUE.fullmatch(cell_text(cell)[:40]) for cell in cells)
-            if is_data and not above and findings.likely_header is None:
+            if _is_data(cells) and not above and findings.likely_header is None:
                 findings.likely_header = NO_HEADER
         else:
             if width > header_width:
@@ -76,6 +79,8 @@ def rows_of(grid: Grid, header: int, findings: Findings) -> Iterator[ParsedRow]:
             if width > len(names):
                 names = _named([*names, *[""] * (width - len(names))])
             yield names, (*cells[: len(names)], *[""] * (len(names) - len(cells)))
+    if header != NO_HEADER and not findings.likely_header:
+        findings.likely_header = _fuller_header(first_rows) or findings.likely_header
     if above:
         findings.notes.append(f"{_counted(above, 'line')} above the header, and left out.")
     if empty:
@@ -97,6 +102,20 @@ def likely_header(widths: dict[int, int], header: int) -> int | None:
     if widths[header] * 2 > usual:
         return None
     return next((line for line, width in widths.items() if line > header and width >= usual), None)
+
+
+def _fuller_header(rows: dict[int, Sequence[object]]) -> int | None:
+    """The first row as wide as the table, if it could name the columns that the header does not."""
+    widths = [filled(cells) for cells in rows.values()]
+    if len(widths) < 3:
+        return None
+    usual = collections.Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
+    line = next(line for line, width in zip(rows, widths, strict=True) if width >= usual)
+    return line if widths[0] < usual and not _is_data(rows[line]) else None
+
+
+def _is_data(cells: Sequence[object]) -> bool:
+    return any(_VALUE.fullmatch(cell_text(cell)[:40]) for cell in cells)
 
 
 def filled(cells: Sequence[object]) -> int:

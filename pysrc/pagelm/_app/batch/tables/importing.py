@@ -87,9 +87,14 @@ class TableFile:
             encoding = self.chosen.encoding or encoding_of(self.name, self._content)
         finally:  # also if none fits, so that the preview lets the user choose one
             findings.used = replace(findings.used, encoding=encoding)
+        if not self.chosen.encoding and not encoding.startswith("utf"):
+            findings.notes.append(f"It is not UTF-8, and was read as {encoding}.")
         file = io.TextIOWrapper(buffer, "utf_8_sig" if encoding == "utf_8" else encoding)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-        yield from _JSON[suffix](file) if suffix in _JSON else delimited_rows(file, findings)
+        if suffix in _JSON:
+            yield from _JSON[suffix](file)
+        else:
+            yield from delimited_rows(file, findings, named_tsv=suffix != ".csv")
 
 
 def _suffix(name: str) -> str:
