@@ -50,7 +50,6 @@ def test_english_with_curly_apostrophes_is_not_taken_for_japanese(count):
     assert read(text.encode("cp1252")) == text
 
 
-@pytest.mark.xfail(reason="The library scores both alike, and lists Shift JIS first.", strict=True)
 @pytest.mark.parametrize("text", ["Total due: £120.00", "20°C"])
 def test_a_few_words_with_one_symbol_are_western(text):
     assert read(text.encode("cp1252")) == text

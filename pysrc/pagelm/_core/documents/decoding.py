@@ -43,8 +43,10 @@ def open_text(name: str, file: io.BytesIO, declared: str | None = None) -> io.Te
         steps=1,
         chunk_size=_SAMPLE_BYTES,
     )
+    # A lone £ or ° scores the same in Shift JIS, and the sort is stable.
+    ranked = sorted(sorted(matches, key=lambda match: match.encoding != "cp1252"))
     # The library ranks by what looks like prose, which would garble valid UTF-8 full of symbols.
-    fitting = [encoding for match in matches for encoding in match.could_be_from_charset]
+    fitting = [encoding for match in ranked for encoding in match.could_be_from_charset]
     encoding = UTF_8 if "utf_8" in fitting else next(iter(fitting), None)
     if encoding is None or (b"\0" in content and not encoding.startswith(_WIDE)):
         raise InputError(

@@ -85,7 +85,8 @@ def _content(part: EmailMessage) -> bytes:
 
 def _text(name: str, part: EmailMessage) -> tuple[str, tuple[str, ...]]:
     """The text, and the notes on its encoding."""
-    is_default = part.get_content_charset() == "us-ascii"
+    # Mailers put these two on any text.
+    is_default = part.get_content_charset() in ("us-ascii", "utf-8")
     declared = None if is_default else _charset(part)
     opened = open_text(name, io.BytesIO(_content(part)), declared)
     text = opened.read()
