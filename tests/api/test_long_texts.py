@@ -59,6 +59,39 @@ def read_table(text):
         yield from (row for row in rows if row["where"] == "Oslo")
 
 
+HEADERS = [
+    ["Item", "Price", "Qty."],
+    ["Item", "Price", "In stock?"],
+    ["Article", "Cost", "Count"],
+    ["Country", "2025", "2026"],
+    ["Who are you?", "How did you hear of us?", "Would you come again?"],
+]
+TITLES = ["Stock report", "Stock, Oslo, March", "Printed on 3 March.", "Shop: Elm Road", ""]
+ROW_FORMATS = ["{},{},{}", "{}\t{}\t{}", "{}; {}; {}", "| {} | {} | {} |", "{:14}  {:25}  {}"]
+
+
+def reports(rng):
+    lines = []
+    for header in rng.sample(HEADERS, rng.randint(1, 3)):
+        row, cells = rng.choice(ROW_FORMATS).format, rng.choice([["3", "12"], ["few", "Yes."]])
+        lines += [*rng.sample(TITLES, rng.randint(0, 4)), row(*header)]
+        lines += ["|---|---|---|"] * lines[-1].startswith("|")
+        for page in rng.choice([[[""]], [["", "Page 2", ""], [""]]]):
+            lines += [row("Bolt", *rng.choices(cells, k=2)) for _ in range(rng.randint(5, 60))]
+            lines += page
+    return "\n".join(lines)
+
+
+def read_reports(text):
+    header = None
+    for line in text.splitlines():
+        cells = re.split(r"\s*[,;|\t]\s*| {2,}", line.strip("| "))
+        if cells in HEADERS:
+            header = cells
+        elif header and cells[0] == "Bolt":
+            yield dict(zip(header, cells, strict=True))
+
+
 def bare_table(rng):
     rows = (f"{rng.choice(NAMES)};{rng.choice(['Oslo', 'Rome'])}" for _ in range(200))
     return "\n".join(rows)
@@ -124,7 +157,7 @@ def perfect(read):
     return lambda request: json.dumps(list(read(request.text)))
 
 
-KINDS = [statement, table, bare_table, log, tickets, prose]
+KINDS = [statement, table, reports, bare_table, log, tickets, prose]
 
 
 @pytest.mark.parametrize("write", KINDS)
@@ -170,6 +203,7 @@ async def test_a_row_is_read_under_its_own_heading(scripted, headings, rows):
     [
         (["Subject: Hi\n\nCome at 5\n\nBye", "Subject: No\n\nToo early\n\nAnn"], "\n---\n"),
         (["Ann Lee\n1 Elm Road\nLeeds", "Bo\n22 High Street\nYork"], "\n"),
+        (["Ann Lee\nElm Road\nLeeds\nEngland", "Bo\nHigh Street\nYork\nEngland"], "\n\n"),
         (["03/01 Shell 24\nRef 1 2.80", *["03/02 eBay\nRef 2 5.00"] * 9], "\n"),
     ],
 )
@@ -181,6 +215,30 @@ async def test_a_record_of_several_lines_stays_whole(scripted, records, between)
     for window in range(400, 600, 40):
         model, _ = scripted(default=perfect(read), window=window)
         assert await model.extract_all(text, dict) == list(read(text))
+
+
+@pytest.mark.parametrize(
+    ("above", "header", "row"),
+    [
+        ("Stock report\n", "Item,Price,Qty.", "Bolt,3,7"),
+        ("Stock report\n", "Item,Price,In stock?", "Bolt,3,7"),
+        ("Stock, Oslo, March\n", "Item,Price,Qty", "Bolt,3,7"),
+        ("Survey\n", "Name," + "How satisfied were you with it?," * 5 + "Why?", "Bo,1,2,3,4,5,No."),
+        ("Elm Ltd\nOslo\nStock\nMarch\nDraft\nBy Ann\nFor Bo\n", "First Last City", "Ann Lee Oslo"),
+        ("", "Name,Q1,Q2\n,EUR,USD", "Ann,1,2"),
+        ("", "名前，都市", "田中，東京"),
+        ("Ann,Oslo\n" * 200 + "\nMoved\n", "to,who", "Rome,Bo"),
+    ],
+    ids=range(8),
+)
+async def test_a_header_is_shown_whatever_it_looks_like(scripted, above, header, row):
+    def read(text):
+        rows = text.partition(header)[2].count(row)
+        return [{"bare": True}] * text.count("Ann,Oslo") + [{"row": row}] * rows
+
+    text = f"{above}{header}\n" + f"{row}\n" * 500
+    model, _ = scripted(default=perfect(read), window=1200)
+    assert await model.extract_all(text, dict) == read(text)
 
 
 async def test_equal_records_are_all_kept_in_the_model_s_order(scripted):
@@ -196,8 +254,9 @@ VISITS = "who,where,note\n" + "".join(f"Ann,Oslo,{number}\n" for number in range
 async def test_a_piece_is_the_last_part_and_the_header_comes_before_it(scripted):
     model, script = scripted(default=perfect(read_table), window=500)
     await model.extract_all(VISITS, dict)
-    first, trial, *rest = (request.messages[0].parts for request in script.requests)
-    assert trial == (pagelm.Text("who,where,note\n"),)
+    first, header, with_a_row, *rest = (request.messages[0].parts for request in script.requests)
+    assert header == (pagelm.Text("who,where,note\n"),)
+    assert with_a_row == (pagelm.Text("who,where,note\nAnn,Oslo,0\n"),)
     assert first[0].text + "".join(piece.text for _, piece in rest) == VISITS
     assert all("\nwho,where,note\n" in context.text for context, _ in rest)
 

@@ -4,11 +4,12 @@ Each line belongs to one piece, so the result is the pieces' records, one after 
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from typing import Any
 
-from pagelm._core.documents.layout import Kind, Layout
+from pagelm._core.documents.layout import HEADER, Layout, LineKind
+from pagelm._core.documents.lines import Line
 from pagelm._core.errors import OutputError, PagelmError
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.prompting.worked_examples import Examples, checked_examples
@@ -80,25 +81,71 @@ class _Headings:
         self._reader = reader
         self._layout = layout
         self._found = found
-        self._records: set[Kind] = set()
+        self._records: set[LineKind] = set()
+        self._is_row: dict[Line, bool] = {}
+        self._table: list[Line] = []
+        self._since = 0
         self._answers: dict[str, list[Any]] = {}
 
     async def before(self, start: int, limit: int) -> tuple[str, list[Any]]:
         """The context, and the records that the model imagines when it sees nothing else."""
         for _ in range(_MOST_TRIALS_PER_PIECE):
-            context = self._layout.context(start, without=self._records)
-            while context and sum(len(line.text) for _, line in context) > limit:
-                context.remove(max(context, key=lambda each: len(each[1].text)))
-            lines = [line.text for _, line in context]
+            kinds = {line: kind for kind, line in self._layout.context(start, self._records)}
+            while _length(kinds) > limit:
+                del kinds[max(kinds, key=lambda line: len(line.text))]
+            headers = [line for line, kind in kinds.items() if kind == HEADER]
+            first_lines = await self._first_lines(start, headers, limit)
+            context = _in_order(_fitting([*kinds, *first_lines], limit))
+            lines = [line.text for line in context]
             if not lines:
                 break
             if not await self._hold_a_record(lines):
                 return _worded(lines), await self._read(lines)
-            for count, (kind, _line) in enumerate(context, 1):
+            for count, line in enumerate(context, 1):
                 if await self._hold_a_record(lines[:count]):
-                    self._records.add(kind)
+                    if line in kinds:
+                        self._records.add(kinds[line])
+                    else:
+                        self._is_row[line] = True
                     break
         return "", []
+
+    async def _first_lines(self, start: int, headers: list[Line], limit: int) -> list[Line]:
+        """What the current table and the text have above their records, the most needed first.
+
+        A header can look like anything, so these lines are shown whatever they look like.
+        """
+        opening = await self._above_records(self._layout.top_of_text(start), [], limit, opens=True)
+        for top in self._layout.tops_of_tables(self._since, start):
+            known = [*headers, *opening, *self._table]
+            # Rows that go on after a heading or a page break keep the header that they had.
+            self._table = await self._above_records(top, known, limit) or self._table
+        self._since = start
+        lines = [*reversed(self._table), *reversed(opening)]
+        return [line for line in lines if not self._is_row[line]]
+
+    async def _above_records(
+        self, lines: list[Line], known: list[Line], limit: int, *, opens: bool = False
+    ) -> list[Line]:
+        kept: list[Line] = []
+        for line in lines:
+            if len(line.text) > limit:
+                continue
+            if line not in self._is_row:
+                above = [each for each in _in_order(known + kept) if each.start < line.start]
+                above = _in_order(_fitting(above[::-1], limit))
+                added = [] if line.is_rule else await self._added_by(line, above)
+                # Away from its headings, a later row can give a record that was never found.
+                self._is_row[line] = any(not opens or each in self._found for each in added)
+            if self._is_row[line]:
+                break
+            kept.append(line)
+        return kept
+
+    async def _added_by(self, line: Line, above: list[Line]) -> list[Any]:
+        texts = [each.text for each in above]
+        records = await self._read([*texts, line.text])
+        return records[len(await self._read(texts)) :] if records and above else records
 
     async def _hold_a_record(self, lines: list[str]) -> bool:
         return any(record in self._found for record in await self._read(lines))
@@ -111,6 +158,22 @@ class _Headings:
             except OutputError:  # It could make no valid record of them.
                 self._answers[text] = []
         return self._answers[text]
+
+
+def _in_order(lines: Iterable[Line]) -> list[Line]:
+    return sorted(set(lines), key=lambda line: line.start)
+
+
+def _fitting(lines: list[Line], limit: int) -> list[Line]:
+    kept: list[Line] = []
+    for line in dict.fromkeys(lines):
+        if _length([*kept, line]) <= limit:
+            kept.append(line)
+    return kept
+
+
+def _length(lines: Iterable[Line]) -> int:
+    return sum(len(line.text) for line in lines)
 
 
 def _worded(lines: list[str]) -> str:

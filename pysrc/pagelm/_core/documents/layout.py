@@ -19,11 +19,16 @@ _START = attrgetter("start")
 _LONGEST_RECORD = 24
 _LONGEST_HEADING = 120
 _MOST_HEADINGS = 5
+_FEWEST_ROWS = 4
+_FEWEST_PLAIN_ROWS = 8  # with nothing between their cells, fewer may be one record's lines
+# How many lines are offered from the top of the text, and from the top of a later table.
+_FIRST_OF_A_TEXT = 16
+_FIRST_OF_A_TABLE = 6
 _TWO_SENTENCES = re.compile(r"[a-z]{4}[.!?] [A-Z]")
 
 # A line's form, and whether a blank line comes before it. A table's header is a kind of its own.
-Kind = tuple[str, bool]
-_HEADER: Kind = ("header", True)
+LineKind = tuple[str, bool]
+HEADER: LineKind = ("header", True)
 
 
 class Layout:
@@ -34,12 +39,15 @@ class Layout:
         self._unread = lines_of(text)
         self._lines: list[Line] = []
         self._of_form: dict[str, list[Line]] = defaultdict(list)
-        self._count: Counter[Kind] = Counter()
-        self._repeats: Counter[Kind] = Counter()
+        self._count: Counter[LineKind] = Counter()
+        self._repeats: Counter[LineKind] = Counter()
         self._first_repeat = self._first_dated = len(text)
         self._after_rules: set[int] = set()
         self._next_form: dict[int, str] = {}  # by a line's start
-        self._headings: dict[Kind, list[Line]] = defaultdict(list)
+        self._headings: dict[LineKind, list[Line]] = defaultdict(list)
+        self._run = 0  # the index at which the lines that are like the last one begin
+        self._tables: list[int] = []  # the same for each run that may be a table
+        self._opens_with_rows = False
 
     def cut(self, start: int, limit: int) -> int:
         """Where the piece at `start` ends: between records, and if it can, within `limit`."""
@@ -48,8 +56,7 @@ class Layout:
             return size
         self._read_to(end + 2 * limit)
         lines = self._between(start + 1, end + 2 * limit)
-        is_wrapped = sum(line.begins_mid_sentence for line in lines) * 5 > len(lines)
-        sentence = sentence_cut(self._text, start, end) if is_wrapped else None
+        sentence = sentence_cut(self._text, start, end) if _is_wrapped(lines) else None
         ranked = [
             (self._rank(line), line.start)
             for line in lines
@@ -65,7 +72,23 @@ class Layout:
         last_line = max((line.start for line in lines if line.start <= end), default=None)
         return sentence or last_line or cut(self._text, start, limit)
 
-    def context(self, start: int, without: Container[Kind]) -> list[tuple[Kind, Line]]:
+    def top_of_text(self, start: int) -> list[Line]:
+        """The first lines, if rows follow them. Only a model can say where the rows begin."""
+        self._read_to(start)
+        lines = self._top(0, _FIRST_OF_A_TEXT, start) if self._opens_with_rows else []
+        return [line for line in lines if not self._is_replaced(line, start)]
+
+    def tops_of_tables(self, since: int, start: int) -> list[list[Line]]:
+        """The first lines of each table, from the one in force at `since` up to `start`."""
+        self._read_to(start)
+        first, last = (
+            bisect.bisect_left(self._tables, place, key=lambda at: self._lines[at].start)
+            for place in (since, start)
+        )
+        tables = self._tables[max(first - 1, 0) : last]
+        return [self._top(index, _FIRST_OF_A_TABLE, start) for index in tables]
+
+    def context(self, start: int, without: Container[LineKind]) -> list[tuple[LineKind, Line]]:
         """The table's header and the headings that seem to be in force at `start`, in order."""
         self._read_to(start)
         latest = [
@@ -75,9 +98,9 @@ class Layout:
         ]
         latest.sort(key=lambda each: each[1].start, reverse=True)
         closed = self._closed_by(start)
-        headings: dict[str, tuple[Kind, Line]] = {}
+        headings: dict[str, tuple[LineKind, Line]] = {}
         for kind, line in latest:
-            if kind == _HEADER or self._is_row(kind) or line.form in closed:
+            if kind == HEADER or self._is_row(kind) or line.form in closed:
                 continue
             # An odd line among the rows of an earlier section has nothing to say about this one.
             if not (self._is_odd(line) and any(not self._is_odd(h) for _, h in headings.values())):
@@ -86,7 +109,7 @@ class Layout:
         chosen = {
             line: kind for kind, line in map(headings.__getitem__, outermost[:_MOST_HEADINGS])
         }
-        chosen |= {line: kind for kind, line in latest if kind == _HEADER}
+        chosen |= {line: kind for kind, line in latest if kind == HEADER}
         return [(chosen[line], line) for line in sorted(chosen, key=_START)]
 
     def _read_to(self, position: int) -> None:
@@ -96,6 +119,7 @@ class Layout:
                 return
             self._note(line)
             self._lines.append(line)
+            self._note_run()
 
     def _note(self, line: Line) -> None:
         kind, before = _kind(line), self._lines[-2:]
@@ -112,17 +136,40 @@ class Layout:
             self._first_repeat = min(self._first_repeat, line.start)
         in_table = bool(before and line.separator and line.separator == before[-1].separator)
         if in_table and self._opens_a_table(before, line):
-            self._headings[_HEADER].append(before[-1])
+            self._headings[HEADER].append(before[-1])
         is_a_row = in_table and not line.follows_gap and line.cells == before[-1].cells
         if _may_be_heading(line) and not is_a_row:
             self._headings[kind].append(line)
 
+    def _note_run(self) -> None:
+        line, first, count = self._lines[-1], self._lines[self._run], len(self._lines)
+        is_alike = line.separator == first.separator and (line.separator or line.form == first.form)
+        if line.follows_gap or not (is_alike or line.is_rule):
+            self._run = count - 1
+        elif count - self._run == (_FEWEST_ROWS if first.separator else _FEWEST_PLAIN_ROWS):
+            self._opens_with_rows |= self._run < _FIRST_OF_A_TEXT
+            if first.separator:
+                self._tables.append(self._run)
+
+    def _top(self, index: int, count: int, before: int) -> list[Line]:
+        lines = self._lines[index : index + count]
+        return [] if _is_wrapped(lines) else [line for line in lines if line.start < before]
+
+    def _is_replaced(self, line: Line, start: int) -> bool:
+        """Whether a later line has taken its place, as the next date does. Words tell nothing."""
+        if line.separator or line.form in ("a", "A") or self._is_row((line.form, False)):
+            return False
+        same = self._of_form[line.form]
+        return same[bisect.bisect_right(same, start, key=_START) - 1] is not line
+
     def _opens_a_table(self, before: list[Line], row: Line) -> bool:
         line = before[-1]
         above = before[0] if len(before) == 2 and not line.follows_gap else None
-        if line.is_rule or line.ends_a_sentence:
+        if line.is_rule or (
+            line.ends_a_sentence and (row.ends_a_sentence or line.cells != row.cells)
+        ):
             return False
-        earlier = self._headings.get(_HEADER)
+        earlier = self._headings.get(HEADER)
         if above and (above.separator, above.cells) == (line.separator, line.cells):
             # Among rows, a header is known only by the last one's names.
             return bool(earlier and line.form != row.form and line.names == earlier[-1].names)
@@ -155,7 +202,7 @@ class Layout:
     def _may_stretch(self, start: int, end: int, limit: int) -> bool:
         return end - start <= 2 * limit and len(self._between(start, end)) <= _LONGEST_RECORD
 
-    def _is_row(self, kind: Kind) -> bool:
+    def _is_row(self, kind: LineKind) -> bool:
         return self._repeats[kind] * 3 > self._count[kind]
 
     def _is_odd(self, line: Line) -> bool:
@@ -183,8 +230,12 @@ class Layout:
         }
 
 
-def _kind(line: Line) -> Kind:
+def _kind(line: Line) -> LineKind:
     return line.form, line.follows_gap
+
+
+def _is_wrapped(lines: list[Line]) -> bool:
+    return sum(line.begins_mid_sentence for line in lines) * 5 > len(lines)
 
 
 def _may_be_heading(line: Line) -> bool:
