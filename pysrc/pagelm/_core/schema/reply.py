@@ -37,7 +37,18 @@ _MEANT_AS_JSON = re.compile(r"""\s*+(?:\{\s*+(?:["'{]|\w++\s*+:)|\[\s*+["'\[{])"
 _ALSO_PROSE = re.compile(r"\[[-0-9.,\s]*+\]|\[\[[0-9]++\]\]|\{\s*+\}")
 _SUBSCRIPTED = re.compile(r"[A-Za-z0-9_]\Z")
 _INTRODUCED = re.compile(r"(?:\n|[:：=!`]|\b(?:is|are))[ \t*`]*+\Z")
-_CITES = re.compile(r"\b(?:see(?: also)?|source|reference|citation)\**:[\s*]*+\Z", re.IGNORECASE)
+# Only the label tells "Sources: [1, 2]" from "Sizes: [1, 2]".
+_CITING = (
+    r"(?:see(?: also)?|cf\.|cited|bibliography|further reading|according to"
+    r"|(?:source|ref|reference|citation|(?:foot|end)note)(?:s|\(s\))?\.?(?: used| consulted)?)"
+)
+_CITES = re.compile(
+    rf"(?:\b{_CITING}[* ]*+[:：]|^[#* ]*+{_CITING}[* \r]*+\n)[\s*`]*+"
+    r"(?P<others>(?:\[[0-9]++\][^\n\[]*+\n)*+)\Z",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LONGEST_LEAD = 200
+_AS_SUBJECT = re.compile(r",? ++(?!(?:is|are)\b)[a-z]|['’]s\b")
 _CONCLUDED = re.compile(r"[ \t*]*+(?:`|[.!。]?[ \t\r]*+$|[.!] )", re.MULTILINE)
 _ANSWER = re.compile(rf"(?::|\bis |\n)[ \t]*+({_SCALAR})[ \t]*+\.?\r?$", re.MULTILINE)
 
@@ -214,12 +225,18 @@ def _container_end(text: str, mark: re.Match[str]) -> int:
 
 def _is_given(text: str, start: int, end: int) -> bool:
     """Whether brackets that could be prose are set apart as the answer."""
-    before = text[start - 20 : start] if start > 20 else "\n" + text[:start]
-    lead = _INTRODUCED.search(before.removesuffix("json").removesuffix("json "))
-    if lead is None or _CITES.search(before):
+    before = text[start - _LONGEST_LEAD : start] if start > _LONGEST_LEAD else "\n" + text[:start]
+    lead = _INTRODUCED.search(before[-20:].removesuffix("json").removesuffix("json "))
+    if lead is None:
+        return False
+    has_commas, cites = "," in text[start:end], _CITES.search(before)
+    if cites and not (cites["others"] and has_commas):
+        return False
+    # "[1] says nothing" begins a sentence, and nothing before it announces an answer.
+    if lead[0][0] in "!\n" and "`" not in lead[0] and _AS_SUBJECT.match(text, end):
         return False
     # "[1] Smith, 2020" begins a line too, and "Sources: [1] Smith" has a colon.
-    return "," in text[start:end] or "!" in lead[0] or bool(_CONCLUDED.match(text, end))
+    return has_commas or "!" in lead[0] or bool(_CONCLUDED.match(text, end))
 
 
 def _holds_json(fence: re.Match[str]) -> bool:
