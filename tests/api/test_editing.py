@@ -117,6 +117,17 @@ async def test_the_old_answer_stays_until_a_new_one_is_stored(scripted, failure)
     assert texts(script.requests[-1].history) == ["x", "Old"]
 
 
+async def test_a_failed_regeneration_gives_advice_that_works(scripted):
+    model, script = scripted("Old", default=Fail())
+    chat = await model.conversation()
+    await chat.prompt("x")
+    with pytest.raises(pagelm.BackendError, match=r"Call regenerate\(\) again") as failed:
+        await chat.regenerate()
+    assert "resume" not in str(failed.value)
+    script.add("New")
+    assert (await chat.regenerate()).text == "New"
+
+
 async def test_only_an_answer_can_be_regenerated(scripted):
     model, _ = scripted()
     for roles in ([], ["user"], ["assistant"]):

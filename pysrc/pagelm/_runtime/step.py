@@ -12,6 +12,7 @@ from pagelm._core.prompting.fingerprint import digest
 from .attempt import Attempt, RetryState, TurnState
 from .backend import ConstraintRefusedError, SessionLostError
 from .engine import logger
+from .journal import TentativeJournal
 
 _PROBLEMS_TOLD = 5
 _PROBLEM_LENGTH = 200
@@ -170,10 +171,7 @@ class Step:
 
     def _back_off(self, error: BackendError) -> float:
         if self._retries == self._settings.max_retries:
-            way_out = (
-                "Try again." if self._state.plan.request.one_shot else "Call resume() to go on."
-            )
-            ways = filter(None, dict.fromkeys([error.advice, way_out]))
+            ways = filter(None, dict.fromkeys([error.advice, self._way_out()]))
             raise BackendError(
                 f"{error.cause} Gave up after {self._retries} retries.",
                 advice=ForVisitors("Try again.", programmer=" ".join(ways)),
@@ -183,6 +181,11 @@ class Step:
         delay = self._settings.backoff(self._retries)
         self._withdraw(error.cause, delay)
         return delay
+
+    def _way_out(self) -> str:
+        if isinstance(self._state.journal, TentativeJournal):
+            return "The old answer stays. Call regenerate() again."
+        return "Try again." if self._state.plan.request.one_shot else "Call resume() to go on."
 
     def _withdraw(self, reason: str, delay: float = 0) -> None:
         self._withdrawals += 1
