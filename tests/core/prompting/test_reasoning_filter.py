@@ -35,6 +35,10 @@ def test_every_kind_of_reasoning_is_left_out_however_it_is_cut(opener, closer):
         (f"<think>a</think>{CALL}<think>{CALL}</think>", [F]),
         (f"Maybe {CALL}?\n</think>\n\nNo.", [Text("No.")]),
         ("Sure. <think>\na</think>Done.", [Text("Sure. Done.")]),
+        ("Sure. <think> secret </think> hi", [Text("Sure.  hi")]),
+        (f"Sure!  <THINK> {CALL} </THINK>Hi", [Text("Sure!  Hi")]),
+        ("Sure. <think> secret", [Text("Sure. ")]),
+        ("The template opened this. </think> Hi", [Text("Hi")]),
         ('{"text": "<think>a</think> Hi"}', [Text("Hi")]),
         (f'[{{"text": "<think>a"}}, {CALL}, {{"text": "</think>Hi"}}]', [Text("Hi")]),
         ('{"answer":"<think>a</think>"}', [Text('"<think>a</think>"')]),
@@ -51,6 +55,8 @@ def test_reasoning_is_neither_text_nor_a_call(text, parts):
     [
         "Models write `<think>a</think>` first.",
         "It stands between <think> and </think>.",
+        "Some use a tag, e.g. <think> or <thinking>.",
+        "Which tag? <think>, mostly.",
         "```xml\n<think>a</think>\n```",
         '{"a": "\\" <think>b</think>", "c": ["</think>"]}',
         "<report>\n<analysis>Fine</analysis></report>",
@@ -63,7 +69,7 @@ def test_a_mark_that_is_spoken_of_stays(text):
         assert read(Decoder(), pieces) == [Text(text)]
 
 
-@given(st.lists(st.sampled_from(["<think>", "</think>", "<thought>", "```", *'`"\\ \n:a<['])))
+@given(st.lists(st.sampled_from(["<think>", "</think>", "<thought>", "```", *'`"\\ \n:a<[.'])))
 def test_the_cuts_change_nothing(pieces):
     text = "".join(pieces)
     assert read(Decoder(), text) == read(Decoder(), pieces) == read(Decoder(), [text])

@@ -17,11 +17,12 @@ _LONGEST_MARK = max(map(len, _MARKS))
 _ANY_CASE = re.IGNORECASE | re.ASCII
 _MARK = re.compile("|".join(map(re.escape, _MARKS)), _ANY_CASE)
 _BEGINNINGS = {mark[:length] for mark in _MARKS for length in range(1, len(mark) + 1)}
+_SENTENCE_END = re.compile(r"(?:[!?…。！？]|(?<!\.[a-z])(?<!\bvs)(?<!\bcf)\.)\Z")  # not "e.g."
 _TOKEN = re.compile(r'`+|\\["\\]?|[^`\\"\n<\[◁]+|.', re.DOTALL)
 
 
 class ReasoningFilter:
-    """A mark stays in code, in a JSON string, and where a sentence uses it as a word.
+    """A mark stays in code, in a JSON string, and where it stands as a word inside a sentence.
 
     Reasoning that is never closed runs to the end of the reply.
     """
@@ -34,6 +35,7 @@ class ReasoningFilter:
         self._quote = ""  # what will end the string or the code that the reader is in
         self._last_visible = "\n"
         self._after_space = False
+        self._tail = ""  # enough of what was read last to tell whether a sentence has ended
 
     def feed(self, chunk: Chunk) -> list[Chunk]:
         if not isinstance(chunk, ToolCall | Retraction):
@@ -90,7 +92,9 @@ class ReasoningFilter:
             return False
         if self._blank_start is not None:
             return True
-        as_a_word = self._after_space and self._last_visible != "\n" and following in " .,;:)?!"
+        stands_apart = self._after_space and self._last_visible != "\n" and following in " .,;:)?!"
+        between_sentences = following == " " and _SENTENCE_END.search(self._tail.rstrip())
+        as_a_word = stands_apart and not between_sentences
         return not as_a_word and (mark in _UNMISTAKABLE or mark in _LONE_CLOSERS)
 
     def _pass(self, token: str) -> str:
@@ -103,6 +107,7 @@ class ReasoningFilter:
         visible = token.rstrip(" \t")
         self._last_visible = visible[-1:] or self._last_visible
         self._after_space = visible != token
+        self._tail = re.sub(r"[ \t]+", " ", self._tail + token)[-5:]
         if self._blank_start is None:
             return token
         self._blank_start.append(token)
