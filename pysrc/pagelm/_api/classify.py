@@ -24,7 +24,7 @@ from pagelm._runtime.embedder import EmbedderHandle
 from pagelm._runtime.engine import Engine
 
 from .extract import ask_with_evidence
-from .extract_many import Extract
+from .extract_many import Extractor
 from .prompts import Prompt, require_text
 
 _LABEL_SETS_KEPT = 32
@@ -60,7 +60,7 @@ class Classifier:
         scores = dict(zip(values, ranking.chances, strict=True))
         return Classification(values[ranking.best], max(ranking.chances), scores, "embeddings")
 
-    def extractor(self, request: TurnRequest) -> Extract:
+    def extractor(self, request: TurnRequest) -> Extractor:
         """Sorting, for a record of choices. Only a language model can follow instructions."""
         assert request.schema
         examples = [(each.text, each.value) for each in request.examples]

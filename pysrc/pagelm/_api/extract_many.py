@@ -10,7 +10,7 @@ from pagelm._core.results import BatchResult, Extraction
 from .prompts import Prompt
 
 Texts = Iterable[str] | AsyncIterable[str]
-Extract = Callable[[Prompt], Awaitable[Extraction[Any]]]
+Extractor = Callable[[Prompt], Awaitable[Extraction[Any]]]
 
 
 def _show_nothing(total: int | None) -> AbstractContextManager[Callable[[int, int], None]]:
@@ -21,7 +21,7 @@ def _show_nothing(total: int | None) -> AbstractContextManager[Callable[[int, in
 show_progress = _show_nothing
 
 
-async def extract_each(texts: Texts, extract: Extract) -> AsyncGenerator[BatchResult, None]:
+async def extract_each(texts: Texts, extract: Extractor) -> AsyncGenerator[BatchResult, None]:
     done = failed = 0
     with show_progress(len(texts) if isinstance(texts, Sized) else None) as advance:
         async for text in texts if isinstance(texts, AsyncIterable) else _one_by_one(texts):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pagelm._site.cache import Progress, SiteError, key_of
 from pagelm._site.models import ModelSource
-from pagelm._site.models.formats import GGUF, is_embedding_model, suffix_of
+from pagelm._site.models.model_files import GGUF, is_embedding_model, suffix_of
 from pagelm._site.parts import LIST_SUFFIX, MOST_FILE_BYTES, FilePart, list_of_parts, split
 from pagelm._site.site import (
     IMMUTABLE,

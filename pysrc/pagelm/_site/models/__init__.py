@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pagelm._core.errors import InputError
 from pagelm._site.models.embedding import EmbeddingSource
-from pagelm._site.models.formats import SUFFIXES
 from pagelm._site.models.hub import HubSource
+from pagelm._site.models.model_files import SUFFIXES
 from pagelm._site.models.source import FileSource, ModelInfo, ModelSource
 from pagelm._site.models.url import UrlSource
 

@@ -35,13 +35,13 @@ class Bert:
         return int(words + positions + self._layers * layer)
 
     def graph(self, checkpoint: Path) -> bytes:
-        graph = _Graph(checkpoint, self._config.get("layer_norm_eps", 1e-12))
+        graph = _EncoderGraph(checkpoint, self._config.get("layer_norm_eps", 1e-12))
         state = self._embeddings(graph)
         for index in range(self._layers):
             state = self._layer(graph, f"encoder.layer.{index}", state)
         return graph.finish(state, self._width)
 
-    def _embeddings(self, graph: "_Graph") -> str:
+    def _embeddings(self, graph: "_EncoderGraph") -> str:
         def table(name: str, rows: int) -> NDArray[np.float32]:
             return graph.weight(f"embeddings.{name}_embeddings.weight", rows, self._width)
 
@@ -60,7 +60,7 @@ class Bert:
         used = graph.node("Slice", graph.constant(places), start, length)
         return graph.normalized_sum("embeddings", words, used, self._width)
 
-    def _layer(self, graph: "_Graph", name: str, state: str) -> str:
+    def _layer(self, graph: "_EncoderGraph", name: str, state: str) -> str:
         width, inner = self._width, self._inner
         projections = [
             graph.dense(f"{name}.attention.self.{part}", state, width, width)
@@ -75,7 +75,7 @@ class Bert:
         return graph.normalized_sum(f"{name}.output", state, hidden, width)
 
 
-class _Graph:
+class _EncoderGraph:
     """Each method that adds to the graph gives the name of the new value."""
 
     def __init__(self, checkpoint: Path, epsilon: float) -> None:

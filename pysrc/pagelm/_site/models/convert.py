@@ -12,7 +12,13 @@ from gguf.utility import LocalTensor, SafetensorsLocal
 
 from pagelm._core.errors import InputError
 from pagelm._site.models.bundle import write_bundle
-from pagelm._site.models.decoder_graphs import Floats, Layer, Shape, layer_graph, vocabulary_graph
+from pagelm._site.models.decoder_graphs import (
+    Dimensions,
+    Floats,
+    Layer,
+    layer_graph,
+    vocabulary_graph,
+)
 
 # Part of the file's name: raise it when the same checkpoint would convert differently.
 FORMAT_VERSION = 2
@@ -38,7 +44,7 @@ class Checkpoint:
             config = self._config = self._read_json("config.json")
             self._check_architecture()
             heads = config["num_attention_heads"]
-            self._shape = Shape(
+            self._shape = Dimensions(
                 width=config["hidden_size"],
                 heads=heads,
                 kv_heads=config.get("num_key_value_heads") or heads,

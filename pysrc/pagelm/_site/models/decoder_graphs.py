@@ -28,7 +28,7 @@ _TINY = np.float32(1e-20)
 
 
 @dataclass(frozen=True)
-class Shape:
+class Dimensions:
     width: int
     heads: int
     kv_heads: int
@@ -49,7 +49,7 @@ class Layer:
     down: Floats
 
 
-def layer_graph(shape: Shape, layer: Layer) -> bytes:
+def layer_graph(shape: Dimensions, layer: Layer) -> bytes:
     """From `hidden` to `next_hidden`. `keys` and `values` are the tokens that were read before."""
     graph = _Graph()
     cache = ["past", shape.kv_heads, shape.head_size]
@@ -67,7 +67,7 @@ def layer_graph(shape: Shape, layer: Layer) -> bytes:
 
 
 def vocabulary_graph(
-    shape: Shape,
+    shape: Dimensions,
     embeddings: Floats,
     head: Floats | None,
     norm: Floats,
@@ -92,7 +92,9 @@ def vocabulary_graph(
     return graph.serialized()
 
 
-def _attention(graph: "_Graph", shape: Shape, qkv: str, past_keys: str, past_values: str) -> str:
+def _attention(
+    graph: "_Graph", shape: Dimensions, qkv: str, past_keys: str, past_values: str
+) -> str:
     heads, kv_heads, size = shape.heads, shape.kv_heads, shape.head_size
     by_head = graph.reshape(qkv, -1, heads + 2 * kv_heads, size)
     rotating, values = graph.split(by_head, [heads + kv_heads, kv_heads], axis=1)
@@ -117,7 +119,7 @@ def _attention(graph: "_Graph", shape: Shape, qkv: str, past_keys: str, past_val
     return graph.reshape(by_token, -1, heads * size)
 
 
-def _rotated(graph: "_Graph", shape: Shape, by_head: str) -> str:
+def _rotated(graph: "_Graph", shape: Dimensions, by_head: str) -> str:
     half = shape.head_size // 2
     frequencies = (shape.rope_theta ** (-np.arange(half) / half)).astype(np.float32)
     positions = graph.reshape(graph.input("positions", ["new"]), -1, 1, 1)
@@ -191,7 +193,7 @@ class _Graph:
     def split(self, value: str, sizes: list[int], *, axis: int) -> list[str]:
         return self.ops("Split", len(sizes), value, np.array(sizes, np.int64), axis=axis)
 
-    def norm(self, value: str, weight: Floats, shape: Shape) -> str:
+    def norm(self, value: str, weight: Floats, shape: Dimensions) -> str:
         return self.op("SimplifiedLayerNormalization", value, weight, epsilon=shape.norm_epsilon)
 
     def turned(self, value: str, width: int) -> str:

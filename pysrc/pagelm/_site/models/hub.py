@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pagelm._core.errors import InputError
 from pagelm._site.models import bundle
-from pagelm._site.models.formats import GGUF, check_download
+from pagelm._site.models.model_files import GGUF, check_download
 from pagelm._site.models.repository import Repository
 from pagelm._site.models.source import CachedSource, Plan, Progress, versioned_name
 

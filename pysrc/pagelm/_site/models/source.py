@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pagelm._core.errors import InputError, UnavailableError
-from pagelm._site.models.formats import is_embedding_model, suffix_of, wrong_kind
+from pagelm._site.models.model_files import is_embedding_model, suffix_of, wrong_kind
 
 Progress = Callable[[str], None]
 

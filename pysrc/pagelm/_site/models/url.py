@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
 from pagelm._core.errors import InputError, UnavailableError
-from pagelm._site.models.formats import MAGIC_LENGTH, SUFFIXES, check_download, suffix_for
+from pagelm._site.models.model_files import MAGIC_LENGTH, SUFFIXES, check_download, suffix_for
 from pagelm._site.models.source import CachedSource, Plan, Progress, downloading, versioned_name
 from pagelm._site.network import open_url
 

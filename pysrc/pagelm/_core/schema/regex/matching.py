@@ -15,7 +15,7 @@ from . import characters
 from .characters import Ranges
 from .relaxing import can_be_empty, without_backreferences
 from .rendering import python_pattern
-from .syntax import Characters, Edge, Group, Look, Node, Parser, PatternError, Repeat
+from .syntax import Characters, Edge, Group, Look, Parser, PatternError, Repeat, Term
 
 _AT_START, _AT_END, _FIRST_LOOK = 1, 2, 4
 
@@ -85,7 +85,7 @@ class _Counter:
 
 
 class _Automaton:
-    def __init__(self, tree: Node, *, backwards: bool = False) -> None:
+    def __init__(self, tree: Term, *, backwards: bool = False) -> None:
         self._direction = -1 if backwards else 1
         self._looks: list[tuple[Look, _Automaton]] = []
         self._final = _State()
@@ -95,7 +95,7 @@ class _Automaton:
     def occurs_in(self, text: str) -> bool:
         return next(self._ends(text), None) is not None
 
-    def _build(self, node: Node, after: _State, width: int) -> _State:
+    def _build(self, node: Term, after: _State, width: int) -> _State:
         """The state at which `node` begins. `width` is how many bits of counts arrive there."""
         match node:
             case Characters(ranges):
@@ -119,7 +119,7 @@ class _Automaton:
                 return begin if least else _State([begin, after])
         return after
 
-    def _sequence(self, items: tuple[Node, ...], after: _State, width: int) -> _State:
+    def _sequence(self, items: tuple[Term, ...], after: _State, width: int) -> _State:
         for item in items[:: -self._direction]:
             after = self._build(item, after, width)
         return after

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from . import characters
-from .syntax import Backreference, Characters, Group, Look, Node, Repeat
+from .syntax import Backreference, Characters, Group, Look, Repeat, Term
 
 
-def can_be_empty(node: Node) -> bool:
+def can_be_empty(node: Term) -> bool:
     """Whether `node` matches the empty text wherever it stands."""
     match node:
         case Repeat(item, least):
@@ -17,11 +17,11 @@ def can_be_empty(node: Node) -> bool:
     return False
 
 
-def without_backreferences(tree: Group) -> Node:
+def without_backreferences(tree: Group) -> Term:
     """A pattern that matches all that `tree` does, and somewhat more."""
     groups = {node.number: node for node in _parts(tree) if isinstance(node, Group)}
 
-    def relaxed(node: Node) -> Node:
+    def relaxed(node: Term) -> Term:
         match node:
             case Backreference(number):  # any run of the characters that its group can take
                 return Repeat(Characters(_alphabet(groups[number])), 0, math.inf)
@@ -45,7 +45,7 @@ def _alphabet(group: Group) -> characters.Ranges:
     )
 
 
-def _parts(node: Node) -> Iterator[Node]:
+def _parts(node: Term) -> Iterator[Term]:
     yield node
     match node:
         case Repeat(inner) | Look(inner):

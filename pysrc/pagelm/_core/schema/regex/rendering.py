@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from . import characters
 from .characters import Ranges
-from .syntax import Backreference, Characters, Edge, Group, Look, Node, Parser, Repeat
+from .syntax import Backreference, Characters, Edge, Group, Look, Parser, Repeat, Term
 
 # llama.cpp matches a pattern against the JSON text itself, so a pattern that allows a quote or a
 # backslash would let the model write past the end of the string.
@@ -18,7 +18,7 @@ class _NotPortableError(Exception):
     pass
 
 
-def python_pattern(node: Node) -> str:
+def python_pattern(node: Term) -> str:
     match node:
         case Characters(ranges):
             return _class(ranges, lambda code: f"\\U{code:08x}") if ranges else "(?!)"
@@ -49,7 +49,7 @@ def portable_pattern(source: str) -> str | None:
     return f"^{text if len(branches) > 1 else text[1:-1]}$"
 
 
-def _portable(node: Node) -> str:
+def _portable(node: Term) -> str:
     match node:
         case Characters(ranges) if ranges and characters.union(ranges + _PORTABLE) == _PORTABLE:
             low, high = ranges[0][0], ranges[-1][1]

@@ -24,13 +24,13 @@ class Characters:
 class Group:
     """Alternatives, each a sequence."""
 
-    branches: tuple[tuple["Node", ...], ...]
+    branches: tuple[tuple["Term", ...], ...]
     number: int | None = None
 
 
 @dataclass(frozen=True)
 class Repeat:
-    item: "Node"
+    item: "Term"
     least: int
     most: float
 
@@ -52,7 +52,7 @@ class Backreference:
     number: int
 
 
-Node = Characters | Group | Repeat | Look | Edge | Backreference
+Term = Characters | Group | Repeat | Look | Edge | Backreference
 
 _CLASSES = {"d": characters.DIGIT, "w": characters.WORD, "s": characters.SPACE}
 _CONTROLS = {"t": "\t", "n": "\n", "v": "\v", "f": "\f", "r": "\r", "0": "\0", "b": "\b"}
@@ -83,7 +83,7 @@ class Parser:
         return match
 
     def _alternatives(self, number: int | None = None) -> Group:
-        branches: list[list[Node]] = [[]]
+        branches: list[list[Term]] = [[]]
         while not self._take(r"(?=\))|\Z"):
             if self._take(r"\|"):
                 branches.append([])
@@ -91,14 +91,14 @@ class Parser:
                 branches[-1].append(self._anchor() or self._repeated(self._atom()))
         return Group(tuple(map(tuple, branches)), number)
 
-    def _anchor(self) -> Node | None:
+    def _anchor(self) -> Term | None:
         if match := self._take(r"(\^|\\A)|\$|\\[Zz]"):
             return Edge(is_start=bool(match[1]))
         if match := self._take(r"\\([bB])"):
             return Parser(_BOUNDARIES[match[1]]).tree
         return None
 
-    def _repeated(self, item: Node) -> Node:
+    def _repeated(self, item: Term) -> Term:
         if not (match := self._take(_QUANTIFIER)):
             return item
         if match[1]:
@@ -109,7 +109,7 @@ class Parser:
             raise PatternError(f"the counts in {match[0]} are out of order")
         return Repeat(item, least, most)
 
-    def _atom(self) -> Node:
+    def _atom(self) -> Term:
         if match := self._take(_QUANTIFIER):
             raise PatternError(f"{match[0]} has nothing to repeat")
         if self._take(r"\("):
@@ -124,11 +124,11 @@ class Parser:
             ranges = characters.in_either_case(ranges)
         return Characters(characters.complement(ranges) if bracket and bracket[1] else ranges)
 
-    def _group(self) -> Node:
+    def _group(self) -> Term:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise PatternError(f"its groups nest more than {MAX_NESTING} deep")
-        node: Node
+        node: Term
         if look := self._take(r"\?(<)?([=!])"):
             node = Look(self._alternatives(), behind=bool(look[1]), negated=look[2] == "!")
         elif flags := self._take(r"\?(i)?:"):
@@ -193,7 +193,7 @@ def _is_single(ranges: Ranges) -> bool:
     return len(ranges) == 1 and ranges[0][0] == ranges[0][1]
 
 
-def _repeats(node: Node) -> int:
+def _repeats(node: Term) -> int:
     """The product of nested counts, which is how many bits a state of a match can hold."""
     match node:
         case Repeat(item, least, most):
