@@ -86,7 +86,7 @@ def test_a_type_alias_is_described_by_its_module():
     assert silent == []
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")  # which is how pdoc reports a fault
 def test_the_reference_has_every_public_name(tmp_path):
     write_reference(tmp_path)
     entries = {
