@@ -134,7 +134,7 @@ class Extraction(Generic[T]):
 
     Example:
         >>> found = await model.extract_with_evidence(text, Bill)
-        >>> doubtful = [path for path, sure in found.confidence.items() if sure and sure < 0.7]
+        >>> doubtful = [path for path, sure in found.confidence.items() if sure and sure < 0.8]
     """
 
     output: T

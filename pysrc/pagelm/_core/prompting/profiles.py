@@ -81,7 +81,8 @@ class ModelProfile:
 
 
 _GGUF = ModelProfile(imitates=True)
-_CONVERTED = replace(_GGUF, choosing=Choosing())
+# Fitted for Granite 4. A right value of many tokens is often improbable, and a wrong one certain.
+_CONVERTED = replace(_GGUF, choosing=Choosing(), calibration=Calibration(slope=0.3, offset=1.0))
 _CONVERTED_BY_NAME = {
     "granite-4": replace(_CONVERTED, tool_format=ToolFormat("<tool_call>", "</tool_call>", 0.95)),
 }

@@ -11,7 +11,7 @@ from pagelm._core.schema.values import pointer, walk
 from .dom import utf16_length
 from .html import Html, badge, join, tag
 
-DOUBTFUL_BELOW = 0.7
+DOUBTFUL_BELOW = 0.8
 _SURENESS_IF_NOT_IN_TEXT = 0.5
 
 MarkStyle = Literal["active", "doubtful", "plain"]
