@@ -1,21 +1,16 @@
 """What runs in the page: one case through pagelm's public API."""
 
-import time
-
 import pagelm
 
 
 async def answer(model, *, text, schema=None, examples=(), tools=None):
-    started = time.monotonic()
     try:
         if tools:
-            result = await first_call(model, text, tools)
-        else:
-            found = await model.extract_with_evidence(text, schema, examples=examples)
-            result = {"output": found.output, "confidence": dict(found.confidence)}
+            return await first_call(model, text, tools)
+        found = await model.extract_with_evidence(text, schema, examples=examples)
     except pagelm.OutputError as error:
-        result = {"output": None, "error": str(error)}
-    return result | {"seconds": time.monotonic() - started}
+        return {"output": None, "error": str(error)}
+    return {"output": found.output, "confidence": dict(found.confidence)}
 
 
 async def first_call(model, text, declarations):

@@ -1,13 +1,13 @@
 """The tables of figures. Each takes `{set: [(case, answer)]}`."""
 
 from itertools import pairwise
-from statistics import mean, median
+from statistics import mean
 
 from accuracy.scoring import fields, marks, public_marks
+from pagelm.ui._base.evidence import DOUBTFUL_BELOW
 
 OUR_SETS = ("held-out", "tuning")
-DOUBTFUL_BELOW = 0.7
-BINS = (0, 0.3, 0.5, 0.7, 0.9, 1.01)
+BINS = (0, 0.5, 0.7, 0.8, 0.9, 1.01)
 
 
 def scored(name, answered):
@@ -20,7 +20,7 @@ def scored(name, answered):
 
 
 def print_extraction(sets):
-    _head("Set", "Cases", "Fields right", "Surer half", "Wrong ones doubted", "Seconds a case")
+    _head("Set", "Cases", "Fields right", "Surer half", "Wrong ones marked", "Right ones marked")
     for name, answered in sets.items():
         rows = list(scored(name, answered))
         ranked = sorted((row for row in rows if row[1] is not None), key=lambda row: -row[1])
@@ -30,7 +30,7 @@ def print_extraction(sets):
             _share(is_right for is_right, *_ in rows),
             _share(is_right for is_right, *_ in ranked[: len(rows) // 2]),
             _share(sure < DOUBTFUL_BELOW for is_right, sure, _ in ranked if not is_right),
-            f"{median(answer['seconds'] for _, answer in answered):.1f}",
+            _share(sure < DOUBTFUL_BELOW for is_right, sure, _ in ranked if is_right),
         )
 
 

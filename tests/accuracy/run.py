@@ -22,6 +22,7 @@ def options():
     parser.add_argument("data", nargs="?", type=Path, help="docs/accuracy.md describes its files")
     parser.add_argument("--sets", nargs="+", help="such as receipts, requests+examples or tools")
     parser.add_argument("--first", type=int, help="score only so many cases of each set")
+    parser.add_argument("--examples", type=int, help="how many a set with examples has")
     parser.add_argument("--model", help="as for `pagelm serve`; its default if left out")
     parser.add_argument("--answers", type=Path, help="a file to keep answers in and resume from")
     parser.add_argument("--mistakes", action="store_true", help="list each wrong field")
@@ -46,7 +47,7 @@ def answer_all(model, sets, file):
     """`{set: [(case, answer)]}`. Answers that `file` has are not asked for again."""
     answers = json.loads(file.read_bytes()) if file and file.exists() else {}
     keyed = {
-        name: {f"{model.name} {name} {case.name}": case for case in cases}
+        name: {f"{model.name} {name} {len(case.examples)} {case.name}": case for case in cases}
         for name, cases in sets.items()
     }
     waiting = [each for cases in keyed.values() for each in cases.items() if each[0] not in answers]
@@ -72,7 +73,7 @@ def main():
     from pagelm._site.cache import cache_dir
     from pagelm._site.models import DEFAULT_MODEL, resolve
 
-    known = all_sets(chosen.data)
+    known = all_sets(chosen.data, chosen.examples)
     if unknown := set(chosen.sets or ()) - set(known):
         sys.exit(f"There is no set {', '.join(unknown)}. There are: {', '.join(known)}.")
     sets = {name: known[name][: chosen.first] for name in chosen.sets or known}

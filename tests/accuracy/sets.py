@@ -11,12 +11,12 @@ from accuracy.case import Case
 EXAMPLES = {"receipts": 3, "requests": 10}
 
 
-def all_sets(folder):
+def all_sets(folder, examples=None):
     sets = {}
     for name, count in EXAMPLES.items() if folder else ():
         cases = _read(folder / f"{name}.jsonl")
         sets[name] = cases
-        sets[f"{name}+examples"] = _with_examples(cases, count)
+        sets[f"{name}+examples"] = _with_examples(cases, examples or count)
     if folder:
         sets["tools"] = _read(folder / "tools.jsonl")
     return sets | {"held-out": held_out.CASES, "tuning": tuning.CASES}
