@@ -1,4 +1,4 @@
-"""What `extract()` tells the model. docs/accuracy.md has the measurements behind the wording."""
+"""What `extract()` tells the model. docs/choosing.md gives the reasons for the wording."""
 
 import json
 from collections.abc import Callable, Sequence
