@@ -4,6 +4,8 @@
 const LOOK_AGAIN_MS = 25;
 // How far the greeting may trail an answer that the page sent by another channel.
 const GRACE_MS = 250;
+// A stream is asked for at most this often, so that a burst crosses in few messages.
+const BURST_MS = 5;
 
 let connection, searching;
 const othersRelays = new Set();
@@ -219,7 +221,11 @@ class Session extends EventTarget {
     // Between two reads nobody else would tell the page.
     const abort = () => through.tell({ id, kind: "abort" });
     stop.addEventListener("abort", abort);
+    let askedAt = -Infinity;
     const pull = async (stream) => {
+      const early = askedAt + BURST_MS - performance.now();
+      if (early > 0) await new Promise((resolve) => setTimeout(resolve, early));
+      askedAt = performance.now();
       const asked = through.ask({ id, kind: "read", ...request }, stop);
       request = { session: this.#id };
       const { chunks, done } = await asked.catch((error) => {
