@@ -8,10 +8,12 @@ import { fetchSnapshot, forgetSnapshot, keptSnapshot, restore } from "./snapshot
 
 export const { version } = manifest;
 
-// If the packages (1 MB) arrive within this, the snapshot (8 MB) is sooner downloaded than done
+// If the packages (1 MB) arrive within this, the snapshot (9 MB) is sooner downloaded than done
 // without. On a slower link Python starts from bytecode, and the snapshot is for the next visit.
 const FAST_LINK_MS = 200;
 const DEADLINE_MS = 180_000;
+
+const ignore = () => {};
 
 let started;
 
@@ -40,44 +42,60 @@ function withDeadline(work) {
 }
 
 async function start() {
-  const entries = [manifest.packages, manifest.pagelm];
-  const responses = Promise.all(entries.map(download));
-  const unzipEntry = (response, index) => unzip(response, new Uint8Array(entries[index].size));
-  const linkIsFast = () => responses.then(() => transferTime(manifest.packages) < FAST_LINK_MS);
-  const [pyodide, archives, fetchPydantic] = await Promise.all([
-    restoreOrLoad(linkIsFast),
-    responses.then((all) => Promise.all(all.map(unzipEntry))),
-    blockingDownloader(manifest.pydantic),
+  const packages = download(manifest.packages);
+  const linkIsFast = () => packages.then(() => transferTime(manifest.packages) < FAST_LINK_MS);
+  let pagelm;
+  const downloadPagelm = () => (pagelm ??= unzipped(manifest.pagelm));
+  const [{ pyodide, lacksSnapshot }, fetchers, dependencies] = await Promise.all([
+    restoreOrLoad(linkIsFast, () => void downloadPagelm().catch(ignore)),
+    lazyFetchers(),
+    unzipped(manifest.packages, packages),
   ]);
+  const archives = [dependencies, await downloadPagelm()];
+  if (lacksSnapshot) fetchSnapshot().catch(ignore); // The next visit tries again.
   const sitePackages = pyodide.runPython("__import__('site').getsitepackages()[0]");
   for (const archive of archives) untar(archive, pyodide.FS, sitePackages);
   introduceSite(pyodide);
   pyodide.runPython("__import__('importlib').invalidate_caches()");
-  pyodide.pyimport("pagelm._browser.startup").finish(fetchPydantic);
+  const byModule = pyodide.toPy(fetchers);
+  pyodide.pyimport("pagelm._browser.startup").finish(byModule);
+  byModule.destroy();
   keepForOffline();
   return pyodide;
 }
 
-async function restoreOrLoad(linkIsFast) {
-  if (!manifest.snapshot) return load();
-  const kept = await keptSnapshot();
-  if (!kept && !(await linkIsFast())) {
-    const pyodide = await load();
-    fetchSnapshot().catch(() => {}); // The next visit tries again.
-    return pyodide;
+const unzipped = async (entry, response = download(entry)) =>
+  unzip(await response, new Uint8Array(entry.size));
+
+/** For each module that is fetched by its first import, a function that gives its archive. */
+async function lazyFetchers() {
+  const fetchers = {};
+  for (const archive of new Set(Object.values(manifest.lazy))) {
+    fetchers[archive] = await blockingDownloader(manifest[archive]);
   }
+  const modules = Object.entries(manifest.lazy);
+  return Object.fromEntries(modules.map(([module, archive]) => [module, fetchers[archive]]));
+}
+
+/** On a slow link, `onLinkFree` waits for Pyodide's files, so the link is in use while Python starts. */
+async function restoreOrLoad(linkIsFast, onLinkFree) {
+  const kept = manifest.snapshot && (await keptSnapshot());
+  if (!manifest.snapshot || !(kept || (await linkIsFast()))) {
+    return { pyodide: await load({}, onLinkFree), lacksSnapshot: Boolean(manifest.snapshot) };
+  }
+  onLinkFree();
   try {
-    return await restore(kept ?? (await fetchSnapshot()), load);
+    return { pyodide: await restore(kept ?? (await fetchSnapshot()), load) };
   } catch (error) {
     console.warn(`pagelm is starting without its snapshot: ${error.message}`);
     await forgetSnapshot();
-    return load();
+    return { pyodide: await load() };
   }
 }
 
-async function load(options = {}, onModule = () => {}) {
+async function load(options = {}, onModule = ignore) {
   const emscripten = importEmscripten();
-  emscripten.catch(() => {}); // It is awaited below, and may fail before that.
+  emscripten.catch(ignore); // It is awaited below, and may fail before that.
   return (await importPyodide()).loadPyodide({
     ...options,
     indexURL,

@@ -171,6 +171,18 @@ def test_a_start_that_cannot_finish_names_the_file_and_can_be_tried_again(open_p
     assert tab.run(VALIDATES) == [True, False]
 
 
+def test_unicodes_tables_are_fetched_by_the_first_pattern_that_needs_them(open_page):
+    tab = open_page()
+    assert not tab.run(
+        "import pathlib, site; [*pathlib.Path(site.getsitepackages()[0]).glob('backrefs*')]"
+    )
+    verdicts = tab.run(r"""
+        greek = pagelm.Schema({"type": "string", "pattern": r"^\p{Script=Greek}+$"})
+        [greek.is_valid("Αθήνα"), greek.is_valid("Athens")]
+    """)
+    assert verdicts == [True, False]
+
+
 @pytest.mark.slow
 def test_pydantic_is_fetched_by_its_first_import(open_page):
     tab = open_page()

@@ -13,7 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from pagelm._site.cli import main
-from pagelm._site.vendor import PAGE_PACKAGES
+from pagelm._site.vendor import LAZY_ARCHIVES, PAGE_PACKAGES
 from pagelm._site.wheel import WEB
 
 ROOT = Path(__file__).parents[2]
@@ -89,7 +89,7 @@ def test_in_a_page_the_wheel_asks_only_for_what_the_site_has(wheel):
     needed = {each.name for each in requirements if not each.marker or each.marker.evaluate(page)}
 
     assert "jsonschema" in needed
-    assert needed <= set(PAGE_PACKAGES)
+    assert needed <= set(PAGE_PACKAGES).union(*LAZY_ARCHIVES.values())
 
 
 def test_a_busy_port_gets_one_line():

@@ -6,28 +6,28 @@ import random
 import sys
 import sysconfig
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.machinery import BuiltinImporter, ModuleSpec, PathFinder
 from typing import Any
 
-_PYDANTIC_MODULES = {"annotated_types", "pydantic", "pydantic_core", "typing_inspection"}
+Fetchers = Mapping[str, Callable[[], Any]]
 
 
-class _PydanticFinder:
-    """Fetches pydantic when it is first imported. Asked last, so an installed one wins."""
+class _LazyFinder:
+    """Fetches a package when it is first imported. Asked last, so an installed one wins."""
 
-    def __init__(self, fetch: Callable[[], Any]) -> None:
-        self._fetch = fetch
+    def __init__(self, fetchers: Fetchers) -> None:
+        self._fetchers = fetchers
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in _PYDANTIC_MODULES:
+        if name not in self._fetchers:
             return None
         import tarfile
 
         from pyodide.ffi import JsException
 
         try:
-            archive = self._fetch().to_bytes()
+            archive = self._fetchers[name]().to_bytes()
         except JsException as error:
             raise ImportError(f"{name} could not be fetched: {error.message}", name=name) from None
         with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
@@ -45,7 +45,8 @@ def _read_time_zone() -> None:
         setattr(time, name, getattr(fresh, name))
 
 
-def finish(fetch_pydantic: Callable[[], Any]) -> None:
+def finish(fetchers: Fetchers) -> None:
+    """`fetchers` gives, for the name of a lazy module, what downloads its archive."""
     random.seed()  # A snapshot would give every visitor the same numbers.
     _read_time_zone()
-    sys.meta_path.append(_PydanticFinder(fetch_pydantic))
+    sys.meta_path.append(_LazyFinder(fetchers))

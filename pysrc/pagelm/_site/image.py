@@ -7,24 +7,26 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pagelm._site.cache import Progress, cached, key_of, program, run
-from pagelm._site.vendor import LAZY_PACKAGES, NPM, PAGE_PACKAGES, npm_install, unpack_wheels
+from pagelm._site.vendor import LAZY_ARCHIVES, NPM, PAGE_PACKAGES, npm_install, unpack_wheels
 
 _HERE = Path(__file__).parent
 _RECIPE = [_HERE / name for name in ("image.py", "image.mjs", "freeze.py")]
 
 
 def dependency_image(vendor: Path, on_progress: Progress) -> Path:
-    """A folder of `stdlib.zip`, `packages.bin`, which every page unpacks, and `pydantic.bin`."""
+    """A folder of `stdlib.zip`, `packages.bin`, which every page unpacks, and the lazy ones."""
+    archives = {"packages": PAGE_PACKAGES, **LAZY_ARCHIVES}
 
     def fill(folder: Path) -> None:
         on_progress("Compiling the page's Python packages")
-        for name, packages in (("packages", PAGE_PACKAGES), ("pydantic", LAZY_PACKAGES)):
+        for name, packages in archives.items():
             unpack_wheels(packages, vendor, folder / name)
         _run_in_pyodide(folder, on_progress, "dependencies")
-        for name in ("packages", "pydantic"):
+        for name in archives:
             _pack(folder / name, folder / f"{name}.bin")
 
-    return cached("dependencies", key_of(vendor.name, *map(Path.read_bytes, _RECIPE)), fill)
+    key = key_of(vendor.name, archives, *map(Path.read_bytes, _RECIPE))
+    return cached("dependencies", key, fill)
 
 
 def pagelm_image(sources: Mapping[str, bytes], dependencies: Path, on_progress: Progress) -> Path:

@@ -12,7 +12,7 @@ from pagelm._site.image import dependency_image, pagelm_image
 from pagelm._site.models import ModelInfo
 from pagelm._site.packages import ENTRIES, owners_packages
 from pagelm._site.parts import LIST_SUFFIX, FilePart
-from pagelm._site.vendor import LOCK, NPM, vendor_files
+from pagelm._site.vendor import LAZY_ARCHIVES, LOCK, NPM, vendor_files
 from pagelm._site.wheel import WEB, files_under, make_wheel, package_files
 
 # URL relative to the site's root -> its content, or the file that holds it.
@@ -56,6 +56,11 @@ def assemble(
         entry = archives[file.stem] = _manifest_entry(file, content)
         site[entry["url"]] = content
     manifest = {"version": NPM["pyodide"], "pyodide": pyodide, "offline": offline, **archives}
+    manifest["lazy"] = {
+        package.replace("-", "_"): archive
+        for archive, packages in LAZY_ARCHIVES.items()
+        for package in packages
+    }
     if added:
         manifest["added"] = _add_packages(site, added, vendor)
     site["manifest.js"] = f"export default {json.dumps(manifest, sort_keys=True)};\n".encode()

@@ -8,6 +8,7 @@ import sys
 import zipfile
 from collections.abc import Iterable, Mapping
 from importlib.metadata import PathDistribution
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,6 @@ _PAGE = {
 PAGE_PACKAGES = (
     "attrs",
     "charset-normalizer",
-    "backrefs",
     "docstring-parser",
     "fqdn",
     "jiter",
@@ -60,10 +60,14 @@ PAGE_PACKAGES = (
     "six",
     "typing-extensions",
 )
-LAZY_PACKAGES = ("annotated-types", "pydantic", "pydantic-core", "typing-inspection")
+# Large and seldom needed. Each archive is fetched by the first import of one of its packages.
+LAZY_ARCHIVES = {
+    "backrefs": ("backrefs",),
+    "pydantic": ("annotated-types", "pydantic", "pydantic-core", "typing-inspection"),
+}
 # Loaded through the lock file, when a PDF or a workbook arrives.
 _FILE_READERS = ("et-xmlfile", "openpyxl", "pypdf")
-_WHEELS = (*PAGE_PACKAGES, *LAZY_PACKAGES, *_FILE_READERS, "micropip")
+_WHEELS = (*PAGE_PACKAGES, *chain(*LAZY_ARCHIVES.values()), *_FILE_READERS, "micropip")
 
 # File of the site -> one under node_modules. nginx and others give .mjs a type that a browser will
 # not run, so pagelm loads only .js. Pyodide's folder also stays whole under its usual names, which
