@@ -27,7 +27,8 @@ def classification_request(labels: Labels) -> TurnRequest:
     )
     listed = (": ".join(filter(None, (label.name, label.description))) for label in labels)
     system = "\n- ".join(["Classify the text. The labels are:", *listed])
-    return TurnRequest(system, schema=schema, extracting=True, examples=_shown(labels))
+    examples = _shown(labels)
+    return TurnRequest(system, schema=schema, extracting=True, classifying=True, examples=examples)
 
 
 def _shown(labels: Labels) -> tuple[WorkedExample, ...]:

@@ -9,6 +9,7 @@ from pagelm._core.schema import Schema, field_list
 
 from .forms import Form
 from .profiles import ModelProfile
+from .request import TurnRequest
 from .worked_examples import WorkedExample
 
 _TASK = (
@@ -60,16 +61,16 @@ class ExtractionPrompt:
 
 
 def extraction_prompt(
-    schema: Schema,
-    system: str,
-    examples: Sequence[WorkedExample],
-    profile: ModelProfile,
-    form: Form | None,
+    request: TurnRequest, profile: ModelProfile, form: Form | None
 ) -> ExtractionPrompt:
+    schema, system, examples = request.schema, request.system, request.examples
+    assert schema
     if form and profile.choosing:
         shown = _last_that_fit(examples, profile.choosing.example_characters)
         pairs = tuple((each.text, _json(form.spelled(each))) for each in shown)
-        return ExtractionPrompt(_joined(system, f"{_TASK}\n{_shown(schema)}"), pairs)
+        # Told to copy, and shown the labels a second time, it leans to one of them.
+        task = "Reply with JSON." if request.classifying else f"{_TASK}\n{_shown(schema)}"
+        return ExtractionPrompt(_joined(system, task), pairs)
     if not profile.imitates:
         task = f"{_TASK} Reply with JSON only:\n{schema.outline}"
         pairs = tuple((each.text, _json(each.value)) for each in examples)

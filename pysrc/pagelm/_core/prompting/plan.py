@@ -52,9 +52,7 @@ class PromptPlan:
             return
         shared_schema = request.schema if request.one_shot else None
         if request.extracting and request.schema:
-            prompt = extraction.extraction_prompt(
-                request.schema, request.system, request.examples, profile, self.form
-            )
+            prompt = extraction.extraction_prompt(request, profile, self.form)
             self._wording = prompt.wording
         else:
             sections = (request.system, self.dialect.instructions, shape if shared_schema else "")

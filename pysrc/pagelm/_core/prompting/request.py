@@ -20,6 +20,8 @@ class TurnRequest:
     # schema changes from turn to turn, so it is described beside the prompt.
     one_shot: bool = True
     extracting: bool = False
+    # An extraction of one label, whose `system` lists the labels.
+    classifying: bool = False
     examples: tuple[WorkedExample, ...] = ()
     api: str = LANGUAGE_MODEL
     api_options: Mapping[str, Any] = field(default_factory=dict)
