@@ -177,6 +177,7 @@ def test_unicodes_tables_are_fetched_by_the_first_pattern_that_needs_them(open_p
         "import pathlib, site; [*pathlib.Path(site.getsitepackages()[0]).glob('backrefs*')]"
     )
     verdicts = tab.run(r"""
+        import pagelm
         greek = pagelm.Schema({"type": "string", "pattern": r"^\p{Script=Greek}+$"})
         [greek.is_valid("Αθήνα"), greek.is_valid("Athens")]
     """)

@@ -79,9 +79,9 @@ def test_the_least_sure_rows_come_first_and_an_unknown_confidence_is_no_doubt():
     outcomes = {
         "waiting": {},
         "unknown": {"output": {"a": 1}, "spans": {"/a": [0, 1]}, "confidence": {}},
-        "sure": {"output": {"a": 1}, "confidence": {"/a": 0.7}},
+        "sure": {"output": {"a": 1}, "confidence": {"/a": 0.8}},
         "failed": {"error": "No."},
-        "unsure": {"output": {"a": 1}, "confidence": {"/a": 0.69}},
+        "unsure": {"output": {"a": 1}, "confidence": {"/a": 0.79}},
         "invented": {"output": {"a": 1}, "spans": {"/a": None}, "confidence": {"/a": 0.9}},
         "least sure": {"output": {"a": None}, "confidence": {"/a": 0.1}},
     }

@@ -46,9 +46,9 @@ def test_overlapping_spans_repeat_no_text():
 def test_only_a_low_confidence_or_a_value_that_the_text_lacks_is_marked():
     value = {"low": None, "edge": 1, "unknown": 2, "lacking": 3, "empty": ""}
     spans = {"/edge": Span(0, 1), "/unknown": Span(2, 3), "/lacking": None, "/empty": None}
-    found = Evidence.of(value, spans, {"/low": 0.699, "/edge": 0.7, "/unknown": None})
+    found = Evidence.of(value, spans, {"/low": 0.799, "/edge": 0.8, "/unknown": None})
     markup = RecordDisplay(value, evidence=found).draw()
     assert sorted(found.doubts) == ["/lacking", "/low"]
-    assert "Only 69% sure" in field(markup, "/low")
+    assert "Only 79% sure" in field(markup, "/low")
     assert "Not in the text" in field(markup, "/lacking")
     assert markup.count("badge") == 2

@@ -88,6 +88,7 @@ def test_documents_become_a_checked_workbook(app):
     due.press("Control+Enter")
     expect(review.get_by_role("status")).to_contain_text("scan.pdf")
     button(page, "Review row 2").press("Enter")
+    expect(review.get_by_label("seller", exact=True)).to_have_value("Elm Inc")
     review.get_by_label("seller", exact=True).fill("Elm Incorporated")
     page.keyboard.press("Tab")
     expect(statuses).to_have_text(["Confirmed", "Failed", "Corrected", *["Valid"] * 3])
