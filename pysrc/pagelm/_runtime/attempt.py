@@ -126,9 +126,10 @@ class Attempt:
         return {**constraint, "x-pagelm-form": form.for_engine(source.text, choosing)}
 
     def _confidence(self) -> dict[str, float]:
-        likelihoods = value_likelihoods(self.answer.tokens)
-        chances = {path: self.plan.profile.calibration(each) for path, each in likelihoods.items()}
-        return self.answer.filling.revised(chances) if self.answer.filling else chances
+        tokens, calibration = self.answer.tokens, self.plan.profile.calibration
+        if self.answer.filling:
+            return self.answer.filling.confidence(tokens, calibration)
+        return {path: calibration(each) for path, each in value_likelihoods(tokens).items()}
 
     async def _seat(self) -> tuple[Session, list[Message], int]:
         """A session that has read the history, the messages that it has not, and their size."""

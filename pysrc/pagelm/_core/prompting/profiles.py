@@ -41,6 +41,8 @@ class Choosing:
     """The thresholds by which a model takes an extraction's values from the text."""
 
     judging: Judging = Judging()
+    # For an enum or a boolean, of which the model is surer than it should be.
+    choices: Calibration = field(default=Calibration(slope=0.4, offset=-0.1))
     # Past this wish for null, no value is even tried.
     most_null: float = 0.998
     # The weight of a token that leaves the text. A count often has to, and a name seldom does.

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pagelm._core.prompting.forms import Filling, Form, PartWritten
-from pagelm._core.prompting.likelihoods import value_likelihoods
+from pagelm._core.prompting.likelihoods import Calibration
 from pagelm._core.prompting.profiles import Choosing
 from pagelm._core.prompting.worked_examples import checked_examples
 from pagelm._core.schema import Schema
@@ -24,7 +24,7 @@ def fill(schema, text, *values, examples=()):
     tokens = []
     for part, (value, likelihood) in reversed(list(enumerate(values))):
         tokens += filling.take(PartWritten(part, [(json.dumps(value), likelihood)], True, 0.5))
-    confidence = filling.revised(value_likelihoods(tokens))
+    confidence = filling.confidence(tokens, Calibration())
     return json.loads("".join(text for text, _ in tokens)), confidence
 
 
@@ -84,6 +84,21 @@ def test_a_close_call_makes_both_the_value_and_the_empty_field_less_sure():
     _, clear = fill(schema, "To Ohio", ("Ohio", 0.001), ("Ohio", 0.9))
     assert close["/state"] < 0.7 < clear["/state"]
     assert close["/city"] < clear["/city"]
+
+
+@pytest.mark.parametrize(
+    ("choice", "value"),
+    [
+        ({"type": "string", "enum": ["low", "high"]}, "low"),
+        ({"type": ["string", "null"], "enum": ["low", "high", None]}, "low"),
+        ({"type": "boolean"}, True),
+        ({"type": "array", "items": {"enum": ["low", "high"]}}, ["low"]),
+    ],
+)
+def test_a_choice_is_less_sure_than_a_quotation_that_was_as_likely(choice, value):
+    _, confidence = fill(record(a=choice, b=TEXT), "low", (value, 0.9), ("low", 0.9))
+    assert confidence.pop("/b") == pytest.approx(0.9)
+    assert list(confidence.values()) == [pytest.approx(0.69, abs=0.01)]
 
 
 def test_a_date_that_could_be_another_is_doubtful():

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pagelm._core.documents.evidence import TextIndex
 from pagelm._core.schema.values import Path, pointer, walk
 
-from ..likelihoods import Token
+from ..likelihoods import Calibration, Token, value_likelihoods
 from ..profiles import Choosing
 from .form import Form
 from .judging import Judge, Offer, Verdict
@@ -45,7 +45,9 @@ class _Entry:
 class Filling:
     def __init__(self, form: Form, text: str, choosing: Choosing) -> None:
         self._entries = [_Entry(part) for part in form.parts]
+        self._form = form
         self._text = text
+        self._choosing = choosing
         self._source = TextIndex(text)
         self._widens = Lines(text).is_laid_out
         self._guesses = {str(each.date) for each in form.dates_in(text) if each.is_guess}
@@ -60,15 +62,22 @@ class Filling:
         entry.done, entry.null_chance = news.done, news.null_chance
         return list(iter(lambda: next(self._output, None), None))
 
-    def revised(self, confidence: dict[str, float]) -> dict[str, float]:
-        """The finished answer's `confidence`, with what its tokens do not show."""
-        revised = confidence | {pointer(path): each.chance for path, each in self._verdicts.items()}
+    def confidence(self, tokens: Sequence[Token], calibration: Calibration) -> dict[str, float]:
+        """For each value of the finished answer, by JSON Pointer, the chance that it is right."""
+        likelihoods = value_likelihoods(tokens)
+        chances = {place: calibration(each) for place, each in likelihoods.items()}
+        chances |= {pointer(path): each.chance for path, each in self._verdicts.items()}
         for entry in self._entries:
-            for path, value in walk(json.loads(entry.text)):
-                # The model's certainty about 03/04/2025 says nothing of which is the month.
-                if isinstance(value, str) and value[:10] in self._guesses:
-                    revised[pointer((*entry.part.path, *path))] /= 2
-        return revised
+            for inner, value in walk(json.loads(entry.text)):
+                path = (*entry.part.path, *inner)
+                if (place := pointer(path)) not in chances:
+                    continue
+                if self._form.is_choice(path):
+                    chances[place] = self._choosing.choices(likelihoods[place])
+                elif isinstance(value, str) and value[:10] in self._guesses:
+                    # The model's certainty about 03/04/2025 says nothing of which is the month.
+                    chances[place] /= 2
+        return chances
 
     def _tokens(self) -> Iterator[Token | None]:
         """Yields None whenever it has to wait for the engine."""

@@ -28,6 +28,7 @@ class Form:
         self.habits = Habits(examples)
         self._shape = Shape(schema, self.guide)
         self.parts = self._shape.parts
+        self.is_choice = self._shape.is_choice
         self._usual_order: Order = "month first" if languages[0] == "en-US" else "day first"
         self._known_order = shown_order(self._dates_of(examples))
 

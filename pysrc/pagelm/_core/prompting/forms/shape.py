@@ -70,6 +70,13 @@ class Shape:
         return bool(_COMPOSED.search(f"{words} {description_at(self._schema, path)}".lower()))
 
     def is_date(self, path: Path) -> bool:
+        return any(node.get("format") == "date" for node in self._options_at(path))
+
+    def is_choice(self, path: Path) -> bool:
+        nodes = self._options_at(path)
+        return any("enum" in node or node.get("type") == "boolean" for node in nodes)
+
+    def _options_at(self, path: Path) -> list[Node]:
         nodes = self.options(self.root)
         for step in path:
             inner = (
@@ -77,7 +84,7 @@ class Shape:
                 for node in nodes
             )
             nodes = [option for each in inner if each for option in self.options(each)]
-        return any(node.get("format") == "date" for node in nodes)
+        return nodes
 
     def _parts(self, node: Node, path: Path) -> Iterator[Part]:
         options = self.options(node)
