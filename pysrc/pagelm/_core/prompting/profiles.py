@@ -87,6 +87,8 @@ _GGUF = ModelProfile(imitates=True)
 _CONVERTED = replace(_GGUF, choosing=Choosing(), calibration=Calibration(slope=0.3, offset=1.0))
 _CONVERTED_BY_NAME = {
     "granite-4": replace(_CONVERTED, tool_format=ToolFormat("<tool_call>", "</tool_call>", 0.95)),
+    # Urged past a line's end as Granite is, it copies to the end of the text.
+    "smollm2-1.7b": replace(_CONVERTED, choosing=Choosing(next_line=1.0)),
 }
 
 
