@@ -3,6 +3,7 @@
 from typing import Any
 
 from pagelm import Schema
+from pagelm._app.kept_text import keep_text
 from pagelm._app.schema_editor.samples import SAMPLES, sample_for
 from pagelm._app.schema_editor.view import SchemaEditor
 from pagelm.ui import Extract
@@ -15,14 +16,21 @@ class ExtractionView(View):
     def __init__(self, root: Any, editor: SchemaEditor) -> None:
         super().__init__(root)
         self._editor = editor
-        self._own_text = ""  # what a sample has replaced
+        # What a sample has replaced.
+        self._own_text: str = keep_text(self, "set-aside", lambda: self._own_text)
         self._extract = Extract().mount(root.querySelector("pagelm-extract"))
         self["multiple"].disabled = False
         editor.listeners.append(self._schema_changed)
         self.listen(self._extract.element, "paste", self._pasted)
         self._schema_changed()
+        kept = keep_text(self, "extract", lambda: self._extract.text if self._has_own_text else "")
         untouched = not self._extract.text and not self._extract.element.matches(":focus-within")
-        if untouched and (sample := sample_for(editor.json_schema)):
+        if kept and not self._extract.text:
+            self._extract.text = kept
+        elif kept:  # The visitor typed while Python was starting.
+            self._own_text = kept
+            self._draw()
+        elif untouched and (sample := sample_for(editor.json_schema)):
             self._extract.text = sample.text
 
     def on_sample(self, action: Action) -> None:

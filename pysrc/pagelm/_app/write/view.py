@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pagelm import InputError, Reply, UnavailableError
+from pagelm._app.kept_text import keep_text
 from pagelm.ui import PageModel
 from pagelm.ui._base.dom import append_text, chosen_files, copy, window
 from pagelm.ui._base.files import DOCUMENT_FILES, read_for_a_box
@@ -55,6 +56,8 @@ class WriteView(JobView):
         self._answer = ""
         self._looking: asyncio.Task[None] | None = None
         root.innerHTML = _layout()
+        box = self["write-text"]
+        box.value = keep_text(self, "write", lambda: box.value)
         self.on_close.callback(self._page.subscribe(self._draw_progress))
         self.accept_drops(root, self._add_texts)
         self._choose(self._task)

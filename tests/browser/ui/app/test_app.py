@@ -145,6 +145,22 @@ def test_fields_as_a_form_as_json_and_as_python(app):
     expect(page.get_by_label("JSON Schema")).to_have_value(json.dumps(schema))
 
 
+def test_the_texts_in_extract_and_write_outlast_a_reload_of_their_own_tab(app):
+    page = app("extract")
+    box = page.locator("section#extract").get_by_label("Text", exact=True)
+    box.fill("My receipt\nTotal 5")
+    go(page, "Write").get_by_label("Text", exact=True).fill("My letter")
+    page.reload()
+    expect(page.locator("#write-text")).to_have_value("My letter")
+    go(page, "Extract")
+    expect(box).to_have_value("My receipt\nTotal 5")
+    press(page, "Invoice")
+    page.reload()
+    press(page, "Back to mine")
+    expect(box).to_have_value("My receipt\nTotal 5")
+    assert "My " not in page.evaluate("JSON.stringify(localStorage)")
+
+
 def test_a_note_is_deleted_only_after_approval_even_across_a_reload(app):
     replies = Call("add_note", {"text": "milk"}), "Saved.", Call("delete_note", {"note_id": 1})
     first = app("chat", *replies)
