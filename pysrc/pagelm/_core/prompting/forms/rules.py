@@ -9,7 +9,7 @@ from pagelm._core.schema.values import Node, Path
 
 from ..profiles import Choosing
 from .guide import field_of
-from .shape import MOST_DEPTH, SCALAR_KINDS, Shape
+from .shape import MOST_DEPTH, SCALAR_KINDS, Shape, item_of
 
 # A recursive schema has no end of places.
 _MOST_RULES = 2000
@@ -49,8 +49,8 @@ class Rules:
         for option in options:
             for name, member in option.get("properties", {}).items():
                 rule.setdefault("fields", {}).setdefault(name, self.of(member, (*path, name)))
-            if "items" in option:
-                rule.setdefault("items", self.of(option["items"], (*path, 0)))
+            if item := item_of(option):
+                rule.setdefault("items", self.of(item, (*path, 0)))
         if len(options) == 1 and (scalar := self._scalar(options[0], path)):
             rule |= scalar | {"lines": self._line_weights.get(field_of(path), [])}
         return rule

@@ -80,7 +80,7 @@ class Shape:
         nodes = self.options(self.root)
         for step in path:
             inner = (
-                node.get("items") if isinstance(step, int) else node.get("properties", {}).get(step)
+                item_of(node) if isinstance(step, int) else node.get("properties", {}).get(step)
                 for node in nodes
             )
             nodes = [option for each in inner if each for option in self.options(each)]
@@ -99,6 +99,12 @@ class Shape:
         else:
             schema = {key: each for key, each in node.items() if key not in ("$defs", "x-guidance")}
             yield Part(path, schema, may_be_empty=False)
+
+
+def item_of(node: Node) -> Node | None:
+    """What every item of a list is. A list of one fixed length may come as a tuple."""
+    first, *others = node.get("prefixItems") or [node.get("items")]
+    return first if all(each == first for each in others) else None
 
 
 def _is_record(node: Node) -> bool:
