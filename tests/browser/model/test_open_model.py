@@ -43,6 +43,16 @@ def test_the_probe_reports_what_it_can_do(tab):
     assert found == ["fallback", True, True, False, False, 4096]
 
 
+@pytest.mark.parametrize("total", ["41,210.50", "41.210,50", "41'210.50"])
+def test_a_mark_within_a_number_does_not_end_it(tab, total):
+    text = f"Chairs: 41\nTotal due    {total} EUR"
+    line = record(chairs={"type": "integer"}, total_due={"type": "number", "minimum": 0})
+    expected = {"chairs": 41, "total_due": 41210.5}
+    assert extract(tab, text, line)[0] == expected
+    lines = record(orders={"type": "array", "items": line, "minItems": 1, "maxItems": 1})
+    assert extract(tab, text, lines)[0] == {"orders": [expected]}
+
+
 def test_values_are_chosen_from_the_text_and_converted(tab):
     text = "Invoice no. 20240315 from Müller & Söhne, for rooms 12,14. Pay 1.284,50 € by 22-04-26."
     schema = record(

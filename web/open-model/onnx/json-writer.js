@@ -21,6 +21,8 @@ export class JsonWriter {
   #matcher;
   #cursor;
   #lead;
+  // The comma after a 4 may end the value or begin ",224". It waits here for the next token.
+  #mark = "";
   #options;
   #readText = textReader();
   #guess = [];
@@ -43,7 +45,8 @@ export class JsonWriter {
   forced() {
     this.#guess = this.#vocabulary.encode(this.#lead + this.#matcher.forced());
     const awaitsNull = this.#options.mostNull && this.nullChance === undefined;
-    if (awaitsNull) return [];
+    // A number may go on in the text where the grammar thinks that it has ended.
+    if (awaitsNull || this.#isCopyingNumber) return [];
     // The last may merge with what follows it, as ` "` and `(` do, so the model has a say in it.
     const sure = this.#guess.splice(0, this.#guess.length - 1);
     for (const token of sure) this.#take(this.#judge(token), 1);
@@ -79,10 +82,14 @@ export class JsonWriter {
     return chosen.token;
   }
 
+  get #isCopyingNumber() {
+    return this.#cursor.inside === "number" && this.#cursor.isQuoting;
+  }
+
   /** The tokens that may come next, down to where the rest cannot matter. */
   async #survey(logits) {
     const mayBegin = await this.#matcher.firstBytes();
-    const mayEnd = this.#matcher.try("").complete;
+    const isOpen = this.#lead || this.#isCopyingNumber || this.#matcher.try("").complete;
     const candidates = [];
     let [allowed, nulls, all, best] = [0, 0, 0, 0];
     for (const [band, floor] of bandsOf(logits)) {
@@ -90,9 +97,9 @@ export class JsonWriter {
         const bytes = this.#vocabulary.bytes[token] ?? "";
         all += share;
         if (/^ ?null$/.test(bytes)) nulls += share;
-        if (bytes && !this.#lead && !mayEnd && !mayBegin(bytes.charCodeAt(0))) continue;
+        if (bytes && !isOpen && !mayBegin(bytes.charCodeAt(0))) continue;
         // The grammar is the slow judge, so it is not asked about what could not matter.
-        if (share < MINOR && share * this.#cursor.after(bytes).weight < best * NEGLIGIBLE) continue;
+        if (share < MINOR && share * this.#cursor.after(this.#mark + bytes).weight < best * NEGLIGIBLE) continue;
         const candidate = this.#judge(token);
         if (!candidate) continue;
         allowed += share;
@@ -110,19 +117,31 @@ export class JsonWriter {
     const isStop = this.#options.stopTokens.includes(token);
     const whole = isStop ? this.#lead + "\n" : this.#vocabulary.bytes[token];
     if (!whole?.startsWith(this.#lead)) return undefined;
-    const offered = whole.slice(this.#lead.length);
+    const written = this.#mark + whole.slice(this.#lead.length);
+    if (this.#cursor.expectsMark(written) && this.#numberMayEnd()) {
+      return { token, bytes: "", mark: written, cursor: this.#cursor.awaiting(written), finished: false };
+    }
+    // The grammar takes the digits before the first mark for the whole number.
+    const marked = this.#cursor.markedPart(written);
+    if (marked && !this.#numberMayEnd()) return undefined;
+    const offered = written.slice(marked.length);
     const { length, complete } = this.#matcher.try(offered);
     const [bytes, rest] = [offered.slice(0, length), offered.slice(length)];
     if (rest && !(complete && AFTER_A_VALUE.test(rest))) return undefined;
     // Only a number needs what follows it to show that it has ended.
-    const finished = complete && (Boolean(rest) || !/\d$/.test(bytes));
-    const cursor = this.#cursor.after(finished ? `${bytes} ` : bytes);
+    const finished = complete && (Boolean(rest) || /\D$/.test(bytes));
+    const cursor = this.#cursor.after(marked + bytes + (finished ? " " : ""));
     if (finished) cursor.output = cursor.output.slice(0, -1);
     return { token, bytes, cursor, finished };
   }
 
-  #take({ bytes, cursor, finished }, probability) {
+  #numberMayEnd() {
+    return this.#matcher.try("").complete || [...",}]"].some((byte) => this.#matcher.try(byte).length);
+  }
+
+  #take({ bytes, mark = "", cursor, finished }, probability) {
     this.#matcher.take(bytes);
+    this.#mark = mark;
     this.#lead = "";
     this.#cursor = cursor;
     this.#quoted = cursor.isQuoting ? this.#quoted + 1 : 0;

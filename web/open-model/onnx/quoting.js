@@ -6,7 +6,8 @@
 //   {among: name, leave, lines, open}       one of the `[spelling, value, line]` of that name
 // `leave` weighs a token that departs from these: 0 forbids it. `lines` has a weight for each line
 // of the text. If `open`, a spelling is only the value's beginning. The grammar keeps the JSON
-// valid, so nothing here has to.
+// valid, so nothing here has to. The exception is a number with a mark in it, as in 4,224.00, which
+// JSON cannot spell: from its first mark on it is held to the text, and its value is written.
 
 import { bytesOf } from "./vocabulary.js";
 
@@ -15,6 +16,8 @@ const DIGIT = /^\p{N}/u;
 // Scripts in which a word can begin or end with no space beside it.
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 const DRAFT_SYMBOLS = 120;
+const MARK = /[,' ]/;
+const MARKED_DIGITS = /^(?:[,' ](?=\d)|[\d.])*/;
 
 /** The places where a value may begin, for each rule. */
 export class Sources {
@@ -149,8 +152,32 @@ export class Cursor {
 
   after(bytes) {
     const next = Object.assign(new Cursor(this.#sources), this, { output: "", weight: 1, closed: false, left: false });
-    for (const byte of bytes) next.#step(byte);
+    const marked = this.markedPart(bytes);
+    for (const byte of marked) next.#inValue(byte);
+    for (const byte of bytes.slice(marked.length)) next.#step(byte);
     return next;
+  }
+
+  /** The beginning of `bytes` that goes on with a number, from that number's first mark. */
+  markedPart(bytes) {
+    const isMarked = this.#isPastMark || this.expectsMark(bytes[0]);
+    return isMarked ? MARKED_DIGITS.exec(bytes)[0] : "";
+  }
+
+  /** Whether the text has the number so far with `mark` after it, and then more digits. */
+  expectsMark(mark = "") {
+    const isMark = this.inside === "number" && mark.length === 1 && MARK.test(mark);
+    return isMark && Boolean(this.matches?.after(mark).all.length);
+  }
+
+  /** The same place, weighed for a mark that may be in the number or after it. */
+  awaiting(mark) {
+    const within = this.matches.after(mark).weight / this.matches.weight;
+    return Object.assign(this.after(""), { weight: Math.max(within, this.after(mark).weight) });
+  }
+
+  get #isPastMark() {
+    return this.inside === "number" && MARK.test(this.held);
   }
 
   /** Whether it is within a value that is still in the text. */
@@ -233,7 +260,8 @@ export class Cursor {
   }
 
   #weigh(remaining) {
-    this.weight *= remaining ? remaining.weight / this.matches.weight : this.rule.leave;
+    const leave = this.#isPastMark ? 0 : this.rule.leave;
+    this.weight *= remaining ? remaining.weight / this.matches.weight : leave;
     this.left ||= !remaining;
   }
 }

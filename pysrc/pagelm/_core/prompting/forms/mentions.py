@@ -17,6 +17,8 @@ Order = Literal["day first", "month first"]
 _CENTURY = range(1969, 2069)
 _MOST_DIGITS = 20
 _JSON_NUMBER = r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
+# web/open-model/onnx/quoting.js lets a model write these three marks within a number.
+_MARKED_NUMBER = re.compile(r"[0-9][0-9.]*+(?:[,' ][0-9][0-9.]*+)++\Z")
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,18 @@ def shown_order(dates: Iterable[tuple[str, datetime.date]]) -> Order | None:
 
 
 def offered_numbers(text: str, *, whole: bool) -> Iterator[tuple[str, str, Span]]:
-    """Each as a model may spell it in JSON, and as it is meant. 1,234 has two meanings."""
+    """Each as a model may spell it, and as it is meant in JSON. 1,234 has two meanings."""
     found = [
         (format(n, "f"), span) for n, span in numbers_in(text) if abs(n.adjusted()) < _MOST_DIGITS
     ]
     # Digits that touch letters, as in RM68.10, are no evidence for a value but may well be one.
     found += ((m[0], Span(*m.span())) for m in re.finditer(rf"(?<=[A-Za-z]){_JSON_NUMBER}", text))
     meant = {_shortest(number) for number, _ in found}
+    for spelling, number, span in _with_marks(text, found):
+        if not whole:
+            yield spelling, number, span
+        elif "." not in (short := _shortest(number)):
+            yield spelling, short, span
     for number, span in found:
         short = _shortest(number)
         if whole:
@@ -70,12 +77,26 @@ def offered_numbers(text: str, *, whole: bool) -> Iterator[tuple[str, str, Span]
             continue
         spellings = {number, short, short if "." in short else f"{short}.0"}
         yield from ((each, each, span) for each in spellings)
-        # A model copies 1.284,50 as far as JSON lets it, or without the comma.
+        # A model may also stop at the comma of 1.284,50, skip it, or take 1'284 for 1.284.
         written = text[slice(*span)]
         copies = {written.replace(",", ""), *re.findall(r"^\d+\.\d+(?=,)", written)}
-        for each in copies:
+        if marked := re.fullmatch(r"(\d{1,3})\W(\d{3}\D\d+)", written):
+            copies.add(f"{marked[1]}.{re.sub(r'[^0-9]', '', marked[2])}")
+        for each in {*copies, *map(_shortest, copies)}:
             if re.fullmatch(_JSON_NUMBER, each) and _shortest(each) not in meant:
                 yield each, number, span
+
+
+def _with_marks(text: str, found: list[tuple[str, Span]]) -> Iterator[tuple[str, str, Span]]:
+    """Numbers as the text has them where JSON cannot. Copied so, 1,234 is the larger reading."""
+    by_size = sorted(found, key=lambda each: abs(float(each[0])))
+    largest = {(span, number.startswith("-")): number for number, span in by_size}
+    for (span, is_negative), number in largest.items():
+        written = re.sub(r"\s", " ", text[slice(*span)]).replace("’", "'")
+        if marked := _MARKED_NUMBER.search(written):
+            sign = "-" if is_negative else ""
+            for each in {marked[0], re.sub(r"[.,]00?\Z", "", marked[0])}:
+                yield sign + each, number, span
 
 
 def _shortest(number: str) -> str:
