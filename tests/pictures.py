@@ -103,6 +103,7 @@ def use_the_app(page):
     picture(page, "preview", "#preview")
     press(page, "Remove")
     press(page.locator("#batch-question"), "Remove")
+    expect(page.locator("#batch-drop")).to_be_visible()
 
     upload(page.locator("#batch-drop input"), **INVOICES)
     press(page, "Start")
