@@ -63,28 +63,32 @@ def offered_numbers(text: str, *, whole: bool) -> Iterator[tuple[str, str, Span]
     ]
     # Digits that touch letters, as in RM68.10, are no evidence for a value but may well be one.
     found += ((m[0], Span(*m.span())) for m in re.finditer(rf"(?<=[A-Za-z]){_JSON_NUMBER}", text))
+    if whole:
+        found = [(_shortest(number), span) for number, span in found]
+        offers = [*_with_marks(text, found), *((number, number, span) for number, span in found)]
+        yield from ((spelling, n, span) for spelling, n, span in offers if "." not in n)
+    else:
+        yield from _with_marks(text, found)
+        yield from _in_json(text, found)
+
+
+def _in_json(text: str, found: list[tuple[str, Span]]) -> Iterator[tuple[str, str, Span]]:
     meant = {_shortest(number) for number, _ in found}
-    for spelling, number, span in _with_marks(text, found):
-        if not whole:
-            yield spelling, number, span
-        elif "." not in (short := _shortest(number)):
-            yield spelling, short, span
     for number, span in found:
         short = _shortest(number)
-        if whole:
-            if "." not in short:
-                yield short, short, span
-            continue
         spellings = {number, short, short if "." in short else f"{short}.0"}
         yield from ((each, each, span) for each in spellings)
-        # A model may also stop at the comma of 1.284,50, skip it, or take 1'284 for 1.284.
-        written = text[slice(*span)]
-        copies = {written.replace(",", ""), *re.findall(r"^\d+\.\d+(?=,)", written)}
-        if marked := re.fullmatch(r"(\d{1,3})\W(\d{3}\D\d+)", written):
-            copies.add(f"{marked[1]}.{re.sub(r'[^0-9]', '', marked[2])}")
-        for each in {*copies, *map(_shortest, copies)}:
+        for each in _miscopies(text[slice(*span)]):
             if re.fullmatch(_JSON_NUMBER, each) and _shortest(each) not in meant:
                 yield each, number, span
+
+
+def _miscopies(written: str) -> set[str]:
+    """A model may stop at the comma of 1.284,50, skip it, or take 1'284.50 for 1.28450."""
+    copies = {written.replace(",", ""), *re.findall(r"^\d+\.\d+(?=,)", written)}
+    if marked := re.fullmatch(r"(\d{1,3})\W(\d{3}\D\d+)", written):
+        copies.add(f"{marked[1]}.{re.sub(r'[^0-9]', '', marked[2])}")
+    return {*copies, *map(_shortest, copies)}
 
 
 def _with_marks(text: str, found: list[tuple[str, Span]]) -> Iterator[tuple[str, str, Span]]:
