@@ -24,8 +24,7 @@ def write_tab_setting(key: str, value: str) -> None:
     """Each tab has its own, also after a reload. A new tab begins with the latest of any."""
     from pyodide.ffi import JsException
 
-    with suppress(JsException):
-        window.sessionStorage.setItem(key, value)
+    write_in_tab(key, value)
     with suppress(JsException):
         if value:
             window.localStorage.setItem(key, value)
@@ -34,9 +33,22 @@ def write_tab_setting(key: str, value: str) -> None:
 
 
 def read_tab_setting(key: str) -> str | None:
+    own = read_in_tab(key)
+    return read_setting(key) if own is None else own or None
+
+
+def write_in_tab(key: str, value: str) -> None:
+    """For this tab alone. A value that is too long to store leaves the old one."""
     from pyodide.ffi import JsException
 
     with suppress(JsException):
-        if isinstance(own := window.sessionStorage.getItem(key), str):
-            return own or None
-    return read_setting(key)
+        window.sessionStorage.setItem(key, value)
+
+
+def read_in_tab(key: str) -> str | None:
+    from pyodide.ffi import JsException
+
+    with suppress(JsException):
+        if isinstance(value := window.sessionStorage.getItem(key), str):
+            return value
+    return None
