@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from browsers import BLANK, running, site_server
 from pagelm._core.prompting.forms.mentions import offered_numbers
 
 # Each wish is by far the likeliest token at its step. A closing brace is the next best.
@@ -28,18 +27,16 @@ RULE = {"among": "numbers", "leave": 0.02}
 TEXT = "4 at 4,224.50, or 4,100.00, or 4.300,25, or 4 400,75, or 4'500.10, or 0,50, or 1,234,567."
 
 
-@pytest.fixture(scope="module")
-def write(browser_with):
+@pytest.fixture
+def write(open_page):
     lists = {"numbers": [(a, b, 0) for a, b, _ in offered_numbers(TEXT, whole=False)]}
-    with running(site_server()) as server, browser_with(()).new_context() as context:
-        page = context.new_page()
-        page.goto(server.url + BLANK)
+    page = open_page(boot=False).page
 
-        def write(schema, rule, wishes):
-            given = {"schema": schema, "rule": rule, "lists": lists, "wishes": wishes.split("|")}
-            return json.loads(page.evaluate(WRITE, given))
+    def write(schema, rule, wishes):
+        given = {"schema": schema, "rule": rule, "lists": lists, "wishes": wishes.split("|")}
+        return json.loads(page.evaluate(WRITE, given))
 
-        yield write
+    return write
 
 
 @pytest.mark.parametrize(
