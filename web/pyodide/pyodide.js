@@ -11,6 +11,7 @@ export async function loadPyodide(options = {}) {
   const pyodide = await stock.loadPyodide({
     ...(!options.lockFileContents && { lockFileURL }),
     ...options,
+    packages: withDependencies(options),
     indexURL,
     packageBaseUrl: indexURL,
     createPyodideModule: emscripten.default,
@@ -18,4 +19,15 @@ export async function loadPyodide(options = {}) {
   introduceSite(pyodide);
   keepForOffline();
   return pyodide;
+}
+
+/**
+ * On a later visit PyScript gives its packages here, with the lock file that it froze on the first.
+ * Pyodide would load a wheel's URL without what the wheel needs.
+ */
+function withDependencies({ packages = [], lockFileContents: lock }) {
+  const fileOf = (url) => url.split("/").at(-1);
+  const locked = Object.values((typeof lock === "string" ? JSON.parse(lock) : lock)?.packages ?? {});
+  const wheels = locked.filter(({ file_name }) => packages.some((each) => fileOf(each) === fileOf(file_name)));
+  return [...packages, ...wheels.flatMap(({ depends }) => depends)];
 }

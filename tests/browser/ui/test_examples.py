@@ -33,6 +33,9 @@ def test_the_pyscript_page_needs_only_the_wheel(visit):
     fetched = page.evaluate("performance.getEntriesByType('resource').map((each) => each.name)")
     assert not [url for url in fetched if "/ui/" in url or url.endswith("pagelm.js")]
 
+    page.reload()  # From now on PyScript asks for the wheel in another way.
+    expect(button(page, "Send")).to_be_enabled()
+
 
 @pytest.mark.slow
 def test_the_plain_pyodide_page(visit):
