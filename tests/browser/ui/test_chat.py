@@ -95,6 +95,16 @@ def test_a_message_that_cannot_be_sent_stays_in_the_box(embed, model):
     expect(page.locator(".bubble")).to_have_count(0)
 
 
+def test_a_message_that_was_shown_and_then_proves_too_long_is_back_in_the_box(embed):
+    page = embed(CHAT, ["Hm", Stall(), Fail("QuotaExceededError", "The input is too large.")]).page
+    say(page, "My long text")
+    expect(page.locator("#draft")).to_have_text("Hm")
+    release(page)
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.get_by_label("Message", exact=True)).to_have_value("My long text")
+    expect(page.locator(".bubble")).to_have_count(0)
+
+
 @pytest.mark.slow
 def test_a_message_waits_for_the_model_to_be_loaded(embed):
     page = embed(CHAT, "Here", availability="downloadable").page

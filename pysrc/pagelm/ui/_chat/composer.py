@@ -77,8 +77,9 @@ class Composer:
         self.sending = Writing()
         self.save()
 
-    def give_back(self, *, as_edit: bool) -> None:
-        unsent, self.sending = self.sending, Writing()
+    def give_back(self, unsent: Writing, *, as_edit: bool) -> None:
+        """Also after `sent()`: a prompt that proves too long is taken out of the history again."""
+        self.sending = Writing()
         if unsent.edit and as_edit:
             self._set_aside += self.writing
             self._show(unsent)

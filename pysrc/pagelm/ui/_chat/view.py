@@ -248,7 +248,7 @@ class ChatView(ElementView):
             if _has_new_prompt(chat.messages, before, writing.text):
                 composer.sent()
             elif not self.closed:
-                composer.give_back(as_edit=chat is self._chat)
+                composer.give_back(writing, as_edit=chat is self._chat)
 
     async def _regenerate(self, shown: list[Message]) -> None:
         chat = await self._prepare()
