@@ -174,6 +174,7 @@ def test_a_workbook_s_failed_row_is_filled_in_by_hand_and_its_fields_serve_again
     review = page.get_by_role("group", name="Review")
     press(review, "Confirm row")
     expect(review.get_by_text("This field needs a value")).to_be_visible()
+    expect(review.get_by_label("kind", exact=True)).to_be_focused()
     review.get_by_label("kind", exact=True).select_option("small")
     review.get_by_label("who", exact=True).focus()
     review.get_by_label("Source").focus()
