@@ -103,6 +103,7 @@ class BatchView(JobView):
     async def on_save_fields(self, _: Action) -> None:
         if batch := self._shared.batch:
             name = self["batch-question"].querySelector("input").value
+            await self._results.changes_stored()
             fields = FieldSet(batch.header.schema, await examples_of(batch))
             self._editor.use(name := await save_set(name, fields), fields)
             self._dismiss()
@@ -136,6 +137,7 @@ class BatchView(JobView):
         if batch := self._shared.batch:
             self.show("batch-activity", working("Preparing the file…"))
             try:
+                await self._results.changes_stored()
                 await export_batch(batch, action.key, with_review=self["batch-with-review"].checked)
             finally:
                 self.show("batch-activity")
@@ -171,6 +173,7 @@ class BatchView(JobView):
         self, *again: RowState, only_those: bool = False, download_sorter: bool = False
     ) -> None:
         """Run the waiting rows, after those in the states `again` have been made to wait."""
+        await self._results.changes_stored()
         async with self._shared.owned() as batch:
             if not batch.has_begun:
                 if isinstance(schema := self._editor.outcome, SchemaError):

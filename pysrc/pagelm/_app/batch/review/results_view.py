@@ -69,6 +69,9 @@ class ResultsView(View):
     def focus(self) -> None:
         self["review"].focus(js_value({"preventScroll": True}))
 
+    async def changes_stored(self) -> None:
+        await self._review.changes_stored()
+
     def begin_again(self) -> None:
         self._page, self._chosen = 0, None
 
@@ -91,6 +94,8 @@ class ResultsView(View):
 
     async def _go_on(self, after: int) -> None:
         """To the next row that has a result and is not confirmed."""
+        if self._shown_row != after:  # the user has chosen one meanwhile
+            return
         order = self._order()
         place = order.index(after)
         if (found := self._first_open([*order[place + 1 :], *order[:place]])) is not None:

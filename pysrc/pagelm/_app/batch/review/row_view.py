@@ -97,6 +97,11 @@ class RowView(View):
         self._boxes[self._active].focus(js_value({"preventScroll": True}))
         self.root.scrollIntoView(js_value({"block": "nearest"}))
 
+    async def changes_stored(self) -> None:
+        """Wait for the corrections and confirmations that the user has made so far."""
+        async with self._turn:
+            pass
+
     def on_layout(self, _: Action) -> None:
         if self._row:
             self._show_source(self._row)
@@ -127,7 +132,7 @@ class RowView(View):
                 self._draw()
             elif event.key == "Enter" and not self._editors[number].is_list_of_texts:
                 event.preventDefault()
-                self._save_typed(number, then_move_on=True)
+                self._move_on(number)
 
     def on_target(self, action: Action) -> None:
         self._active = int(action.control.value)
@@ -161,30 +166,34 @@ class RowView(View):
         else:
             await self._confirm()
 
-    def _save_typed(self, number: int, *, then_move_on: bool = False) -> None:
-        row, typed = self._row, self._boxes[number].value
+    def _is_being_typed(self, number: int) -> bool:
+        return self._unsaved.get(number, "") is None
+
+    def _save_typed(self, number: int) -> None:
+        row = self._row
 
         async def save() -> None:
             async with self._turn:
-                if row is self._row and self._unsaved.get(number, "") is None:
-                    await self._correct(number, typed)
-            if then_move_on:
-                self._move_on(number)
+                if row is self._row and self._is_being_typed(number):
+                    await self._correct(number, self._boxes[number].value)
 
         self.spawn(save())
 
     def _move_on(self, number: int) -> None:
-        """To the next box, unless this one has a problem, or a question to answer."""
-        if number not in self._unsaved:
-            [*self._boxes, self["review-confirm"]][number + 1].focus()
+        """To the next box, unless this one has a problem. At once, since more keys may follow."""
+        typed = self._boxes[number].value
+        if self._is_being_typed(number) and typed != self._box_text(number):
+            self._read(number, typed)
+        if self._unsaved.get(number):
+            self._focus_problem(number)
         else:
-            (
-                self[f"review-problem-{number}"].querySelector("button") or self._boxes[number]
-            ).focus()
+            [*self._boxes, self["review-confirm"]][number + 1].focus()
+
+    def _focus_problem(self, number: int) -> None:
+        (self[f"review-problem-{number}"].querySelector("button") or self._boxes[number]).focus()
 
     async def _confirm(self) -> None:
         row = self._row
-        await asyncio.sleep(0)  # the box that has just lost the focus goes first
         async with self._turn:
             if not row or row is not self._row:
                 return
@@ -195,7 +204,7 @@ class RowView(View):
                 if "output" not in row.result.outcome and is_blank:
                     await self._correct(number, self._boxes[number].value, always=True)
             if self._unsaved:
-                self._move_on(min(self._unsaved))
+                self._focus_problem(min(self._unsaved))
                 return
             if problems := row.batch.schema.problems(row.result.output):
                 message = f"The row does not fit its fields: {problems[0]}."
@@ -208,13 +217,20 @@ class RowView(View):
     async def _correct(
         self, number: int, text: str, span: Span | None = None, *, always: bool = False
     ) -> None:
+        if correction := self._read(number, text, span, always=always):
+            await self._store(number, correction)
+
+    def _read(
+        self, number: int, text: str, span: Span | None = None, *, always: bool = False
+    ) -> Correction | None:
+        """None if `text` changes nothing, or has a problem, which is then shown."""
         assert self._row
         editor, result = self._editors[number], self._row.result
         try:
             if not (span or always) and text == self._box_text(number):
                 self._unsaved.pop(number, None)
                 self._draw()
-                return
+                return None
             if editor.choices and not span and text:
                 correction: Correction = {"field": editor.name, "value": json.loads(text)}
             else:
@@ -230,15 +246,16 @@ class RowView(View):
             if span and not editor.choices:
                 self._boxes[number].value = text
             self._draw()
-            return
-        await self._store(number, {**correction, "span": [*span]} if span else correction)
+            return None
+        return {**correction, "span": [*span]} if span else correction
 
     async def _store(self, number: int, correction: Correction | None) -> None:
         if row := self._row:
-            await row.batch.correct(
-                row.index, field_pointer(self._editors[number].name), correction
-            )
-            self._unsaved.pop(number, None)
+            box, path = self._boxes[number], field_pointer(self._editors[number].name)
+            typed = box.value
+            await row.batch.correct(row.index, path, correction)
+            if box.value == typed:  # or the user has typed on
+                self._unsaved.pop(number, None)
             await self._reload(row)
 
     async def _reload(self, row: _OpenRow) -> None:
