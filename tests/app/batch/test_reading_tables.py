@@ -225,8 +225,21 @@ def written_by_the_csv_module(chance):
 @pytest.mark.parametrize("count", [500, pytest.param(20_000, marks=pytest.mark.slow)])
 def test_what_the_csv_module_writes_is_read_back(count):
     chance = random.Random(1)
-    files = (written_by_the_csv_module(chance) for _ in range(count))
-    assert [content for content, rows in files if read(content)[0] != rows] == []
+    for content, rows in (written_by_the_csv_module(chance) for _ in range(count)):
+        if (reading := read(content))[0] != rows:
+            # The same bytes are a TSV file with stray quotes. The user is told, and can choose.
+            assert reading[1].findings.used.separator == "\t"
+            assert '""' not in content
+            assert not content.startswith('"')
+            assert "are read as ordinary text" in reading[1].findings.notes[0]
+            assert read(content, quotes=True)[0] == rows
+
+
+@pytest.mark.parametrize("start", ['"id"\t"text"\n', 'id\ttext\n0\t"5"" nail"\n'])
+def test_a_tsv_that_is_seen_to_quote_keeps_a_cell_that_looks_like_two_rows(start):
+    rows, file = read(start + '1\t"Ann\n2\tlate"\n', "a.tsv")
+    assert rows[-1] == {"id": "1", "text": "Ann\n2\tlate"}
+    assert file.findings.is_in_doubt
 
 
 def test_a_guessed_encoding_is_noted():

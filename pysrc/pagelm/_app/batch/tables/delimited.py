@@ -16,7 +16,7 @@ _NO_SEPARATOR = "\x1f"
 _SAMPLE_CHARACTERS = 256 * 1024
 _SAMPLE_LINES = 100
 _QUOTED_CELL = re.compile(r'(?:(?<![^\n\t;|,])|(?<=[\t;|,] ))"(?:[^"]++|"")*+"')
-_QUOTES_ITS_CELLS = re.compile(r'""|(?<![^\n\t])"[^"\n]*+"(?![^\n\t])')
+_WHOLLY_QUOTED = re.compile(r'(?<![^\n\t])"[^"\n]*+"(?![^\n\t])')
 _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _EXCELS_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 
@@ -88,7 +88,9 @@ def _has_stray_quotes(table: str, separator: str) -> bool:
             last = reader.line_num - 1
             # A cell of several lines parts its row's tabs between the first line and the last.
             if first < last and tabs[first] == tabs[last] == tabs[0] == max(tabs[first:last]):
-                return len(set(tabs)) == 1 or not _QUOTES_ITS_CELLS.search(table)
+                if '""' in table or _WHOLLY_QUOTED.match(table):  # its writer does quote
+                    return False
+                return len(set(tabs)) == 1 or not _WHOLLY_QUOTED.search(table)
             first = last + 1
     except csv.Error:
         is_one_line = reader.line_num == first + 1 < len(lines)
