@@ -18,6 +18,12 @@ def press(scope, name):
     button(scope, name).click()
 
 
+def press_at_once(scope, *names):
+    """All the clicks arrive before Python's tasks have their turn, as on a busy page."""
+    buttons = [button(scope, name).element_handle() for name in names]
+    buttons[0].evaluate("(_, buttons) => buttons.forEach((each) => each.click())", buttons)
+
+
 def say(scope, text):
     expect(button(scope, "Send")).to_be_enabled()
     scope.get_by_label("Message", exact=True).fill(text)

@@ -80,21 +80,17 @@ class ChatsView(View):
             choice = "rename" if action.event.key == "Enter" else "ask"
             self["saved"].querySelector(f"[data-click={choice}]").click()
 
-    async def on_rename(self, action: Action) -> None:
-        if title := self["saved"].querySelector("input").value.strip():
-            await self._store.rename(self._current, title)
-        self.on_ask(action)
+    # These three take the id at the click: by the time a task runs, another one may be open.
+    def on_rename(self, action: Action) -> None:
+        title = self["saved"].querySelector("input").value.strip()
+        self.spawn(self._rename(self._current, title, action))
 
-    async def on_delete(self, action: Action) -> None:
-        await self._chat.stop()
-        await self._store.delete(self._current)
-        self.on_new_chat(action)
+    def on_delete(self, action: Action) -> None:
+        self.spawn(self._delete(self._current, action))
 
-    async def on_export(self, action: Action) -> None:
+    def on_export(self, action: Action) -> None:
         self.show(self.notice_id)
-        name = re.sub(r"\W+", "-", action.key).strip("-")[:60] or "conversation"
-        exported = await self._store.export_json(self._current)
-        await download(f"{name}.json", "application/json", exported)
+        self.spawn(self._export(self._current, action.key))
 
     def on_pick_import(self, _: Action) -> None:
         self["import"].click()
@@ -104,6 +100,23 @@ class ChatsView(View):
             if file.size > MAX_IMPORT_BYTES:
                 raise InputError(f"{file.name} is over the limit of {file_size(MAX_IMPORT_BYTES)}.")
             self._switch(await self._store.import_json(await read_bytes(file), id=uuid.uuid4().hex))
+
+    async def _rename(self, id: str, title: str, action: Action) -> None:
+        if title:
+            await self._store.rename(id, title)
+        if id == self._current and self._asking == "rename":
+            self.on_ask(action)
+
+    async def _delete(self, id: str, action: Action) -> None:
+        if id == self._current:
+            await self._chat.stop()
+        await self._store.delete(id)
+        if id == self._current:
+            self.on_new_chat(action)
+
+    async def _export(self, id: str, title: str) -> None:
+        name = re.sub(r"\W+", "-", title).strip("-")[:60] or "conversation"
+        await download(f"{name}.json", "application/json", await self._store.export_json(id))
 
     def _switch(self, id: str) -> None:
         self._current, self._asking = id, None

@@ -10,6 +10,7 @@ from browser.ui.steps import (
     downloaded,
     paste,
     press,
+    press_at_once,
     release,
     requests,
     say,
@@ -176,6 +177,29 @@ def test_a_note_is_deleted_only_after_approval_even_across_a_reload(app):
     expect(page.locator(".call .hint:first-of-type").locator("visible=true")).to_have_text(
         ["Saved as note 1.", "Deleted note 1.", "[]"]
     )
+
+
+def test_a_step_is_about_its_own_conversation_though_another_is_opened_meanwhile(app):
+    page = app("chat", "One", "Two")
+    saved = page.get_by_role("group", name="Saved conversations")
+    say(page, "First")
+    expect(page.locator("#history .prose")).to_have_text(["One"])
+    press(page, "New chat")
+    say(page, "Second")
+    expect(page.locator("#history .prose")).to_have_text(["Two"])
+    with page.expect_download() as download:
+        press_at_once(saved, "Export", "First")
+    assert b"Second" in download.value.path().read_bytes()
+
+    press(saved, "Rename")
+    page.keyboard.insert_text("Renamed")
+    press_at_once(saved, "Save", "Second")
+    expect(button(saved, "Renamed")).to_be_visible()
+
+    press(saved, "Delete")
+    press_at_once(saved, "Delete for good", "Renamed")
+    expect(saved.locator("[data-click=open_chat]")).to_have_text(["Renamed"])
+    expect(page.locator("#history .prose")).to_have_text(["One"])
 
 
 @pytest.mark.slow

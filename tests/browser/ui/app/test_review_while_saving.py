@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from browser.ui.steps import button, define, press, requests, upload
+from browser.ui.steps import button, define, press, press_at_once, requests, upload
 
 FIELDS = {"name": {"type": "string"}, "town": {"type": "string"}}
 PEOPLE = [{"name": name, "town": "Oslo"} for name in ("Ada", "Bob", "Cy")]
@@ -54,9 +54,7 @@ def test_a_row_chosen_after_confirming_stays_open(page):
     expect(button(page, "Review row 3")).to_have_attribute("aria-current", "true")
     expect(box(page, "name")).to_have_value("Cy")
 
-    # Both clicks arrive before Python has its turn, as on a busy page.
-    clicks = [button(page, name).element_handle() for name in ("Confirm row", "Review row 2")]
-    page.evaluate("(buttons) => buttons.forEach((each) => each.click())", clicks)
+    press_at_once(page, "Confirm row", "Review row 2")
     expect(page.locator(".results .badge")).to_have_text(["Confirmed", "Valid", "Confirmed"])
 
 
