@@ -222,17 +222,22 @@ def written_by_the_csv_module(chance):
     return file.getvalue(), [dict(zip(header, record, strict=True)) for record in records]
 
 
-@pytest.mark.parametrize("count", [500, pytest.param(20_000, marks=pytest.mark.slow)])
-def test_what_the_csv_module_writes_is_read_back(count):
+@pytest.mark.parametrize(
+    ("count", "most_misread"), [(500, 0), pytest.param(20_000, 11, marks=pytest.mark.slow)]
+)
+def test_what_the_csv_module_writes_is_read_back(count, most_misread):
     chance = random.Random(1)
-    for content, rows in (written_by_the_csv_module(chance) for _ in range(count)):
-        if (reading := read(content))[0] != rows:
-            # The same bytes are a TSV file with stray quotes. The user is told, and can choose.
-            assert reading[1].findings.used.separator == "\t"
-            assert '""' not in content
-            assert not content.startswith('"')
-            assert "are read as ordinary text" in reading[1].findings.notes[0]
-            assert read(content, quotes=True)[0] == rows
+    files = (written_by_the_csv_module(chance) for _ in range(count))
+    misread = [(content, rows) for content, rows in files if read(content)[0] != rows]
+    assert len(misread) <= most_misread
+    for content, rows in misread:
+        # The same bytes are a TSV file with stray quotes. The user is told, and can choose.
+        findings = read(content)[1].findings
+        assert findings.used.separator == "\t"
+        assert '""' not in content
+        assert not content.startswith('"')
+        assert "are read as ordinary text" in findings.notes[0]
+        assert read(content, quotes=True)[0] == rows
 
 
 @pytest.mark.parametrize("start", ['"id"\t"text"\n', 'id\ttext\n0\t"5"" nail"\n'])
