@@ -45,7 +45,7 @@ _KEPT = """async () => {
   const { scope } = await navigator.serviceWorker.ready;
   while (!navigator.serviceWorker.controller) await caches.keys();
   const loaded = performance.getEntriesByType("resource").map(({ name }) => name);
-  const files = loaded.filter((url) => url.startsWith(scope) && !url.includes("/models/"));
+  const files = loaded.filter((url) => url.startsWith(scope) && !/[/]models[/][^/]+$/.test(url));
   const page = location.href.replace(/[?#].*/, "").replace(/[/]$/, "/index.html");
   for (const url of [page, ...files.filter((url) => /[.]\\w+($|[?])/.test(url))]) {
     while (!(await caches.match(url, { ignoreSearch: true, ignoreVary: true })));

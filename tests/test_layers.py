@@ -9,10 +9,14 @@ import pytest
 SOURCE = Path(__file__).parents[1] / "pysrc"
 PACKAGE = SOURCE / "pagelm"
 PAGE = {"js", "pyodide", "pyodide_js", "pyscript"}
-BELOW = {"_core", "_runtime"}
+PURE = {"_core", "_values", "_documents"}
+BELOW = {*PURE, "_runtime", "_extraction"}
 MAY_IMPORT = {
-    "_core": set(),
-    "_runtime": {"_core", "asyncio"},
+    "_core": {"_values", "_extraction"},
+    "_values": {"_core"},
+    "_documents": {"_core", "_values"},
+    "_runtime": {*PURE, "asyncio"},
+    "_extraction": {*PURE, "_runtime", "asyncio"},
     "_api": {*BELOW, "asyncio"},
     "_browser": {*BELOW, *PAGE, "asyncio"},
     "_get_model": {*BELOW, "_api", "_browser"},
@@ -31,9 +35,7 @@ ROOMS = {
     "_core": {
         "history": set(),
         "schema": set(),
-        "prompting": {"history", "schema", "documents", "sorting"},
-        "sorting": {"schema"},
-        "documents": {"schema"},
+        "prompting": {"history", "schema"},
     },
     "_browser": {"model": set(), "storage": set()},
     "ui": {

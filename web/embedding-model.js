@@ -1,10 +1,10 @@
 // The site's embedding model, in the shape of Chrome's task APIs.
 
-import * as errors from "./open-model/errors.js";
-import { RemoteWeights } from "./open-model/weights.js";
-import { threadCount, WorkerClient } from "./open-model/worker-client.js";
+import * as errors from "./models/shared/errors.js";
+import { RemoteWeights } from "./models/shared/weights.js";
+import { threadCount, WorkerClient } from "./models/shared/worker-client.js";
 
-const WORKER = new URL("embedding-model/worker.js", import.meta.url);
+const WORKER = new URL("models/embedding/worker.js", import.meta.url);
 const UNLOAD_AFTER_MS = 30_000;
 // Threads spin while they wait for each other. With so small a model and so few cores that
 // anything else wants one, a single thread is the faster.

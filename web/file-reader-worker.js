@@ -1,6 +1,6 @@
 // The worker of file-reader.js.
 import { loadPyodide } from "./interpreter.js";
-import { serve } from "./open-model/worker-host.js";
+import { serve } from "./models/shared/worker-host.js";
 
 serve({
   async read(job, { emit }) {

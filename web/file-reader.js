@@ -1,6 +1,6 @@
 // Reads files in a second Python, so that no library or file can freeze the page.
-import { WorkerClient } from "./open-model/worker-client.js";
-import { oneAtATime } from "./open-model/worker-host.js";
+import { WorkerClient } from "./models/shared/worker-client.js";
+import { oneAtATime } from "./models/shared/worker-host.js";
 
 // Long enough for the next file of a batch. After that its memory is worth more than its start.
 const IDLE_MS = 30_000;

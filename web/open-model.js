@@ -1,9 +1,9 @@
 // An open model that runs in the page, in the shape of Chrome's `LanguageModel`.
 
-import { Engine } from "./open-model/engine.js";
-import { readMessages } from "./open-model/messages.js";
-import { Session } from "./open-model/session.js";
-import { FileWeights, RemoteWeights } from "./open-model/weights.js";
+import { Engine } from "./models/language/engine.js";
+import { readMessages } from "./models/language/messages.js";
+import { Session } from "./models/language/session.js";
+import { FileWeights, RemoteWeights } from "./models/shared/weights.js";
 
 const TEMPERATURES = {
   "most-predictable": 0,
@@ -25,7 +25,7 @@ export function openModel(source) {
   return shared(modelsByUrl, url, () => RemoteWeights.at(url));
 }
 
-export { siteChoices } from "./open-model/site-models.js";
+export { siteChoices } from "./models/shared/site-models.js";
 
 function shared(models, key, makeWeights) {
   if (!models.has(key)) models.set(key, new OpenModel(makeWeights()));

@@ -21,8 +21,6 @@ from ._api.model import Model
 from ._api.stream import Stream
 from ._browser.storage.indexeddb_store import IndexedDBStore
 from ._browser.storage.indexeddb_tables import IndexedDBTables
-from ._core.documents.document import Document, Sheet
-from ._core.documents.evidence import Span, locate
 from ._core.errors import (
     BackendError,
     BusyError,
@@ -60,17 +58,22 @@ from ._core.results import (
     Usage,
 )
 from ._core.schema import Schema
-from ._core.sorting import has_only_choices
+from ._core.spans import Span
 from ._core.tools import Tool, tool
+from ._documents.document import Document, Sheet
+from ._documents.structure import Box, Table, Word
+from ._extraction.labels import has_only_choices
 from ._get_model import get_model
 from ._read_document import read_document
 from ._runtime.store import MemoryStore, Store
+from ._values import locate
 
 __all__ = [
     "ApprovalNeeded",
     "Audio",
     "BackendError",
     "BatchResult",
+    "Box",
     "BusyError",
     "Capabilities",
     "Classification",
@@ -105,6 +108,7 @@ __all__ = [
     "StorageError",
     "Store",
     "Stream",
+    "Table",
     "Text",
     "TextDelta",
     "Timing",
@@ -115,6 +119,7 @@ __all__ = [
     "ToolResult",
     "UnavailableError",
     "Usage",
+    "Word",
     "get_model",
     "has_only_choices",
     "locate",

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ._browser.files import answer_page, has_worker, load_library, read_blob, read_in_worker
-from ._core.documents.document import Document
-from ._core.documents.reading.formats import LIBRARIES, UnreadFile, format_of, read
-from ._core.documents.reading.limits import MAX_NESTING, check_length, check_size
 from ._core.errors import InputError
+from ._documents.document import Document
+from ._documents.readers.formats import LIBRARIES, UnreadFile, format_of, read
+from ._documents.readers.limits import MAX_NESTING, check_length, check_size
 from ._runtime.backend import OnProgress
 from ._runtime.engine import report_progress
 

@@ -196,7 +196,7 @@ NEWS = {
     ],
 }
 
-# Held out: the lists in `_core/sorting/references.py` were not fitted to these.
+# Held out: the lists in `_extraction/labels/references.py` were not fitted to these.
 SUBJECT_LABELS = [
     ["cardiology", "dermatology", "oncology"],
     ["python", "rust", "javascript"],

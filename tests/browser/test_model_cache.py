@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import re
 import threading
 
 import pytest
@@ -17,7 +18,7 @@ BODY = b"GGUF" + random.Random(1).randbytes(70_000_000)  # More than two parts.
 THREE_PARTS = BODY[:28_000_000]  # As a build cuts it.
 HELPERS = """
 globalThis.weightsAt = async (url) =>
-  (await import("/open-model/weights.js")).RemoteWeights.at(url);
+  (await import("/models/shared/weights.js")).RemoteWeights.at(url);
 globalThis.load = async (url) => {
   globalThis.weights = await weightsAt(url);
   await weights.fetch(() => {});
@@ -157,7 +158,7 @@ def test_a_broken_download_goes_on_from_its_sound_parts(built, new_context):
     def load():
         page.goto(built.url + BLANK)
         page.evaluate("""async () => {
-          globalThis.weights = (await import("./open-model/weights.js")).RemoteWeights.ofSite();
+          globalThis.weights = (await import("./models/shared/weights.js")).RemoteWeights.ofSite();
           globalThis.before = await weights.availability();
           await weights.fetch((fraction) => (globalThis.fractions ??= []).push(fraction));
           await weights.keep();
@@ -196,7 +197,7 @@ def test_an_insecure_origin_is_told_before_any_download(built, new_context):
       return [await model.availability(), await model.create().catch((error) => error.message)];
     }""")
     assert (availability, "HTTPS" in message) == ("unavailable", True)
-    assert [name for name in built.requested if name.startswith("models/")] == []
+    assert [name for name in built.requested if re.fullmatch("models/[^/]+", name)] == []
 
 
 def test_without_64_bit_webassembly_as_in_safari_only_gguf_is_refused(new_tab, host):

@@ -1,8 +1,8 @@
 """The plumbing between a page and a model's worker."""
 
 WORKER = b"""
-import { checkpoint, serve } from "./open-model/worker-host.js";
-import { inputTooLarge } from "./open-model/errors.js";
+import { checkpoint, serve } from "./models/shared/worker-host.js";
+import { inputTooLarge } from "./models/shared/errors.js";
 let stopped = 0;
 serve({
   count(to, { emit }) { for (let n = 1; n <= to; n++) emit(n); return "done"; },
@@ -16,7 +16,7 @@ serve({
 });
 """
 CALLS = """async () => {
-  const { WorkerClient } = await import("./open-model/worker-client.js");
+  const { WorkerClient } = await import("./models/shared/worker-client.js");
   const start = (name) => new WorkerClient(new URL(name, location));
   const failure = (promise) => promise.catch((e) => [e.name, e.message, e.requested, e.quota]);
   const [worker, events, stop] = [start("test-worker.js"), [], new AbortController()];
@@ -29,7 +29,7 @@ CALLS = """async () => {
   seen.died = await failure(worker.call("die"));
   seen.later = await failure(worker.call("count", 1));
   seen.missing = await failure(start("missing.js").call("count"));
-  seen.idle = await failure(start("open-model/errors.js").call("count"));
+  seen.idle = await failure(start("models/shared/errors.js").call("count"));
   document.head.append(Object.assign(document.createElement("meta"),
     { httpEquiv: "Content-Security-Policy", content: "worker-src 'none'" }));
   seen.blocked = await failure(start("test-worker.js").call("count", 1));

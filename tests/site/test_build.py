@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 from hashlib import sha256
 
@@ -112,12 +113,12 @@ def test_a_rebuild_replaces_its_own_files_and_keeps_the_owners(tmp_path, model_f
     build(folder, "--model", model_file)
     assert (folder / model_of(folder)["url"]).read_bytes() == model_file.read_bytes()
     worker = (folder / "service-worker.js").read_text()
-    assert "models/" not in worker
+    assert not re.search(r'"models/[^/"]+"', worker)
 
     (folder / "CNAME").write_text("mine")
     build(folder)
     assert model_of(folder)["url"] is None
-    assert not (folder / "models").exists()
+    assert not list((folder / "models").glob("*.*"))
     assert (folder / "CNAME").read_text() == "mine"
     assert (folder / "service-worker.js").read_text() != worker
 

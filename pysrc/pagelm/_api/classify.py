@@ -10,7 +10,7 @@ from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Classification, Extraction, Reply
 from pagelm._core.schema import as_json
 from pagelm._core.schema.values import pointer
-from pagelm._core.sorting import (
+from pagelm._extraction.labels import (
     REFERENCE_TEXTS,
     ChoiceField,
     Labels,
@@ -22,10 +22,10 @@ from pagelm._core.sorting import (
 )
 from pagelm._runtime.embedder import EmbedderHandle
 from pagelm._runtime.engine import Engine
+from pagelm._runtime.prompts import Prompt, require_text
 
 from .extract import ask_with_evidence
 from .extract_many import Extractor
-from .prompts import Prompt, require_text
 
 _LABEL_SETS_KEPT = 32
 

@@ -27,11 +27,11 @@ from pagelm._core.tools import AnyTool, toolbox
 from pagelm._runtime.context import Context
 from pagelm._runtime.engine import Engine, logger
 from pagelm._runtime.journal import StoredJournal
+from pagelm._runtime.prompts import Attachments, Prompt, require_text
 from pagelm._runtime.report import Listener
 from pagelm._runtime.store import Store, open_log
 from pagelm._runtime.turn import Turn
 
-from .prompts import Attachments, Prompt, require_text
 from .stream import Run, Stream
 
 Tools = Iterable[Callable[..., Any]] | None

@@ -3,17 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-from pagelm._core.documents.evidence import locate
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.prompting.worked_examples import Examples, checked_examples
 from pagelm._core.results import Reply
 from pagelm._core.schema import Schema, to_json
 from pagelm._core.schema.values import pointer, walk
 from pagelm._runtime.engine import Engine
+from pagelm._runtime.one_shot import ask
+from pagelm._runtime.prompts import Prompt
 from pagelm._runtime.report import Listener
-
-from .one_shot import ask
-from .prompts import Prompt
+from pagelm._values import locate
 
 
 def extraction_request(schema: Any, system: str, examples: Examples | None) -> TurnRequest:

@@ -8,17 +8,16 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from typing import Any
 
-from pagelm._core.documents.layout import HEADER, Layout, LineKind
-from pagelm._core.documents.lines import Line
 from pagelm._core.errors import OutputError, PagelmError
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.prompting.worked_examples import Examples, checked_examples
 from pagelm._core.schema import Schema, list_schema
+from pagelm._documents.layout import HEADER, Layout, LineKind
+from pagelm._documents.lines import Line
 from pagelm._runtime.backend import OnProgress
 from pagelm._runtime.engine import Engine, report_progress
-
-from .pieces import Reader
-from .prompts import Prompt
+from pagelm._runtime.pieces import Reader
+from pagelm._runtime.prompts import Prompt
 
 # Records written out as JSON can be longer than the text that they come from.
 _SHARE_OF_WINDOW = 0.35

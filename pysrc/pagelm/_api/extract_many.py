@@ -6,8 +6,7 @@ from typing import Any
 
 from pagelm._core.errors import UnavailableError
 from pagelm._core.results import BatchResult, Extraction
-
-from .prompts import Prompt
+from pagelm._runtime.prompts import Prompt
 
 Texts = Iterable[str] | AsyncIterable[str]
 Extractor = Callable[[Prompt], Awaitable[Extraction[Any]]]

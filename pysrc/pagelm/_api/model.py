@@ -24,6 +24,8 @@ from pagelm._core.tools import toolbox
 from pagelm._runtime.backend import OnProgress
 from pagelm._runtime.embedder import Embedder, EmbedderHandle
 from pagelm._runtime.engine import Engine, Lineup
+from pagelm._runtime.one_shot import ask
+from pagelm._runtime.prompts import Attachments, Prompt, require_text
 from pagelm._runtime.store import MemoryStore, Store
 
 from .classify import Classifier, checked_texts
@@ -31,8 +33,6 @@ from .conversation import Conversation, Tools, open_conversation
 from .extract import ask_with_evidence, extraction_request
 from .extract_all import collect, extract_every, list_request
 from .extract_many import Texts, extract_each
-from .one_shot import ask
-from .prompts import Attachments, Prompt, require_text
 from .stream import Run, Stream
 from .task_routing import Tasks
 

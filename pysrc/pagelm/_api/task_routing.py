@@ -23,10 +23,9 @@ from pagelm._core.results import Availability, Reply, Usage
 from pagelm._runtime.backend import CannotStartError, OnProgress
 from pagelm._runtime.backend_handle import BackendHandle, answered
 from pagelm._runtime.engine import LONGEST_QUESTION_SECONDS, Engine, report_progress
-
-from .one_shot import ask
-from .pieces import Reader
-from .prompts import Prompt, require_text
+from pagelm._runtime.one_shot import ask
+from pagelm._runtime.pieces import Reader
+from pagelm._runtime.prompts import Prompt, require_text
 
 # Translator.availability() can hang, and every translation waits for it.
 _PROBE_SECONDS = 2.0

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from pagelm._core.documents.document import Document
-from pagelm._core.documents.reading.formats import UnreadFile
 from pagelm._core.errors import InputError, PagelmError, UnavailableError
+from pagelm._documents.document import Document
+from pagelm._documents.readers.formats import UnreadFile
 from pagelm._runtime.backend import OnProgress
 
 from .host import import_script, is_in_worker, is_on_site

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any
 
-from .documents.evidence import Span
 from .schema import to_json
 from .schema.values import pointer, walk
+from .spans import Span
 
 # Of a longer stretch without evidence, this much is shown at each end.
 _CONTEXT = 400

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Generic, Literal, TypeVar
 
-from .documents.evidence import Span
 from .evidence_html import evidence_html
 from .history.messages import Message
+from .spans import Span
 
 T = TypeVar("T")
 
@@ -103,6 +103,8 @@ class Reply:
         spans: For an extraction, as in an `Extraction`.
         confidence: For an extraction, as in an `Extraction`.
         language_confidence: How sure `LanguageDetector` was of its best guess, from 0 to 1.
+        read: For an extraction, as in an `Extraction`.
+        unused: For an extraction, as in an `Extraction`.
 
     Example:
         >>> reply = await model.prompt("How many legs has a spider?", schema=int)
@@ -119,6 +121,8 @@ class Reply:
     spans: Mapping[str, Span | None] = field(default_factory=dict, hash=False)
     confidence: Mapping[str, float | None] = field(default_factory=dict, hash=False)
     language_confidence: float | None = None
+    read: tuple[Span, ...] = ()
+    unused: tuple[Span, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,8 @@ class Extraction(Generic[T]):
         confidence: For each scalar and null, the chance from 0 to 1 that it is right. It is None
             where the model gives no probabilities, as Chrome's built-in model does not.
         text: The text that the spans point into. A notebook shows it, with the values marked.
+        read: The parts of the text that were read: all of it, or passages of a long one.
+        unused: The lines that look like the records of a list, and gave none.
 
     Example:
         >>> found = await model.extract_with_evidence(text, Bill)
@@ -141,6 +147,8 @@ class Extraction(Generic[T]):
     spans: Mapping[str, Span | None] = field(hash=False)
     confidence: Mapping[str, float | None] = field(hash=False)
     text: str = field(default="", repr=False, compare=False)
+    read: tuple[Span, ...] = ()
+    unused: tuple[Span, ...] = ()
 
     def _repr_html_(self) -> str:
         return evidence_html(self.output, self.text, self.spans, self.confidence)
@@ -180,6 +188,8 @@ class BatchResult:
         spans: As in an `Extraction`.
         confidence: As in an `Extraction`.
         text: As in an `Extraction`.
+        read: As in an `Extraction`.
+        unused: As in an `Extraction`.
 
     Example:
         >>> async for result in model.extract_many(texts, Bill):
@@ -192,6 +202,8 @@ class BatchResult:
     spans: Mapping[str, Span | None] = field(default_factory=dict, hash=False)
     confidence: Mapping[str, float | None] = field(default_factory=dict, hash=False)
     text: str = field(default="", repr=False, compare=False)
+    read: tuple[Span, ...] = ()
+    unused: tuple[Span, ...] = ()
 
     def _repr_html_(self) -> str:
         if self.error:

@@ -7,7 +7,7 @@ from functools import partial
 
 from pagelm._core.errors import BackendError, InputError, PagelmError, UnavailableError
 from pagelm._core.results import Availability, Capabilities
-from pagelm._core.sorting import Vector, unit
+from pagelm._core.vectors import Vector, unit
 
 from .backend import Description, OnProgress
 from .backend_handle import answered

@@ -15,7 +15,7 @@ _SITE_PACKAGES = Path(sysconfig.get_path("purelib"))
 _ALSO_NEEDED = ("base64", "html", "jsonschema", "markdown_it", "pyodide.ffi.wrappers")
 
 # Each is imported, with its library, when a file of its format arrives.
-_FILE_READERS = "pagelm._core.documents.reading."
+_FILE_READERS = "pagelm._documents.readers."
 
 # What pagelm and its dependencies take from the standard library, beyond Pyodide's own needs.
 _STANDARD_MODULES = (

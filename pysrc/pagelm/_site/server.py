@@ -124,10 +124,10 @@ class _Handler(BaseHTTPRequestHandler):
         # Another site can point a name of its own at 127.0.0.1, and would then be our origin.
         if not re.fullmatch(_LOOPBACK, self.headers.get("Host", ""), re.IGNORECASE):
             self._refuse(HTTPStatus.FORBIDDEN, f"This site is served at {self.server.url} only.")
+        elif name in self.server.site:  # The scripts that run the models are under MODELS too.
+            self._send_file(name, self.server.site[name])
         elif name == MODEL_INFO or name.startswith(MODELS):
             self._answer_about_model(name)
-        elif name in self.server.site:
-            self._send_file(name, self.server.site[name])
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "The site has no such file.")
 

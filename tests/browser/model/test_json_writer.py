@@ -10,7 +10,8 @@ from pagelm._core.prompting.forms.mentions import offered_numbers
 WRITE = """async ({ schema, rule, lists, wishes }) => {
   await import("./onnx/xgrammar.js");
   const [{ Grammars }, { JsonWriter }, { Cursor, Sources }] = await Promise.all(
-    ["grammar", "json-writer", "quoting"].map((name) => import(`./open-model/onnx/${name}.js`)));
+    ["grammar", "json-writer", "quoting"]
+      .map((name) => import(`./models/language/onnx/${name}.js`)));
   globalThis.grammars ??= await Grammars.load(xgrammar);
   const bytes = [...new Set([...wishes, "}", ..."0123456789."])];
   let text = "";

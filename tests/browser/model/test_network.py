@@ -16,8 +16,9 @@ SLOW = pytest.mark.slow
 RUN = """async ({ messages, best }) => {
   const from = (path) => import(`./${path}`);
   const [{ readBundle }, { loadRuntime }, { Memories }, { Network }, { Vocabulary }] =
-    await Promise.all(["bundle", "runtime", "onnx/memory", "onnx/network", "onnx/vocabulary"]
-      .map((name) => from(`open-model/${name}.js`)));
+    await Promise.all(["shared/bundle", "shared/runtime",
+      ...["memory", "network", "vocabulary"].map((name) => `language/onnx/${name}`),
+    ].map((name) => from(`models/${name}.js`)));
   const members = await readBundle(document.querySelector("input").files[0]);
   const json = async (name) => JSON.parse(await members.get(name).text());
   const libraries = { ...await from("onnx/tokenizers.js"), ...await from("onnx/jinja.js") };

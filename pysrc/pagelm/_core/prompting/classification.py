@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from pagelm._core.schema import Schema
-from pagelm._core.sorting import Labels
+from pagelm._extraction.labels import Labels
 
 from .request import TurnRequest
 from .worked_examples import WorkedExample

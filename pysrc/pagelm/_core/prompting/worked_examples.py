@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pagelm._core.documents.evidence import Span, TextIndex, quotable
 from pagelm._core.errors import InputError
 from pagelm._core.schema import Schema, as_json
 from pagelm._core.schema.values import Path
+from pagelm._core.spans import Span
+from pagelm._values import TextIndex, quotable
 
 Examples = Iterable[tuple[str, Any]]
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from pagelm._core.documents.decoding import decode_json
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import ToolResult
 from pagelm._core.history.outcomes import EXPORTED_RUNNING
@@ -14,6 +13,7 @@ from pagelm._core.history.records import (
     encode_record,
     format_version,
 )
+from pagelm._documents.decoding import decode_json
 
 from ..._core.errors import StorageError
 from .json_text import MAX_DEPTH, dump, load

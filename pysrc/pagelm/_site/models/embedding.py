@@ -1,4 +1,4 @@
-"""An embedding model on Hugging Face, packed as a bundle for `web/embedding-model/worker.js`."""
+"""An embedding model on Hugging Face, packed as a bundle for `web/models/embedding/worker.js`."""
 
 import json
 from collections.abc import Iterator

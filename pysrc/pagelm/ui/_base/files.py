@@ -6,7 +6,7 @@ from typing import Any
 
 from pagelm import Document, InputError, read_document
 from pagelm._browser.files import load_library
-from pagelm._core.documents.decoding import UTF_8, open_text
+from pagelm._documents.decoding import UTF_8, open_text
 
 DOCUMENT_FILES = "text/*,.md,.eml,.pdf,.docx,.xlsx,.htm,.html"
 _MOST_CHARACTERS_IN_A_BOX = 5_000_000

@@ -6,8 +6,8 @@ from contextlib import suppress
 from decimal import Decimal
 
 from pagelm import Span
-from pagelm._core.documents.evidence.dates import dates_in
-from pagelm._core.documents.evidence.numbers import numbers_in, rarer_numbers_in
+from pagelm._values.dates import dates_in
+from pagelm._values.numbers import numbers_in, rarer_numbers_in
 
 _LONGEST = 200
 _CURRENCY = r"(?:[$€£¥₹円]|USD|EUR|GBP|CHF|JPY)"

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pagelm._core.documents.evidence import TextIndex
 from pagelm._core.schema.values import Path, pointer, walk
+from pagelm._values import TextIndex
 
 from ..likelihoods import Calibration, Token, value_likelihoods
 from ..profiles import Choosing

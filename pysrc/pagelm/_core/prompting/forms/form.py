@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pagelm._core.documents.evidence import Span
 from pagelm._core.schema import Schema
 from pagelm._core.schema.values import Node, Path, walk, with_scalars
+from pagelm._core.spans import Span
 
 from ..profiles import Choosing
 from ..worked_examples import WorkedExample

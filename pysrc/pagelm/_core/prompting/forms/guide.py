@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
-from pagelm._core.documents.evidence import Span
 from pagelm._core.schema.values import Path
+from pagelm._core.spans import Span
 
 from ..worked_examples import WorkedExample
 from .likeness import Lines, line_scores, with_lines_ahead

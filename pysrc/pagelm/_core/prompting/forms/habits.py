@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pagelm._core.documents.evidence import Span
 from pagelm._core.schema.values import Path
+from pagelm._core.spans import Span
 
 from ..worked_examples import WorkedExample
 from .guide import field_of, overlap

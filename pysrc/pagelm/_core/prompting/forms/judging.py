@@ -8,8 +8,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pagelm._core.documents.evidence import Span
 from pagelm._core.schema.values import Path
+from pagelm._core.spans import Span
 
 from ..likelihoods import log_odds
 from ..profiles import Judging

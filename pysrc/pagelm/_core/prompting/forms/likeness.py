@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from pagelm._core.documents.evidence import Span
+from pagelm._core.spans import Span
 
 _Features = dict[str, float]
 

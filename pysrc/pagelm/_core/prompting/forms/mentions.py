@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pagelm._core.documents.evidence.dates import dates_in
-from pagelm._core.documents.evidence.numbers import numbers_in
-from pagelm._core.documents.evidence.spans import Span
+from pagelm._core.spans import Span
+from pagelm._values.dates import dates_in
+from pagelm._values.numbers import numbers_in
 
 Order = Literal["day first", "month first"]
 
@@ -17,7 +17,7 @@ Order = Literal["day first", "month first"]
 _CENTURY = range(1969, 2069)
 _MOST_DIGITS = 20
 _JSON_NUMBER = r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
-# web/open-model/onnx/quoting.js lets a model write these three marks within a number.
+# web/models/language/onnx/quoting.js lets a model write these three marks within a number.
 _MARKED_NUMBER = re.compile(r"[0-9][0-9.]*+(?:[,' ][0-9][0-9.]*+)++\Z")
 
 

@@ -6,7 +6,7 @@ seldom meant to be a part of one, so it is widened to the whole.
 
 import re
 
-from pagelm._core.documents.evidence import Span
+from pagelm._core.spans import Span
 
 # To the end of a line, unless a comma carries it over. A label's colon or a column's gap ends it.
 _PHRASE = re.compile(r"(?:,[ ]*\r?\n(?![^\r\n,]*:)[ ]*|[^\s:]|[ ](?![ ]))+")

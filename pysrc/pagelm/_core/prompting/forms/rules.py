@@ -1,6 +1,6 @@
 """Where each value of one text's answer may come from.
 
-web/open-model/onnx/quoting.js says what a rule is, and follows it.
+web/models/language/onnx/quoting.js says what a rule is, and follows it.
 """
 
 from typing import Any

@@ -1,0 +1,131 @@
+// A session is only its messages: the engine finds by itself the prefix that it has already read.
+
+import { constraintRefused, destroyed, inputTooLarge } from "../shared/errors.js";
+import { alternating, messagesOf, readMessages } from "./messages.js";
+
+// A small model rambles when it is sampled freely, and a record has one best answer.
+const PROSE_TEMPERATURE = 0.3;
+const CONSTRAINED_TEMPERATURE = 0;
+
+let families = 0;
+
+export class Session extends EventTarget {
+  #engine;
+  #settings;
+  #messages;
+  #usage;
+  #calls = 0;
+  #life = new AbortController();
+
+  /** Its clones share its `family`, and with that the engine's memory of what they have read. */
+  static async create(engine, settings, messages, signal) {
+    const usage = await engine.count({ messages: alternating(messages), tools: settings.tools });
+    return new Session(engine, { ...settings, family: ++families }, messages, signal, usage);
+  }
+
+  constructor(engine, settings, messages, signal, usage) {
+    super();
+    signal?.throwIfAborted();
+    if (usage > engine.window) throw inputTooLarge(usage, engine.window);
+    this.#engine = engine;
+    this.#settings = settings;
+    this.#messages = messages;
+    this.#usage = usage;
+    this.#life.signal.addEventListener("abort", engine.hold());
+    signal?.addEventListener("abort", () => this.destroy(), { signal: this.#life.signal });
+  }
+
+  get contextUsage() {
+    return this.#usage;
+  }
+
+  get contextWindow() {
+    return this.#engine.window;
+  }
+
+  async measureContextUsage(input, options = {}) {
+    this.#life.signal.throwIfAborted();
+    // A constraint takes no room, but reading it is how a probe learns that it is understood.
+    readConstraint(options);
+    const added = readMessages(input, { first: true });
+    const [before, after] = await Promise.all([
+      this.#engine.count(this.#conversation()),
+      this.#engine.count(this.#conversation(added), { open: true }),
+    ]);
+    return after - before;
+  }
+
+  async clone({ signal } = {}) {
+    this.#life.signal.throwIfAborted();
+    return new Session(this.#engine, this.#settings, this.#messages, signal, this.#usage);
+  }
+
+  destroy() {
+    this.#life.abort(destroyed());
+  }
+
+  async prompt(input, options) {
+    let answer = "";
+    const write = (chunk) => void (answer += typeof chunk === "string" ? chunk : "");
+    // Safari's streams are not async iterables.
+    await this.promptStreaming(input, options).pipeTo(new WritableStream({ write }));
+    return answer;
+  }
+
+  /** Yields text, tool calls, the parts of a form, and `{type: "progress"}` as a sign of life. */
+  promptStreaming(input, options = {}) {
+    const cancelled = new AbortController();
+    const signals = [this.#life.signal, cancelled.signal, options.signal];
+    const signal = AbortSignal.any(signals.filter(Boolean));
+    signal.throwIfAborted();
+    const added = readMessages(input, { first: this.#messages.length === 0 });
+    const constraint = readConstraint(options);
+    return new ReadableStream({
+      start: (stream) => void this.#answer(added, constraint, signal, stream),
+      cancel: (reason) => cancelled.abort(reason),
+    });
+  }
+
+  async #answer(added, constraint, signal, stream) {
+    // The engine stops between batches; the caller need not wait for that.
+    const fail = () => stream.error(signal.reason);
+    signal.addEventListener("abort", fail);
+    const said = [];
+    const onChunk = (chunk) => {
+      if (chunk.type === "tool-call") chunk.value.callID = `call_${++this.#calls}`;
+      if (typeof chunk === "string" || chunk.type === "tool-call") said.push(chunk);
+      if (!signal.aborted) stream.enqueue(chunk);
+    };
+    const { temperature = constraint.schema ? CONSTRAINED_TEMPERATURE : PROSE_TEMPERATURE } = this.#settings;
+    try {
+      await this.#engine.inTurn(() => onChunk({ type: "progress" }), async () => {
+        signal.throwIfAborted();
+        const request = { ...this.#settings, ...this.#conversation(added), ...constraint, temperature };
+        const counted = await this.#engine.generate(request, { signal, onChunk });
+        const exchange = [...added, ...messagesOf("assistant", said)];
+        const usage = counted ?? (await this.#engine.count(this.#conversation(exchange)));
+        // As in Chrome, only a finished exchange stays in the session.
+        signal.throwIfAborted();
+        this.#messages = [...this.#messages, ...exchange];
+        this.#usage = usage;
+        stream.close();
+      });
+    } catch (error) {
+      stream.error(error);
+    } finally {
+      signal.removeEventListener("abort", fail);
+    }
+  }
+
+  #conversation(added = []) {
+    return { messages: alternating([...this.#messages, ...added]), tools: this.#settings.tools };
+  }
+}
+
+/** A schema may carry a form, which says how to take its values from a text. */
+function readConstraint({ responseConstraint }) {
+  if (responseConstraint instanceof RegExp) throw constraintRefused();
+  if (!responseConstraint) return {};
+  const { "x-pagelm-form": form, ...schema } = responseConstraint;
+  return { schema, form };
+}
