@@ -313,3 +313,10 @@ async def test_the_open_model_s_records_fit_the_caller_s_schema():
     schema = pagelm.Schema(Visit).json_schema
     assert await model.extract_all("2026-03-03", schema) == [{"day": "2026-03-03"}]
     await model.dispose()
+
+
+async def test_the_evidence_points_into_each_record_s_own_row(scripted):
+    model, _ = scripted(default=perfect(read_table))
+    text = "who,where,note\nAnn,Oslo,a1\nBo,Oslo,b2\n"
+    found = await model.extract_all_with_evidence(text, dict)
+    assert text[slice(*found.spans["/1/note"])] == "b2"

@@ -11,13 +11,16 @@ from typing import Any
 from pagelm._core.errors import OutputError, PagelmError
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.prompting.worked_examples import Examples, checked_examples
+from pagelm._core.results import Extraction
 from pagelm._core.schema import Schema, list_schema
+from pagelm._core.spans import Span
 from pagelm._documents.layout import HEADER, Layout, LineKind
 from pagelm._documents.lines import Line
 from pagelm._runtime.backend import OnProgress
 from pagelm._runtime.engine import Engine, report_progress
 from pagelm._runtime.pieces import Reader
 from pagelm._runtime.prompts import Prompt
+from pagelm._values import locate
 
 # Records written out as JSON can be longer than the text that they come from.
 _SHARE_OF_WINDOW = 0.35
@@ -67,6 +70,14 @@ async def collect(records: AsyncGenerator[Any, None]) -> list[Any]:
         stop.records = found  # type: ignore[attr-defined]
         raise
     return found
+
+
+async def with_evidence(
+    engine: Engine, request: TurnRequest, text: str, on_progress: OnProgress | None
+) -> Extraction[list[Any]]:
+    records = await collect(extract_every(engine, request, text, on_progress))
+    spans = locate(records, text, schema=request.schema)
+    return Extraction(records, spans, dict.fromkeys(spans), text, (Span(0, len(text)),))
 
 
 class _Headings:

@@ -31,7 +31,7 @@ from pagelm._runtime.store import MemoryStore, Store
 from .classify import Classifier, checked_texts
 from .conversation import Conversation, Tools, open_conversation
 from .extract import ask_with_evidence, extraction_request
-from .extract_all import collect, extract_every, list_request
+from .extract_all import collect, extract_every, list_request, with_evidence
 from .extract_many import Texts, extract_each
 from .stream import Run, Stream
 from .task_routing import Tasks
@@ -520,6 +520,58 @@ class Model:
             text, schema, system=system, examples=examples, on_progress=on_progress
         )
         return await collect(found)
+
+    @overload
+    async def extract_all_with_evidence(
+        self,
+        text: str,
+        schema: type[T],
+        *,
+        system: str | None = None,
+        examples: Examples | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Extraction[list[T]]: ...
+    @overload
+    async def extract_all_with_evidence(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        examples: Examples | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Extraction[list[Any]]: ...
+    async def extract_all_with_evidence(
+        self,
+        text: str,
+        schema: Any,
+        *,
+        system: str | None = None,
+        examples: Examples | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Extraction[list[Any]]:
+        """Find every record, with the evidence for its values and the lines that gave none.
+
+        Args:
+            text: A text of any length.
+            schema: What one record looks like.
+            system: Further instructions.
+            examples: Pairs of another text and the list of its records, or its one record.
+            on_progress: Called with the share of the text that has been read, from 0 to 1.
+
+        Returns:
+            The list of records. The pointers of its spans and confidences begin with a record's
+            index, and `unused` has the lines that look like the records and gave none.
+
+        Raises:
+            PagelmError: Those of `extract_all()`.
+
+        Example:
+            >>> rows = await model.extract_all_with_evidence(statement, Payment)
+            >>> left_out = [statement[line.start : line.end] for line in rows.unused]
+        """
+        request = list_request(schema, _system(system), examples)
+        return await with_evidence(self._engine, request, require_text(text), on_progress)
 
     def extract_all_stream(
         self,
