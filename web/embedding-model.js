@@ -1,11 +1,12 @@
 // The site's embedding model, in the shape of Chrome's task APIs.
 
 import * as errors from "./models/shared/errors.js";
+import { Loader, unlessAborted } from "./models/shared/loader.js";
 import { RemoteWeights } from "./models/shared/weights.js";
-import { threadCount, WorkerClient } from "./models/shared/worker-client.js";
+import { threadCount } from "./models/shared/worker-client.js";
+import { WorkerRunner } from "./models/shared/worker-runner.js";
 
 const WORKER = new URL("models/embedding/worker.js", import.meta.url);
-const UNLOAD_AFTER_MS = 30_000;
 // Threads spin while they wait for each other. With so small a model and so few cores that
 // anything else wants one, a single thread is the faster.
 const THREADS = Math.ceil(threadCount() / 2);
@@ -18,11 +19,11 @@ export function embeddingModel() {
 
 class EmbeddingModel {
   #weights;
-  #engine;
+  #loader;
 
   constructor(weights) {
     this.#weights = weights;
-    this.#engine = new Engine(weights);
+    this.#loader = new Loader(weights, startRunner);
   }
 
   /** `{name, size}`, to show before a download. `size` is in bytes, or null if unknown. */
@@ -34,45 +35,39 @@ class EmbeddingModel {
     return this.#weights.availability();
   }
 
-  async create({ monitor, signal } = {}) {
-    signal?.throwIfAborted();
-    const events = new EventTarget();
-    monitor?.(events);
-    const report = (loaded) =>
-      events.dispatchEvent(new ProgressEvent("downloadprogress", { loaded, total: 1 }));
-    report(0);
-    await this.#weights.fetch(report, signal);
-    const session = new Session(this.#engine, signal);
-    try {
-      await session.embed([]);
-    } catch (error) {
-      session.destroy();
-      throw error;
-    }
-    report(1);
-    return session;
+  async create(options = {}) {
+    await this.#loader.load(options);
+    return new Session(this.#loader, options.signal);
   }
 }
 
 class Session {
-  #engine;
+  #loader;
   #destroyed = new AbortController();
   #ended;
 
   /** As in Chrome, the signal that `create()` was given also ends the session. */
-  constructor(engine, signal) {
+  constructor(loader, signal) {
     signal?.throwIfAborted();
-    this.#engine = engine;
+    this.#loader = loader;
     this.#ended = AbortSignal.any([this.#destroyed.signal, signal].filter(Boolean));
-    this.#ended.addEventListener("abort", engine.hold());
+    this.#ended.addEventListener("abort", loader.hold());
   }
 
   /** A unit vector for each text. */
-  async embed(texts, { signal } = {}) {
+  async embed(texts, options = {}) {
     if (!Array.isArray(texts) || !Array.from(texts).every((text) => typeof text === "string")) {
       throw new TypeError("embed() takes an array of strings.");
     }
-    return this.#engine.embed(texts, AbortSignal.any([this.#ended, signal].filter(Boolean)));
+    const signal = AbortSignal.any([this.#ended, options.signal].filter(Boolean));
+    signal.throwIfAborted();
+    this.#loader.dropIfSpent();
+    const runner = await unlessAborted(this.#loader.runner(), signal);
+    // Vectors come one by one, since reading thousands in one message would block the page.
+    const vectors = [];
+    const onChunk = (vector) => vectors.push(Array.from(vector));
+    await runner.call("embed", texts, { signal, onChunk });
+    return vectors;
   }
 
   destroy() {
@@ -80,68 +75,7 @@ class Session {
   }
 }
 
-/** One worker for all sessions. It is started again after a crash. */
-class Engine {
-  #weights;
-  #worker;
-  #loaded;
-  #holders = 0;
-  #idleTimer;
-
-  constructor(weights) {
-    this.#weights = weights;
-  }
-
-  /** Keeps the model in memory until the returned function is called. */
-  hold() {
-    this.#holders += 1;
-    clearTimeout(this.#idleTimer);
-    return () => {
-      if (--this.#holders > 0) return;
-      this.#idleTimer = setTimeout(() => this.#worker?.terminate(), UNLOAD_AFTER_MS);
-    };
-  }
-
-  async embed(texts, signal) {
-    signal.throwIfAborted();
-    if (!this.#worker || this.#worker.stopped) {
-      this.#worker = new WorkerClient(WORKER);
-      this.#loaded = this.#load(this.#worker);
-    }
-    const worker = this.#worker;
-    await unlessAborted(this.#loaded, signal);
-    // Vectors come one by one, since reading thousands in one message would block the page.
-    const vectors = [];
-    const onEvent = (vector) => vectors.push(Array.from(vector));
-    try {
-      await worker.call("embed", texts, { signal, onEvent });
-    } catch (error) {
-      signal.throwIfAborted();
-      const failure = errors.crashed(error);
-      worker.terminate(failure);
-      throw failure;
-    }
-    return vectors;
-  }
-
-  async #load(worker) {
-    const { blob, name } = this.#weights;
-    try {
-      await worker.call("load", { blob, threads: THREADS });
-    } catch (error) {
-      worker.terminate();
-      if (error.name === "NetworkError") throw error;
-      if (error.name === "DataError") await this.#weights.discard();
-      throw errors.unusable(name, `could not be started: ${error.message}`);
-    }
-    await this.#weights.keep();
-  }
-}
-
-function unlessAborted(promise, signal) {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
+async function startRunner(weights) {
+  const runner = new WorkerRunner(WORKER);
+  return (await runner.load(weights, { threads: THREADS })) && runner;
 }

@@ -1,7 +1,7 @@
 // An open model that runs in the page, in the shape of Chrome's `LanguageModel`.
 
-import { Engine } from "./models/language/engine.js";
 import { readMessages } from "./models/language/messages.js";
+import { Scheduler } from "./models/language/scheduler.js";
 import { Session } from "./models/language/session.js";
 import { FileWeights, RemoteWeights } from "./models/shared/weights.js";
 
@@ -13,7 +13,7 @@ const TEMPERATURES = {
   "most-creative": 1,
 };
 
-// Weights take hundreds of megabytes, so all who name one source share one engine.
+// Weights take hundreds of megabytes, so all who name one source share one running copy.
 const modelsByUrl = new Map();
 const modelsByFile = new WeakMap();
 
@@ -34,11 +34,11 @@ function shared(models, key, makeWeights) {
 
 class OpenModel {
   #weights;
-  #engine;
+  #scheduler;
 
   constructor(weights) {
     this.#weights = weights;
-    this.#engine = new Engine(weights);
+    this.#scheduler = new Scheduler(weights);
   }
 
   /** `{name, size, converted}`, known before a download. `size` is in bytes, or null if unknown. */
@@ -58,20 +58,11 @@ class OpenModel {
       throw new TypeError(`samplingMode must be one of ${Object.keys(TEMPERATURES).join(", ")}.`);
     }
     const messages = readMessages(initialPrompts, { first: true });
-    signal?.throwIfAborted();
-
-    const events = new EventTarget();
-    monitor?.(events);
-    const report = (loaded) =>
-      events.dispatchEvent(new ProgressEvent("downloadprogress", { loaded, total: 1 }));
-    report(0);
-    await this.#weights.fetch(report, signal);
-    await this.#engine.start();
-    report(1);
+    await this.#scheduler.load({ monitor, signal });
     const { temperature = TEMPERATURES[samplingMode], topK, toolFormat } = options;
     const tools = toolFormat && options.tools?.length ? options.tools : undefined;
     const settings = { reusePrefix, temperature, topK, tools, toolFormat };
-    return Session.create(this.#engine, settings, messages, signal);
+    return Session.create(this.#scheduler, settings, messages, signal);
   }
 
   /** `toolFormat` comes from the model's profile in Python. Without one it has no calls of its own. */
