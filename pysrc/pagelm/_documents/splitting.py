@@ -12,6 +12,8 @@ _SENTENCE = re.compile(
 _CLAUSE = re.compile(r"[;,]\s++|[、，；]")
 _WORD = re.compile(r"\s++")
 _BEST_FIRST = (_PARAGRAPH, _LINE, _SENTENCE, _CLAUSE, _WORD)
+# A PDF's prose is wrapped, so the end of one of its lines means less than the end of a sentence.
+_BEST_FOR_MEANING = (_PARAGRAPH, _SENTENCE, _LINE, _CLAUSE, _WORD)
 
 
 def cut(text: str, start: int, limit: int) -> int:
@@ -27,6 +29,14 @@ def cut(text: str, start: int, limit: int) -> int:
         return found[-1]
     whole = (place for place in range(end, start, -1) if not _splits_a_character(text, place))
     return next(whole, end)
+
+
+def cut_near(text: str, wanted: int, slack: int) -> int:
+    """The boundary within `slack` characters of `wanted` that best keeps a thought whole."""
+    for boundary in _BEST_FOR_MEANING:
+        if found := _boundaries(boundary, text, wanted - slack, wanted + slack):
+            return min(found, key=lambda place: abs(place - wanted))
+    return cut(text, wanted - slack, slack)
 
 
 def sentence_cut(text: str, start: int, end: int) -> int | None:

@@ -1,6 +1,7 @@
-"""Deadlines, and work that outlives the cancellation of one caller."""
+"""Deadlines, pauses, and work that outlives the cancellation of one caller."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, Generic, TypeVar
@@ -9,6 +10,19 @@ T = TypeVar("T")
 
 # Pyodide holds a cancelled timer's proxy until the timer is due, so timers are kept short.
 _LONGEST_TIMER = 0.5
+_SECONDS_BETWEEN_PAUSES = 0.01
+
+
+class Pacer:
+    """Awaited between the steps of a long job, it lets the page paint and take input."""
+
+    def __init__(self) -> None:
+        self._paused = time.monotonic()
+
+    async def __call__(self) -> None:
+        if time.monotonic() - self._paused > _SECONDS_BETWEEN_PAUSES:
+            await asyncio.sleep(0)
+            self._paused = time.monotonic()
 
 
 @asynccontextmanager

@@ -1,0 +1,201 @@
+"""Finds the passages that a query is about: by their words, and by meaning where that is loaded."""
+
+import heapq
+import itertools
+import logging
+import math
+import operator
+import re
+import unicodedata
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pagelm._core.errors import BackendError
+from pagelm._core.spans import Span
+from pagelm._core.vectors import Vector, dot
+from pagelm._documents.document import Document
+from pagelm._documents.passages import PASSAGE_SIZE, passages
+from pagelm._runtime.embedder import EmbedderHandle
+from pagelm._runtime.waiting import Pacer
+
+logger = logging.getLogger("pagelm")
+
+_TEXTS_KEPT, _CHARACTERS_KEPT = 64, 4_000_000
+_MOST_EMBEDDED = 200
+_EMBEDDED_AT_ONCE = 16
+_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b
+# Words that differ only in a short ending count as forms of one, which needs no list of languages.
+_SHORTEST_STEM, _LONGEST_ENDING, _OTHER_FORM = 3, 3, 0.6
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0df3])+)")
+_ACCENTS = re.compile("[\xad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]")
+
+_Place = tuple[int, int]  # a text's position, and the number of one of its passages
+
+
+class Hit(NamedTuple):
+    """A passage of `texts[source]`. Its `score`, from 0 to 1, compares it with the others only.
+
+    `shared` is how much of the query's wording it has, from 0 to 1, with rare words weighing
+    most. `likeness` is the cosine of their embeddings, if they were made.
+    """
+
+    source: int
+    span: Span
+    score: float
+    shared: float
+    likeness: float | None
+
+
+def terms(text: str) -> Iterator[str]:
+    """Words without case or accents. A script without spaces gives its characters and pairs."""
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    for unspaced, word in _RUN.findall(unicodedata.normalize("NFC", plain)):
+        if word:
+            yield word
+        else:
+            yield from unspaced
+            yield from (unspaced[at : at + 2] for at in range(len(unspaced) - 1))
+
+
+def are_forms_of_one(word: str, other: str) -> bool:
+    stem = sum(itertools.takewhile(bool, map(operator.eq, word, other)))
+    short, long = sorted((len(word) - stem, len(other) - stem))
+    if word[:1].isdigit() or stem < _SHORTEST_STEM:
+        return word == other
+    return long <= _LONGEST_ENDING and short <= stem - _SHORTEST_STEM
+
+
+class PassageIndex:
+    def __init__(self, text: str, size: int) -> None:
+        self.text = text
+        self.spans: list[Span] = []
+        self.lengths: list[int] = []
+        self.vectors: dict[int, Vector] = {}
+        self._unread = passages(text, size)
+        # For each term, the number of a passage as often as it stands there.
+        self._places: dict[str, array[int]] = {}
+        self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
+
+    async def complete(self, pause: Pacer) -> None:
+        """Callers share the work, and one that is cancelled leaves the rest to the next."""
+        for span in self._unread:
+            found = list(terms(self.text[span.start : span.end]))
+            for term in found:
+                if term not in self._places:
+                    self._places[term] = array("I")
+                    self._by_stem[term[:_SHORTEST_STEM]].append(term)
+                self._places[term].append(len(self.spans))
+            self.spans.append(span)
+            self.lengths.append(len(found))
+            await pause()
+
+    async def counts(self, term: str, pause: Pacer) -> dict[int, float]:
+        """How often each passage has `term`, in any of its forms."""
+        counts: defaultdict[int, float] = defaultdict(float)
+        for form in self._by_stem.get(term[:_SHORTEST_STEM], ()):
+            if are_forms_of_one(term, form):
+                for number, count in Counter(self._places[form]).items():
+                    counts[number] += count if form == term else count * _OTHER_FORM
+            await pause()
+        return counts
+
+
+class Search:
+    """A model has one, which keeps the indexes of the texts that it was last asked about."""
+
+    def __init__(self, embedder: EmbedderHandle) -> None:
+        self._embedder = embedder
+        self._kept: dict[tuple[str, tuple[int, ...], int], PassageIndex] = {}  # the latest is last
+
+    async def index(self, text: str, size: int = PASSAGE_SIZE) -> PassageIndex:
+        # A copy without the boxes and the file, which the cache must not keep alive.
+        pages = text.page_starts if isinstance(text, Document) else ()
+        key = (text.text if isinstance(text, Document) else text, pages, size)
+        found = self._kept.pop(key, None) or PassageIndex(Document(key[0], page_starts=pages), size)
+        while self._kept and (
+            len(self._kept) >= _TEXTS_KEPT
+            or sum(len(each.text) for each in self._kept.values()) > _CHARACTERS_KEPT
+        ):
+            del self._kept[next(iter(self._kept))]
+        self._kept[key] = found
+        await found.complete(Pacer())
+        return found
+
+    async def rank(
+        self,
+        query: str,
+        texts: Sequence[str],
+        *,
+        limit: int = 10,
+        size: int = PASSAGE_SIZE,
+        most_embedded: int = _MOST_EMBEDDED,
+    ) -> list[Hit]:
+        """The best `limit` passages of all `texts`, the best first, and among equals the earliest.
+
+        Embedding is slow, so it is spent on the `most_embedded` passages whose words fit best.
+        """
+        indexes = [await self.index(text, size) for text in texts]
+        scores, shared = await _by_words(query, indexes)
+        best = heapq.nlargest(max(limit, most_embedded), scores, key=scores.__getitem__)
+        likeness = await self._by_meaning(query, indexes, best[:most_embedded])
+        top = max(scores.values(), default=0) or 1
+        low, high = min(likeness.values(), default=0), max(likeness.values(), default=0)
+        hits = []
+        for place in best:
+            score = scores[place] / top
+            if high > low:  # each model has a range of cosines of its own
+                score = (score + (likeness.get(place, low) - low) / (high - low)) / 2
+            span = indexes[place[0]].spans[place[1]]
+            hits.append(Hit(place[0], span, score, shared[place], likeness.get(place)))
+        return heapq.nlargest(limit, hits, key=lambda hit: hit.score)
+
+    async def _by_meaning(
+        self, query: str, indexes: list[PassageIndex], places: list[_Place]
+    ) -> dict[_Place, float]:
+        if not (places and query.strip() and await self._embedder.is_loaded()):
+            return {}
+        new = [(indexes[at], number) for at, number in places if number not in indexes[at].vectors]
+        try:
+            [wanted] = await self._embedder.embed([query])
+            for first in range(0, len(new), _EMBEDDED_AT_ONCE):
+                batch = new[first : first + _EMBEDDED_AT_ONCE]
+                texts = [index.text[slice(*index.spans[number])] for index, number in batch]
+                vectors = await self._embedder.embed(texts)
+                for (index, number), vector in zip(batch, vectors, strict=True):
+                    index.vectors[number] = array("f", vector)
+        except BackendError as error:
+            logger.warning("Passages are chosen by their words alone. %s", error)
+            return {}
+        likeness, pause = {}, Pacer()
+        for at, number in places:
+            likeness[at, number] = dot(wanted, indexes[at].vectors[number])
+            await pause()
+        return likeness
+
+
+async def _by_words(
+    query: str, indexes: list[PassageIndex]
+) -> tuple[dict[_Place, float], dict[_Place, float]]:
+    """Each passage's BM25 score, and its share of the query's terms."""
+    places = [(at, n) for at, index in enumerate(indexes) for n in range(len(index.spans))]
+    scores, shared = dict.fromkeys(places, 0.0), dict.fromkeys(places, 0.0)
+    usual = sum(sum(index.lengths) for index in indexes) / (len(places) or 1)
+    weighed, pause = [], Pacer()
+    for term in dict.fromkeys(terms(query)):
+        counts = [await index.counts(term, pause) for index in indexes]
+        holders = sum(map(len, counts))
+        weighed.append((math.log(1 + (len(places) - holders + 0.5) / (holders + 0.5)), counts))
+    whole = sum(rarity for rarity, _ in weighed)
+    for rarity, counts in weighed:
+        for at, index in enumerate(indexes):
+            for number, count in counts[at].items():
+                length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * index.lengths[number] / usual
+                scores[at, number] += rarity * count / (count + _SATURATION * length)
+                shared[at, number] += rarity / whole
+                if not number % 64:
+                    await pause()
+    return scores, shared
