@@ -68,3 +68,36 @@ def test_a_text_too_long_for_a_cell_goes_on_in_the_next():
     header, row = as_sheet(Results(table_of({"text": text}), {}, {})).values
     assert header == ("text", "text (continued)", "text (continued) (2)", "error")
     assert "".join(row[:3]) == text
+
+
+def test_a_list_of_records_gives_a_row_for_each_and_no_source_is_dropped():
+    table = table_of(*({"file": name} for name in ("may.pdf", "june.pdf", "bad.pdf")))
+    outputs = {0: [{"sum": 1}, {"sum": 2}], 1: []}
+    remarks = {0: [{"note": "a"}, {"note": "b"}], 1: {"note": "c"}}
+    assert as_csv(Results(table, outputs, {2: "Damaged"}, remarks, ["sum"])) == [
+        ["file", "sum", "error", "note"],
+        ["may.pdf", "1", "", "a"],
+        ["may.pdf", "2", "", "b"],
+        ["june.pdf", "", "", "c"],
+        ["bad.pdf", "", "Damaged", ""],
+    ]
+
+
+def test_the_items_of_a_record_are_rows_in_csv_and_a_sheet_in_excel():
+    items = [{"file": "=1", "day": "2026-03-01"}, {"file": "Tea"}]
+    outputs = {0: {"a/b": [], "total": 0}, 1: {"a/b": items, "total": 9}}
+    results = Results(table_of({"file": "one.pdf"}, {"file": "two.pdf"}), outputs, {})
+    assert as_csv(results) == [
+        ["file", "a/b.file", "a/b.day", "total", "error"],
+        ["one.pdf", "", "", "0", ""],
+        ["two.pdf", "'=1", "2026-03-01", "9", ""],
+        ["two.pdf", "Tea", "", "9", ""],
+    ]
+    book = as_sheet(results, ["a/b.day"]).parent
+    assert [row[2] for row in book["Results"].values] == ["total", 0, 9]
+    assert list(book["a_b"].values) == [
+        ("Results row", "file (2)", "file", "day"),
+        (3, "two.pdf", "=1", datetime.datetime(2026, 3, 1)),
+        (3, "two.pdf", "Tea", None),
+    ]
+    assert json.loads("".join(export_json_lines(results)).splitlines()[1])["a/b"] == items
