@@ -28,7 +28,7 @@ MAY_IMPORT = {
     "testing": {*BELOW, "_browser", "asyncio"},
     "ui": {*BELOW, *PAGE, "backends", "_api", "_browser", "__init__", "asyncio"},
     "_app": {*BELOW, *PAGE, "__init__", "ui", "asyncio"},
-    "_site": {"_core", "__init__"},
+    "_site": {"_core", "_values", "__init__"},
 }
 # A room is a folder of a layer. Each may import these other rooms of its layer.
 ROOMS = {
@@ -99,10 +99,10 @@ def test_a_room_imports_only_the_rooms_that_it_is_built_on(room):
     assert [each for each in imports_in(room) if f"{each[1]}.".startswith(forbidden)] == []
 
 
-def test_the_app_uses_only_public_names_and_the_widget_base():
+def test_the_app_uses_only_public_names_the_widget_base_and_the_reading_of_values():
     parts = {*PACKAGE.glob("_app/*.py"), *folders_in(PACKAGE / "_app")}
     ours = [each for part in parts for each in imports_in(part) if each[1].startswith("pagelm.")]
-    allowed = ("pagelm._app.", "pagelm.ui._base.")
+    allowed = ("pagelm._app.", "pagelm.ui._base.", "pagelm._values.")
     private = [each for each in ours if "._" in each[1] and not f"{each[1]}.".startswith(allowed)]
     assert private == []
 

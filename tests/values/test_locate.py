@@ -54,7 +54,7 @@ def quotes(output, text, **options):
         (15, "15% off", "15"),
         (-5, "at −5 °C", "−5"),
         (-5, "refund -$5.00", "-$5.00"),
-        (-5, "($5)", "5"),
+        (-5, "($5)", "($5)"),
         (21, "Twenty-one days", "Twenty-one"),
         (2305, "two thousand three hundred and five", "two thousand three hundred and five"),
         (2024, "on 05.03.2024", "2024"),

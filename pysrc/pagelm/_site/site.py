@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pagelm._site.cache import Progress, key_of
+from pagelm._site.cldr import cldr_extract
 from pagelm._site.image import dependency_image, pagelm_image
 from pagelm._site.models import ModelInfo
 from pagelm._site.packages import ENTRIES, owners_packages
@@ -33,7 +34,7 @@ def assemble(
     distribution: str | None = None,
 ) -> Site:
     """Everything but the models. Only what is not cached yet needs the network."""
-    package = package_files()
+    package = package_files() | cldr_extract()
     vendor = vendor_files(on_progress)
     added = owners_packages(packages, distribution, vendor, on_progress) if packages else None
     dependencies = dependency_image(vendor, on_progress)

@@ -1,225 +1,161 @@
-"""The dates and times of day that a text mentions."""
+"""The dates that a text mentions, each read in the one way that the text makes likeliest."""
 
-import re
-from collections.abc import Iterator
+import collections
+import datetime
+from collections.abc import Iterable, Iterator
 
 from pagelm._core.spans import Span
 
+from .date_spellings import Reading, date_readings
 from .folding import ascii_forms
-from .months import MONTH_NAMES, month_number
-from .myriads import in_digits
+from .mentions import UNKNOWN, Conventions, DateMention, Order
+from .years import Years, bare_years, full_year
 
-# The year is None where the text gives none.
-Date = tuple[int | None, int, int]
-Time = tuple[int, int, int]
-_Mentions = Iterator[tuple[Date, Span]]
-
-_NAME = (
-    rf"(?P<name>{'|'.join(sorted(MONTH_NAMES, key=lambda name: (-len(name), name)))})(?![^\W\d])"
-)
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?"
-_YEAR = (
-    r"(?:(?:\.?(?: ?,)?\s{1,3}(?:del? )?|[-/,.]|(?<!\d)|\.?,? ?(?=['’]))['’]?"
-    r"(?P<year>\d{4}|(?:(?<=[-/'’])|(?<=[^\W\d]))\d\d)(?![\d:]\d|\d))?"
-)
-# The 21 of "14 Jun 21" may be a year or the start of something else, so both are readings.
-_MAYBE_YEAR = re.compile(r"(?:\.?,? |\.)(\d\d)(?![\w%]|[.,:/]\d)")
-_FIRST_NINE = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
-_ORDINALS = {
-    word: day
-    for day, word in enumerate(
-        [
-            *_FIRST_NINE,
-            *["tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth"],
-            *["seventeenth", "eighteenth", "nineteenth", "twentieth"],
-            *(f"twenty-{word}" for word in _FIRST_NINE),
-            *["thirtieth", "thirty-first"],
-        ],
-        1,
-    )
-}
-_DAY_IN_WORDS = rf"\b(?P<day>{'|'.join(_ORDINALS).replace('-', '[- ]')})"
-_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
-_NUMERIC = [
-    re.compile(rf"(?<!\d)(?<!\d[./]){pattern}(?!\d|[./]\d)")
-    for pattern in (
-        r"(?P<year>\d{4})([-/]|\. ?)(?P<month>\d\d?)\2(?P<day>\d\d?)",
-        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-        r"(?P<day>\d\d?)([-/]|\. ?)(?P<month>\d\d?)\2['’]?(?P<year>\d{4}|\d\d)",
-        r"(?P<month>\d\d?)([-/.])(?P<day>\d\d?)\2['’]?(?P<year>\d{4}|\d\d)",
-    )
-]
-_EAST_ASIAN = re.compile(
-    rf"(?<!\d)(?:(?P<era>{'|'.join(_ERAS)})?(?P<year>\d{{1,4}})[年년] ?)?"
-    r"(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日号號일]"
-)
-_NAMED = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"(?<![\d:]){_DAY}(?:\.?\s{{0,3}}(?:(?:day )?of |de |ב)?|[-/]){_NAME}{_YEAR}",
-        rf"\b(?=\w++\.?[\s-]{{1,3}}(?:the )?\d){_NAME}\.?[\s-]{{1,3}}(?:the )?{_DAY}(?!\d|:\d)"
-        # In "March 5-19" the last number ends a range.
-        rf"(?:(?<!-\d)(?<!-\d\d)(?=-\d\d(?!\d))|{_YEAR})",
-        rf"{_DAY_IN_WORDS} (?:day )?of {_NAME}{_YEAR}",
-    )
-]
-_IN_NUMERALS = re.compile(
-    r"([〇零一二三四五六七八九]{4})年([一二三四五六七八九十]{1,2})月([一二三四五六七八九十]{1,3})[日号號]"
-)
-_MONTH_AND_YEAR = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"\b{_NAME}\.?,?[\s-](?:de |of )?(?P<year>\d{{4}})(?!\d)",
-        r"(?<![\d./])(?P<month>\d\d?)[./](?P<year>\d{4})(?!\d)",
-        r"(?<!\d)(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월]",
-    )
-]
-# The last resort for 21-06-14, since most of the world puts a short year last.
-_SHORT_YEAR_FIRST = re.compile(
-    r"(?<![\d./-])(?P<year>\d\d)([-/.])(?P<month>\d\d)\2(?P<day>\d\d)(?![./-]?\d)"
-)
-
-_LINK = (
-    r"(?: ?[-‐–—~〜&] ?|[至到]|から"
-    r"| (?:to|through|thru|until|till|and|or|bis(?: zum)?|und|au|et|al?|y|e|tot|t/m|по)(?: the)? )"
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}[.,]? )?"
-)
-_LINKED = re.compile(_LINK, re.IGNORECASE)
-_DAY_BEFORE = re.compile(
-    rf"(?<![\w.,:/-])({_DAY}(?:[./](?P<month>\d\d?))?\.?){_LINK}\Z", re.IGNORECASE
-)
-_LISTED_DAY = re.compile(rf"(?<![\w.,:/-])({_DAY}), \Z")
-_DAY_AFTER = re.compile(
-    rf"{_LINK}({_DAY}[日号號일]?(?![\d月월]|[.,:/]\d\d?(?!\d)|\.?\s?{_NAME}| ?[ap]m\b){_YEAR})",
-    re.IGNORECASE,
-)
-_TIME = re.compile(
-    r"(?<![\d:.])(?P<hour>\d\d?)"
-    r"(?:(?:[:h時时点]|시 ?)(?P<minute>\d\d)(?::(?P<second>\d\d)|[分분])?|\.(?P<dotted>\d\d))?"
-    r"(?:\s?(?P<half>[ap])(?:\.m\.|m\b))?(?!\d)|\b(?P<word>noon|midnight)\b",
-    re.IGNORECASE,
-)
+_YEAR_FIRST_LANGUAGES = {"zh", "ja", "ko", "hu", "lt"}
+# A leap year, in which every day exists.
+_ANY_YEAR = 2000
 
 
-def dates_in(text: str) -> _Mentions:
-    """Each reading of each date: 01/02/2024 is in January and in February.
+def find_dates(text: str, conventions: Conventions = UNKNOWN) -> list[DateMention]:
+    """Every date that has a year or can take one from the text, in order. None overlap.
 
-    Each end of a range has its own span. In "5-9 March 2024", that of the first is "5".
+    03/04/2025 is settled by the text's other dates, then by `conventions.order`, and then, as a
+    guess, by the language.
     """
-    text = ascii_forms(text)
-    for pattern in (*_NUMERIC, _EAST_ASIAN, *_NAMED):
-        for match in pattern.finditer(text):
-            for date, span in _readings(match):
-                yield from filter(_is_possible, _with_other_end(text, date, span))
-    for match in _IN_NUMERALS.finditer(text):
-        year, month, day = map(in_digits, match.groups())
-        yield from filter(_is_possible, [((year, month, day), Span(*match.span()))])
+    return TextDates(text, conventions).mentions()
 
 
-def months_in(text: str) -> Iterator[tuple[tuple[int, int], Span]]:
-    """Each month that is given with its year, as a year and a month."""
-    for pattern in _MONTH_AND_YEAR:
-        for match in pattern.finditer(ascii_forms(text)):
-            parts = match.groupdict()
-            month = int(parts["month"]) if "month" in parts else month_number(parts["name"])
-            yield (int(parts["year"]), month), Span(*match.span())
+class TextDates:
+    def __init__(self, text: str, conventions: Conventions, *, is_a_cell: bool = False) -> None:
+        self._text = ascii_forms(text)
+        self._conventions = conventions
+        self.readings = [each for each in date_readings(self._text) if _exists(each)]
+        self.order = self._shown_order() or conventions.order
+        self._places = _apart(self.readings if is_a_cell else self._credible())
+        stated = (self._stated(place) for place in self._places if place[0].year is not None)
+        self._dated = {mention.span: mention for mention in stated if mention}
+        self.years = Years(self._text, list(self._dated.values()), conventions.period)
 
+    def mentions(self) -> list[DateMention]:
+        found = (self._dated.get(place[0].span) or self._yearless(place) for place in self._places)
+        return [mention for mention in found if mention]
 
-def dates_with_a_short_year_first(text: str) -> _Mentions:
-    """The unlikely reading of 21-06-14, which `dates_in` leaves out."""
-    for match in _SHORT_YEAR_FIRST.finditer(ascii_forms(text)):
-        yield from _readings(match)
+    def _shown_order(self) -> Order | None:
+        orders = collections.defaultdict(list)
+        for reading in self.readings:
+            if reading.order in ("day first", "month first"):
+                orders[reading.span].append(reading.order)
+        # 25/03/14 is also how a year comes first.
+        if self._conventions.order == "year first" and all(
+            each.year is None or each.year < 100 for each in self.readings if each.order
+        ):
+            return None
+        # The 5 of "5-19/03/2024" shows nothing by itself.
+        return only(each[0] for span, each in orders.items() if len(each) == 1 and _is_whole(span))
 
+    def _credible(self) -> Iterator[Reading]:
+        firm = [each for each in self.readings if each.year is not None and not each.is_year_loose]
+        years = {full_year(each.year or 0) for each in firm}
+        years.update(year for _, year in bare_years(self._text))
+        languages = {self._conventions.base_language}
+        for reading in firm:
+            if reading.name and "en" not in reading.name.by_language:
+                languages.update(reading.name.by_language)
+        languages.discard("en")
+        for each in self.readings:
+            spoken = each.name.by_language if each.name else ()
+            is_foreign = each.needs_its_language and languages.isdisjoint(spoken)
+            if not is_foreign and not (each.is_year_loose and self._is_no_year(each, years)):
+                yield each
 
-def _readings(match: re.Match[str]) -> _Mentions:
-    parts = match.groupdict()
-    month = int(parts["month"]) if "month" in parts else month_number(parts["name"])
-    day = int(parts["day"]) if parts["day"].isdecimal() else _day_in_words(parts["day"])
-    span = Span(*match.span())
-    years = (
-        [_ERAS[parts["era"]] + int(parts["year"])] if parts.get("era") else _years(parts["year"])
-    )
-    mentions = [((year, month, day), span) for year in years]
-    if (
-        "name" in parts
-        and not parts["year"]
-        and (short := _MAYBE_YEAR.match(match.string, span.end))
-    ):
-        mentions += [
-            ((year, month, day), Span(span.start, short.end())) for year in _years(short[1])
+    def _is_no_year(self, reading: Reading, years: set[int]) -> bool:
+        """In a statement of 2026, the 12 of "28 Dec 12 Elm Road" is none."""
+        year, end = full_year(reading.year or 0), reading.span.end
+        is_far = bool(years) and years.isdisjoint((year - 1, year, year + 1))
+        return is_far and self._text[end - 3] == " " and self._text[end : end + 1] == " "
+
+    def _stated(self, place: list[Reading]) -> DateMention | None:
+        dates = [
+            datetime.date(full_year(each.year or 0), each.month, each.day)
+            for each in self._likeliest(place)
         ]
-    return filter(_is_possible, mentions)
+        if not dates:
+            return None
+        best, *others = dict.fromkeys(dates)
+        return DateMention(place[0].span, best, tuple(others), bool(others))
+
+    def _yearless(self, place: list[Reading]) -> DateMention | None:
+        readings = [each for each in self._likeliest(place) if each.year is None]
+        return either([self.years.dated(each.span, each.month, each.day) for each in readings])
+
+    def _likeliest(self, place: list[Reading]) -> list[Reading]:
+        """The readings of one span that nothing rules out, the likeliest first."""
+        if name := place[0].name:
+            months = name.months(self._conventions.base_language)
+            return [each for each in place if each.month in months] or place
+        if settled := [each for each in place if each.order == self.order]:
+            return settled
+        usual = usual_order(self._conventions, self._text[slice(*place[0].span)])
+        # Most of the world puts a short year last.
+        likely = [each for each in place if each.order != "year first" or usual == "year first"]
+        return sorted(likely, key=lambda each: each.order != usual)
 
 
-def _day_in_words(ordinal: str) -> int:
-    return _ORDINALS.get(ordinal.lower().replace(" ", "-"), 0)
+def usual_order(conventions: Conventions, spelling: str) -> Order:
+    if conventions.base_language in _YEAR_FIRST_LANGUAGES:
+        return "year first"
+    # Americans seldom write a date with dots.
+    is_american = conventions.language.lower() == "en-us" and "." not in spelling
+    return "month first" if is_american else "day first"
 
 
-def _years(written: str | None) -> list[int | None]:
-    if not written:
-        return [None]
-    return [1900 + int(written), 2000 + int(written)] if len(written) == 2 else [int(written)]
+def either(mentions: list[DateMention | None]) -> DateMention | None:
+    """The first of several readings of one span, with the rest as its others."""
+    if not (found := [each for each in mentions if each]):
+        return None
+    best, *others = dict.fromkeys(date for each in found for date in (each.date, *each.others))
+    return DateMention(found[0].span, best, tuple(others), found[0].is_guess or bool(others))
 
 
-def _is_possible(mention: tuple[Date, Span]) -> bool:
-    (_, month, day), _ = mention
-    return 1 <= month <= 12 and 1 <= day <= 31
+def only(orders: Iterable[Order]) -> Order | None:
+    distinct = set(orders)
+    return distinct.pop() if len(distinct) == 1 else None
 
 
-def _with_other_end(text: str, date: Date, span: Span) -> _Mentions:
-    """The date, and the end of its range that leaves the month unsaid."""
-    year, month, day = date
-    yield date, span
-    written = text[span.start : span.end]
-    if re.match(rf"0?{day}(?!\d)", written):
-        first = _DAY_BEFORE.search(text, max(span.start - 36, 0), span.start)
-        if first and (start := (int(first["month"] or month), int(first["day"]))) < (month, day):
-            yield (year, *start), Span(*first.span(1))
-            yield from _listed_before(text, (year, *start), first.start(1))
-    if re.search(rf"(?<!\d)0?{day}\D{{0,2}}\Z", written):
-        last = _DAY_AFTER.match(text, span.end)
-        if last and int(last["day"]) > day:
-            for its_year in _years(last["year"]) if last["year"] else [year]:
-                yield (its_year, month, int(last["day"])), Span(*last.span(1))
+def _is_whole(span: Span) -> bool:
+    return span.end - span.start >= len("1/1/25")
 
 
-def _listed_before(text: str, date: Date, position: int) -> _Mentions:
-    """The 5 of "5, 6 and 7 March"."""
-    year, month, day = date
-    listed = _LISTED_DAY.search(text, max(position - 8, 0), position)
-    if listed and int(listed["day"]) < day:
-        yield (earlier := (year, month, int(listed["day"]))), Span(*listed.span(1))
-        yield from _listed_before(text, earlier, listed.start(1))
+def _exists(reading: Reading) -> bool:
+    year = _ANY_YEAR if reading.year is None else full_year(reading.year)
+    try:
+        datetime.date(year, reading.month, reading.day)
+    except ValueError:  # 30 February
+        return False
+    return True
 
 
-def with_shared_years(text: str, mentions: list[tuple[Date, Span]]) -> _Mentions:
-    """Give both ends of a range the year that one of them has. It may cross a New Year."""
-    text = ascii_forms(text)
-    starting: dict[int, list[Date]] = {}
-    ending: dict[int, list[Date]] = {}
-    for date, span in mentions:
-        starting.setdefault(span.start, []).append(date)
-        if link := _LINKED.match(text, span.end):
-            ending.setdefault(link.end(), []).append(date)
-    for date, span in mentions:
-        years: list[int | None] = []
-        if date[0] is None:
-            link = _LINKED.match(text, span.end)
-            later = starting.get(link.end(), ()) if link else ()
-            years += [year - (date[1:] > (*rest,)) for year, *rest in later if year]
-            earlier = ending.get(span.start, ())
-            years += [year + (date[1:] < (*rest,)) for year, *rest in earlier if year]
-        for year in dict.fromkeys(years or [date[0]]):
-            yield (year, date[1], date[2]), span
+def _apart(readings: Iterable[Reading]) -> list[list[Reading]]:
+    """The readings of each span, in order. Of spans that overlap, one with a plain year wins."""
+    places: dict[tuple[Span, bool], list[Reading]] = collections.defaultdict(list)
+    for reading in readings:
+        places[reading.span, reading.year is None].append(reading)
+
+    def rank(place: list[Reading]) -> tuple[bool, int, int]:
+        first = place[0]
+        return first.year is None or first.is_year_loose, first.span.start, -first.span.end
+
+    kept = []
+    taken: set[int] = set()
+    for place in sorted(places.values(), key=rank):
+        if taken.isdisjoint(positions := range(*place[0].span)):
+            taken.update(positions)
+            kept.append(place)
+    return sorted(kept, key=lambda place: place[0].span)
 
 
-def times_in(text: str) -> Iterator[tuple[Time, Span]]:
-    for match in _TIME.finditer(ascii_forms(text)):
-        if match["word"]:
-            yield (12 if match["word"].lower() == "noon" else 0, 0, 0), Span(*match.span())
-        elif match["minute"] or match["half"]:
-            hour, minute = int(match["hour"]), int(match["minute"] or match["dotted"] or 0)
-            if match["half"]:
-                hour = hour % 12 + (12 if match["half"] in "pP" else 0)
-            if hour < 24 and minute < 60:
-                yield (hour, minute, int(match["second"] or 0)), Span(*match.span())
+def dates_in(text: str) -> Iterator[tuple[tuple[int | None, int, int], Span]]:
+    """Only for forms/mentions.py, and deleted with it."""
+    for mention in find_dates(text):
+        for date in (mention.date, *mention.others):
+            yield (date.year, date.month, date.day), mention.span

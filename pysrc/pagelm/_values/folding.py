@@ -66,6 +66,12 @@ def without_accents(text: str) -> str:
     return _ACCENT.sub("", text)
 
 
+@functools.lru_cache(maxsize=16384)
+def name_key(name: str) -> str:
+    """What "févr." and "FEVR" have in common, as do "p. m." and "PM"."""
+    return re.sub("[.׳']", "", without_accents(folded(name)))
+
+
 class FoldedText:
     """A text in which `fold` has replaced each character, for finding values folded likewise."""
 

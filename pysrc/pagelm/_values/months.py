@@ -1,35 +1,45 @@
 """The names of the months, as they stand in a date."""
 
-from .folding import folded, without_accents
+import functools
+import re
+from typing import NamedTuple
 
-_YEARS = (
-    "january february march april may june july august september october november december",
-    "jan feb mar apr may jun jul aug sep oct nov dec",
-    "januar februar märz april mai juni juli august september oktober november dezember",
-    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-    "janv févr mars avr mai juin juil aout sept oct nov déc",
-    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-    "ene feb mar abr may jun jul ago sep okt nov dic",
-    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-    "januari februari maart april mei juni juli augustus september oktober november dez",
-    "januari februari marts april maj juni juli augusti september oktober november desember",
-    "stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada "
-    "grudnia",
-    "ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",
-    "января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
-    "ιανουαρίου φεβρουαρίου μαρτίου απριλίου μαΐου ιουνίου ιουλίου αυγούστου σεπτεμβρίου οκτωβρίου "
-    "νοεμβρίου δεκεμβρίου",
-    "ינואר פברואר מרץ אפריל מאי יוני יולי אוגוסט ספטמבר אוקטובר נובמבר דצמבר",
-    "يناير فبراير مارس أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر",
-    "जनवरी फरवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर",
-)
-_NUMBERS = {name: number for year in _YEARS for number, name in enumerate(year.split(), 1)}
-_PLAIN_NUMBERS = {without_accents(folded(name)): number for name, number in _NUMBERS.items()}
-# Capitals often go without their accents.
-MONTH_NAMES = {*_NUMBERS, *_PLAIN_NUMBERS}
+from .cldr import cldr
+from .folding import name_key
+
+# Letters, with the accents and vowel signs that `\w` leaves out, and the dots of Thai's ม.ค.
+_LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u05f3\u0900-\u0963\u0980-\u0e4e]|(?<=[ก-๎])\.(?=[ก-ฮ]))"
+# Any word, to be looked up: a pattern of every name would take long to compile and to run.
+NAME = rf"(?P<name>(?:(?:كانون|تشرين) )?{_LETTER}{{2,20}}+)"
+_NAME = re.compile(rf"\.?\s?{NAME}")
+# In wide use, though the CLDR has other forms.
+_ALSO = {"sept": {"en": 9}, "mrz": {"de": 3}, "maerz": {"de": 3}, "fev": {"fr": 2, "pt": 2}}
 
 
-def month_number(name: str) -> int:
-    """From 1, or 0 if `name` is no month's."""
-    return _PLAIN_NUMBERS.get(without_accents(folded(name)), 0)
+class MonthName(NamedTuple):
+    by_language: dict[str, int]
+    # "out", "set" and "ago" are months in Portuguese, and words in English.
+    may_be_a_word: bool
+
+    def months(self, language: str = "") -> list[int]:
+        """Mostly one. "Listopada" is November in Polish and October in Croatian."""
+        if language in self.by_language:
+            return [self.by_language[language]]
+        return [*dict.fromkeys(self.by_language.values())]
+
+
+@functools.lru_cache(maxsize=4096)
+def month_named(word: str) -> MonthName | None:
+    key = name_key(word)
+    if not (by_language := _ALSO.get(key, {}) | cldr()["months"].get(key, {})):
+        return None
+    if "en" in by_language:
+        return MonthName({"en": by_language["en"]} | by_language, word == "may")
+    is_short = len(key) < 4 or key not in cldr()["whole_months"]
+    return MonthName(by_language, is_short and word.isascii() and len(by_language) < 5)
+
+
+def names_a_month(text: str, position: int) -> bool:
+    word = _NAME.match(text, position)
+    name = word and month_named(word["name"])
+    return bool(name and not name.may_be_a_word)

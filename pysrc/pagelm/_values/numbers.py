@@ -7,146 +7,216 @@ from decimal import Decimal
 
 from pagelm._core.spans import Span
 
+from .cldr import cldr
+from .currencies import currency_after, currency_before
+from .date_spellings import numeric_dates_and_times
+from .digits import TIGHT_SPACES, digit_readings, mark_shown_in
 from .folding import ascii_forms
+from .mentions import UNKNOWN, Conventions, NumberMention, Odds
 from .myriads import myriads_in
+from .number_words import numbers_in_words, unit_after
+from .signs import sign_of
 
-_Mentions = Iterator[tuple[Decimal, Span]]
+_Mentions = Iterator[NumberMention]
 
-_TIGHT_SPACE = "\xa0\u2009\u202f"
-_DIGITS = re.compile(
-    rf"(?:(?<![\w.,])\.)?\d++(?:[.,'’]\d++|[{_TIGHT_SPACE}]\d{{3}}(?!\d))*+(?:[eE][+-]?\d{{1,3}}\b)?"
+_NUMBER = re.compile(
+    r"(?P<fraction>(?:\d{1,9} ?)?[¼-¾⅐-⅞])"
+    r"|(?P<spaced>(?<![.,])[1-9]\d{0,2}(?: \d{3}(?!\d)){1,6}+(?:[.,]\d++)?+(?![.,]\d))"
+    r"|(?P<euros>\d{1,6}€\d\d(?![\d€]|[.,]\d))"
+    r"|(?:(?<![\w.,)])[.,](?=\d++(?![.,]\d)))?"
+    rf"\d++(?:[.,'’]\d++|[{TIGHT_SPACES}]\d{{3}}(?!\d))*+(?:[eE][+-]?\d{{1,3}}\b)?"
 )
-_SPACED = re.compile(r"(?<![\d.,])(?<!\d )\d{1,3}(?: \d{3})++(?:[.,]\d++)?(?!\d)")
-_MAX_LENGTH = 100
-_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-_OTHER_SCALES = {
-    3: "k tsd mil тыс тысяч ألف آلاف אלף हज़ार हजार",
-    5: "lakh lakhs lac lacs लाख",
-    6: "m mn mio mln millions millionen millón millones milioni milhões miljoen млн مليون מיליון",
-    7: "crore crores करोड़",
-    9: "b bn mrd milliard milliards milliarde milliarden miliardi miljard млрд مليار מיליארד",
-    12: "tn",
-}
-_POWERS = _SCALES | {word: n for n, words in _OTHER_SCALES.items() for word in words.split()}
-_UNIT = re.compile(rf"\s?(%|(?:per ?cent|{'|'.join(_POWERS)})(?!\w))", re.IGNORECASE)
-_CURRENCY = (
-    r"[$€£¥₹]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NOK|SEK|DKK|SGD|HKD|MYR|AED|RMB|RM|Rp|Rs|kr"
-)
-_MINUS = re.compile(rf"(?<![\w)%-])[-−–]({_CURRENCY})?\Z")
-_IN_A_WORD = re.compile(rf"(?:\b(?:{_CURRENCY}|x)|\dx)\Z|([A-Za-z_])\Z")
-
-_FRACTION = re.compile(r"(?<![\d.,])(?:(\d{1,9}) ?)?([¼-¾⅐-⅞])")
-# Ledgers put the minus last, and Japanese ones write a triangle for it.
-_LEDGER_MINUS = re.compile(
-    r"(?<![\w.,-])(?P<before>\d[\d,.]{0,20}[.,]\d\d)-(?!\S)|[▲△](?P<after>\d(?:[\d,.]{0,20}\d)?)"
-)
-
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: value for value, word in enumerate(_SMALL.split())}
-_WORDS |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
-_ONES = "|".join(_SMALL.split()[1:10])
-_BELOW_100 = (
-    rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_ONES})\b)?|{_SMALL.replace(' ', '|')})\b"
-)
-_BELOW_1000 = rf"(?:(?:a|{_BELOW_100}) hundred(?: (?:and )?{_BELOW_100})?|{_BELOW_100})"
-_LARGE = rf"(?:a|{_BELOW_1000}) (?:dozen|{'|'.join(_SCALES)})"
-_IN_WORDS = re.compile(
-    rf"\b(?:{_LARGE}(?: {_LARGE}){{0,3}}(?: (?:and )?{_BELOW_1000})?|{_BELOW_1000})\b",
-    re.IGNORECASE,
-)
+_CENTS = re.compile(r"[.,]\d\d\Z")
+_NOBODY_S_DECIMALS = re.compile(r"[1-9]\d{0,2},\d\d0")  # nobody writes twelve as 12,000
+_TIMES = re.compile(r"(?:\b|\d)[xX]\Z")
+_CODE_GOES_ON = re.compile(r"(?![xX]\d)[A-Za-z]{1,7}\d")
+_ENDS_ITS_CELL = re.compile(r" ?%|-?\)?[^\S\n]*(?:[\n|]|\Z)|\t|  ")
+_NEXT_NUMBER = re.compile(r"[^\w\n]{1,8}\d")
+# No amount is this large or small, and its digits would fill a prompt.
+_MOST_DIGITS = 40
 
 
-def numbers_in(text: str) -> _Mentions:
-    """Each reading of each number: 1,234 is 1234 in London and 1.234 in Berlin."""
-    original, text = text, ascii_forms(text)
-    parts_of_myriads: set[int] = set()
-    for value, span in myriads_in(text):
-        yield from _in_context(text, {value}, span)
-        if not re.fullmatch(r"[\d.,]+\D+|.* .*", text[span.start : span.end]):
-            parts_of_myriads.update(range(*span))  # 3万5000 says neither 3 nor 5000
-    for match in (*_DIGITS.finditer(text), *_SPACED.finditer(text)):
-        if match.start() in parts_of_myriads:
-            continue
-        values = readings(match[0])
-        yield from _in_context(text, values, Span(*match.span()))
-        is_among_cells = text[match.start() - 1 : match.start()] == ","
-        # Between narrow digits, a wide comma more often parts two numbers.
-        is_listed = is_among_cells or re.search("[0-9]，", original[slice(*match.span())])
-        if "," not in match[0] or (values and not is_listed):
-            continue
-        for part in re.finditer(r"[^,]+", match[0]):  # a list, as in 1,2,3 or Tea,2,350
-            span = Span(match.start() + part.start(), match.start() + part.end())
-            yield from _in_context(text, readings(part[0]), span)
-    for match in _IN_WORDS.finditer(text):
-        yield from _in_context(text, {Decimal(_from_words(match[0]))}, Span(*match.span()))
+def find_numbers(
+    text: str, conventions: Conventions = UNKNOWN, *, down_to: Odds = Odds.POSSIBLE
+) -> list[NumberMention]:
+    """Every number, in order. The digits of 14/03/2026, 12:30 and A12 are not numbers.
+
+    What the text's own numbers show about 1,234 overrules `conventions`.
+    """
+    found = (
+        mention
+        for mention in _Reader(text, conventions).mentions()
+        if mention.odds <= down_to and abs(mention.value.adjusted()) < _MOST_DIGITS
+    )
+    return sorted(found, key=lambda mention: (mention.span.start, mention.odds))
 
 
-def rarer_numbers_in(text: str) -> _Mentions:
-    """Readings that vouch for a value, but are not worth offering to a model."""
-    text = ascii_forms(text)
-    for match in _FRACTION.finditer(text):
-        part = Decimal(str(unicodedata.numeric(match[2])))
-        yield from _in_context(text, {int(match[1] or 0) + part}, Span(*match.span()))
-    for match in _LEDGER_MINUS.finditer(text):
-        for value in readings(match["before"] or match["after"]):
-            yield value.copy_negate(), Span(*match.span())
+class _Reader:
+    def __init__(self, text: str, conventions: Conventions) -> None:
+        self._original = text
+        self._text = ascii_forms(text)
+        self._language = conventions.base_language
+        self._mark = mark_shown_in(self._text) or conventions.decimal_mark
 
+    def mentions(self) -> _Mentions:
+        text = self._text
+        taken: dict[int, Odds | None] = {}
+        for span in numeric_dates_and_times(text):
+            taken |= dict.fromkeys(range(*span))
+            for year in re.finditer(r"\d{4}", text[slice(*span)]):
+                place = Span(span.start + year.start(), span.start + year.end())
+                yield NumberMention(place, Decimal(year[0]), odds=Odds.POSSIBLE)
+        for value, span in () if text.isascii() else myriads_in(text):
+            odds = Odds.POSSIBLE if span.start in taken else Odds.LIKELY
+            yield from self._in_context([value], span, odds)
+            # 3万5000 says neither 3 nor 5000.
+            has_parts = re.fullmatch(r"[\d.,]+\D+|.* .*", text[slice(*span)])
+            taken = dict.fromkeys(range(*span), Odds.REMOTE if has_parts else None) | taken
+        position = 0
+        while match := _NUMBER.search(text, position):
+            position = match.end()
+            if match.start() not in taken:
+                yield from self._spelled(match)
+            elif (least := taken[match.start()]) is not None:
+                yield from self._digits(Span(*match.span()), least)
+            elif match["spaced"]:  # the 30 of "12:30 150.00"
+                position = text.index(" ", match.start())
+        for value, span in numbers_in_words(text):
+            yield from self._in_context([value], span, Odds.LIKELY)
 
-def readings(digits: str) -> set[Decimal]:
-    if len(digits) > _MAX_LENGTH:
-        return set()
-    digits = ascii_forms(digits)
-    if digits.isdecimal():
-        return {Decimal(digits)}
-    if re.fullmatch(r"[1-9]\d{0,2},\d\d0", digits):  # nobody writes twelve as 12,000
-        return {Decimal(digits.replace(",", ""))}
-    values = set()
-    for point, comma in (".,", ",."):
-        grouping = f"[{comma}'’ {_TIGHT_SPACE}]"
-        whole = rf"\d*|(?!0)\d{{1,3}}(?:{grouping}\d{{3}})+|\d\d?(?:,\d\d)+,\d{{3}}"
-        if match := re.fullmatch(rf"({whole})(?:[{point}](\d+))?([eE][+-]?\d{{1,3}})?", digits):
-            integer = re.sub(r"\D", "", match[1])
-            values.add(Decimal(f"{integer or 0}.{match[2] or 0}{match[3] or ''}"))
-    return values
-
-
-def _in_context(text: str, values: set[Decimal], span: Span) -> _Mentions:
-    start, end = span
-    before = text[max(start - 5, 0) : start]
-    glued = _IN_A_WORD.search(before)
-    is_glued = (glued and glued[1]) or re.match(r"(?!x\d)[A-Za-z]+\d", text[end : end + 8])
-    if is_glued and not re.search(r"\.\d\d\Z", text[start:end]):
-        return  # part of a code, such as A12; but with cents it is an amount, whatever the currency
-    signs = {1: start}
-    if minus := _MINUS.search(before):
-        # A refund of -$5 is often recorded as 5; a temperature of -5 never is.
-        signs = (signs if minus[1] else {}) | {-1: start - len(minus[0])}
-    elif re.search(rf"\((?:{_CURRENCY})?\Z", before) and text.startswith(")", end):
-        signs[-1] = start  # as accountants write it
-    powers = {0: end}
-    if unit := _UNIT.match(text, end):
-        word = unit[1].lower()
-        power = _POWERS.get(word, -2)
-        powers[power] = unit.end()
-    for value in values:
-        for sign, first in signs.items():
-            for power, last in powers.items():
-                scaled = value.scaleb(power) if power else value
-                yield scaled.copy_negate() if sign < 0 else scaled, Span(first, last)
-
-
-def _from_words(phrase: str) -> int:
-    total = group = 0
-    for word in re.split(r"[- ]", phrase.casefold()):
-        if word == "hundred":
-            group = (group or 1) * 100
-        elif word == "dozen" or word in _SCALES:
-            total += (group or 1) * (12 if word == "dozen" else 10 ** _SCALES[word])
-            group = 0
+    def _spelled(self, match: re.Match[str]) -> _Mentions:
+        written, span = match[0], Span(*match.span())
+        if match["fraction"]:
+            part = Decimal(str(unicodedata.numeric(written[-1])))
+            yield from self._in_context([int(written[:-1].strip() or 0) + part], span, Odds.LIKELY)
+        elif match["euros"]:
+            yield from self._in_context([Decimal(written.replace("€", "."))], span, Odds.LIKELY)
+        elif match["spaced"]:
+            yield from self._spaced(span)
+        elif written[0] == ",":
+            yield from self._after_a_comma(span)
+        elif "," in written:
+            yield from self._with_commas(span)
         else:
-            group += _WORDS.get(word, 0)
-    return total + group
+            yield from self._digits(span, Odds.LIKELY)
+
+    def _spaced(self, span: Span) -> _Mentions:
+        """41 210,50 is one number, and the 2 150.00 of a row may be a quantity and a price."""
+        text, written = self._text, self._text[slice(*span)]
+        head, *groups = written.split(" ")
+        is_in_a_row = _NEXT_NUMBER.match(text, span.end)
+        if (
+            any(group[0] == "0" for group in groups)
+            or currency_before(text, span.start) is not None
+        ):
+            whole, parts = Odds.LIKELY, Odds.REMOTE
+        elif "." in written and (is_in_a_row or len(head) == len(groups) == 1):
+            whole, parts = Odds.POSSIBLE, Odds.LIKELY
+        elif "," in written or currency_after(text, span.end):
+            whole, parts = Odds.LIKELY, Odds.POSSIBLE if is_in_a_row else Odds.REMOTE
+        else:
+            whole, parts = Odds.LIKELY, Odds.POSSIBLE
+        yield from self._digits(span, whole)
+        for part in _parts(text, span, " "):
+            yield from self._digits(part, parts)
+        if len(groups) > 1:  # a quantity, and a price of 1 150,00
+            yield from self._digits(Span(span.start + len(head) + 1, span.end), max(parts, whole))
+
+    def _after_a_comma(self, span: Span) -> _Mentions:
+        """,89 € is 0.89. In "pears ,12 apples" the comma is only misplaced."""
+        text = self._text
+        is_amount = span.end - span.start <= len(",125") and (
+            currency_before(text, span.start) is not None
+            or currency_after(text, span.end)
+            or _ENDS_ITS_CELL.match(text, span.end)
+        )
+        yield from self._digits(span, Odds.LIKELY if is_amount else Odds.REMOTE)
+        if not is_amount:
+            yield from self._digits(Span(span.start + 1, span.end), Odds.LIKELY)
+
+    def _with_commas(self, span: Span) -> _Mentions:
+        """A number, or a list as in 1,2,3 and Tea,2,350."""
+        whole = list(self._digits(span, Odds.LIKELY))
+        yield from whole
+        is_among_cells = self._text[span.start - 1 : span.start] == ","
+        # Between narrow digits, a wide comma more often parts two numbers.
+        if not whole or is_among_cells or re.search("[0-9]，", self._original[slice(*span)]):
+            for part in _parts(self._text, span, ","):
+                yield from self._digits(part, Odds.POSSIBLE if whole else Odds.LIKELY)
+
+    def _digits(self, span: Span, odds: Odds) -> _Mentions:
+        written = self._text[slice(*span)]
+        readings = digit_readings(written)
+        if len(set(readings.values())) < 2:
+            yield from self._in_context([*readings.values()][:1], span, odds)
+            return
+        mark = self._mark or ("." if _NOBODY_S_DECIMALS.fullmatch(written) else None)
+        value = readings.pop(mark or ("," if self._has_a_decimal_comma(span) else "."))
+        if mark:
+            yield from self._in_context([value], span, odds)
+        if not _NOBODY_S_DECIMALS.fullmatch(written) or mark == ",":
+            values = [*readings.values()] if mark else [value, *readings.values()]
+            yield from self._in_context(values, span, Odds.REMOTE if mark else odds)
+
+    def _has_a_decimal_comma(self, span: Span) -> bool:
+        """A guess. Money seldom has three decimals, so Rp 15.000 and €1,250 are thousands."""
+        first, last = currency_before(self._text, span.start), currency_after(self._text, span.end)
+        if first is None and last is None:
+            return self._language in cldr()["decimal_comma_languages"]
+        written = self._text[span.start if first is None else first : last or span.end]
+        return "." in self._text[slice(*span)] and not re.search("[$£]", written)
+
+    def _in_context(self, values: list[Decimal], span: Span, odds: Odds) -> _Mentions:
+        """With their sign and unit. The first of `values` is the likeliest."""
+        text = self._text
+        has_cents = bool(_CENTS.search(text, *span))
+        # With cents it is an amount, whatever the letters beside it.
+        if not values or (not has_cents and self._is_in_a_code(span)):
+            return
+        scales = [(0, span, odds)]
+        if unit := unit_after(text, span.end):
+            is_money = unit.power > 0 and currency_before(text, span.start) is not None
+            lesser = max(odds, Odds.POSSIBLE)
+            plain, scaled = (lesser, odds) if unit.is_plain or is_money else (odds, lesser)
+            scales = [(0, span, plain), (unit.power, Span(span.start, unit.end), scaled)]
+        for power, place, its_odds in scales:
+            sized = [_scaled(value, power) for value in values]
+            negated = [value.copy_negate() for value in sized]
+            if not (sign := sign_of(text, place, has_cents=has_cents)) or not sized[0]:
+                yield NumberMention(place, sized[0], tuple(sized[1:]), its_odds)
+            elif not sign.is_negative:
+                yield NumberMention(place, sized[0], tuple(sized[1:]), its_odds)
+                yield NumberMention(sign.span, negated[0], tuple(negated[1:]), Odds.REMOTE)
+            else:
+                others = negated[1:] if sign.is_sure else negated[1:] + sized
+                yield NumberMention(sign.span, negated[0], tuple(others), its_odds)
+                # A refund of -$5 is often recorded as 5; a temperature of -5 never is.
+                if has_cents or sign.span.start < span.start - 1 or not sign.is_sure:
+                    yield NumberMention(place, sized[0], tuple(sized[1:]), Odds.REMOTE)
+
+    def _is_in_a_code(self, span: Span) -> bool:
+        text, (start, end) = self._text, span
+        letter = text[start - 1 : start]
+        if letter.isascii() and (letter.isalpha() or letter == "_"):
+            is_a_count = _TIMES.search(text, max(start - 2, 0), start)
+            if not is_a_count and currency_before(text, start) is None:
+                return True
+        return bool(_CODE_GOES_ON.match(text, end))
+
+
+def _parts(text: str, span: Span, separator: str) -> Iterator[Span]:
+    start = span.start
+    for part in text[slice(*span)].split(separator):
+        yield Span(start, start + len(part))
+        start += len(part) + 1
+
+
+def _scaled(value: Decimal, power: int) -> Decimal:
+    """Without an exponent, so that 1.2 million is shown as 1200000."""
+    return Decimal(format(value.scaleb(power), "f")) if power else value
+
+
+def numbers_in(text: str) -> Iterator[tuple[Decimal, Span]]:
+    """Only for forms/mentions.py, and deleted with it."""
+    for mention in find_numbers(text):
+        yield from ((value, mention.span) for value in (mention.value, *mention.others))

@@ -2,7 +2,6 @@
 
 import bisect
 import functools
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
@@ -10,20 +9,19 @@ from typing import TypeVar
 
 from pagelm._core.spans import Span
 
-from .dates import (
-    Date,
-    Time,
-    dates_in,
-    dates_with_a_short_year_first,
-    months_in,
-    times_in,
-    with_shared_years,
-)
+from .date_spellings import Reading, date_readings, months_in
+from .dates import TextDates
+from .digits import digit_readings
 from .folding import FoldedText, ascii_forms, digit_only, without_case, without_punctuation
-from .numbers import numbers_in, rarer_numbers_in, readings
+from .mentions import UNKNOWN, Odds
+from .numbers import find_numbers
+from .times import find_times
 from .words import is_loose_quotation, stands_alone
 
 Key = TypeVar("Key")
+# The year is None where the text leaves it open.
+Date = tuple[int | None, int, int]
+Time = tuple[int, int, int]
 
 _CLOCK = r"(\d\d):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?:[Zz]|[+-]\d\d:?\d\d)?"
 _MOMENT = re.compile(rf"(?:(\d{{4}})-(\d\d)-(\d\d)[Tt ])?{_CLOCK}")
@@ -78,14 +76,17 @@ class TextIndex:
         whole = Span(0, len(value))
         if named := re.fullmatch(r"(\d{4})-(\d\d)", value):
             return self._months.get((int(named[1]), int(named[2])), [])
-        if dates := [date for date, span in dates_in(value) if span == whole]:
+        readings = [each for each in date_readings(value) if each.span == whole]
+        if dates := [date for each in readings for date in _in_each_century(each)]:
             return sorted({span for date in dates for span in self._days(date)})
-        if times := [time for time, span in times_in(value) if span == whole]:
-            return self._times.get(times[0], [])
+        if times := [time for span, time in find_times(value) if span == whole]:
+            return self._times.get((times[0].hour, times[0].minute, times[0].second), [])
         if amount := _AMOUNT.fullmatch(value):
             # As JSON reads it if it can: "1.250" is not also 1250.
             plain = re.fullmatch(r"\d+\.\d+", amount[2])
-            numbers = [Decimal(amount[2])] if plain else sorted(readings(amount[2]))[-1:]
+            numbers = (
+                [Decimal(amount[2])] if plain else sorted(digit_readings(amount[2]).values())[-1:]
+            )
             if numbers and (spans := self._numbers.get(-numbers[0] if amount[1] else numbers[0])):
                 return spans
             if plain:
@@ -149,31 +150,40 @@ class TextIndex:
 
     @functools.cached_property
     def _numbers(self) -> dict[Decimal, list[Span]]:
-        # The 3 of 2024-03-05 or 3:15 would vouch for any invented quantity.
-        mentions = itertools.chain(*self._dates.values(), *self._times.values())
-        numeric = (
-            span
-            for span in mentions
-            if re.match(r"\d+[-/.:]\d", self._ascii[span.start : span.end])
+        return _grouped(
+            (value, each.span)
+            for each in find_numbers(self.text, down_to=Odds.REMOTE)
+            for value in (each.value, *each.others)
         )
-        taken = {position for span in numeric for position in range(*span)}
-        numbers = itertools.chain(numbers_in(self.text), rarer_numbers_in(self.text))
-        found = [(n, span) for n, span in numbers if span.start not in taken]
-        years = (match for match in re.finditer(r"\d{4}", self.text) if match.start() in taken)
-        return _grouped([*found, *((Decimal(year[0]), Span(*year.span())) for year in years)])
 
     @functools.cached_property
     def _dates(self) -> dict[Date, list[Span]]:
-        dates = with_shared_years(self.text, list(dates_in(self.text)))
-        return _grouped([*dates, *dates_with_a_short_year_first(self.text)])
+        dates = TextDates(self.text, UNKNOWN)
+        found: list[tuple[Date, Span]] = []
+        for reading in dates.readings:
+            span, year, month, day = reading[:4]
+            dated = dates.years.dated(span, month, day) if year is None else None
+            if dated:
+                found += (((each.year, month, day), span) for each in (dated.date, *dated.others))
+            if not dated or dated.others or not dates.years.has_dates:
+                found += ((date, span) for date in _in_each_century(reading))
+        return _grouped(found)
 
     @functools.cached_property
     def _months(self) -> dict[tuple[int, int], list[Span]]:
-        return _grouped(months_in(self.text))
+        return _grouped(months_in(self._ascii))
 
     @functools.cached_property
     def _times(self) -> dict[Time, list[Span]]:
-        return _grouped(times_in(self.text))
+        times = find_times(self.text)
+        return _grouped(((time.hour, time.minute, time.second), span) for span, time in times)
+
+
+def _in_each_century(reading: Reading) -> list[Date]:
+    """Whoever gave the value may know more than the text says, as that it is a date of birth."""
+    year = reading.year
+    years = [year] if year is None or year >= 100 else [1900 + year, 2000 + year]
+    return [(each, reading.month, reading.day) for each in years]
 
 
 def _apart(spans: Iterable[Span]) -> list[Span]:

@@ -12,7 +12,7 @@ import jiter
 from pagelm import Schema
 from pagelm._app.batch.row_result import Correction, FieldName, corrected, field_pointer
 from pagelm._app.batch.tables import cell_text
-from pagelm.ui._base.spellings import dates_meant, leftovers, numbers_meant
+from pagelm._values import Typed, typed_date, typed_number
 
 
 class NotCorrectedError(Exception):
@@ -64,7 +64,8 @@ class FieldEditor:
                 return fitting[0]
             raise NotCorrectedError("This field needs a value.")
         literal = list(map(self._giving, self._literal(text, selected)))
-        meant = [each for each in map(self._giving, self._meant(text)) if each not in literal]
+        typed = self._typed(text)
+        meant = [each for each in map(self._giving, typed.values) if each not in literal]
         valid = [each for each in literal if not self.problems(each, output)][:1]
         # What is typed as the box would show it is meant so. A text's "1.234" may be 1234.
         is_literal = bool(valid)
@@ -74,7 +75,7 @@ class FieldEditor:
             raise NotCorrectedError("Which do you mean?", [each["value"] for each in valid])
         if not valid:
             raise NotCorrectedError(self._refusal([*meant, *literal][0], output))
-        if not is_literal and self._needs_asking(text, selected):
+        if not is_literal and self._needs_asking(typed, selected):
             raise NotCorrectedError("Do you mean this?", [valid[0]["value"]])
         return valid[0]
 
@@ -103,19 +104,18 @@ class FieldEditor:
                 values.insert("string" in self._types, value)
         return values
 
-    def _meant(self, text: str) -> list[Any]:
+    def _typed(self, text: str) -> Typed:
         if self._is_date:
-            return [*dates_meant(text)]
-        return [*numbers_meant(text)] if self._is_number else []
+            return typed_date(text)
+        return typed_number(text) if self._is_number else Typed([])
 
-    def _needs_asking(self, text: str, selected: bool) -> bool:
+    def _needs_asking(self, typed: Typed, selected: bool) -> bool:
         """Whether taking the one valid reading would drop a sign, or pass over a slip like 12O."""
-        if self._is_number and len({value < 0 for value in numbers_meant(text)}) > 1:
+        if self._is_number and len({value < 0 for value in typed.values}) > 1:
             return True
-        before, after = leftovers(text, is_date=self._is_date)
         if selected:  # It may well take in the words around the value.
-            return bool(re.search("[A-Za-z0-9]", before[-1:] + after[:1]))
-        return bool(before.strip() or after.strip())
+            return bool(re.search("[A-Za-z0-9]", typed.before[-1:] + typed.after[:1]))
+        return bool(typed.before.strip() or typed.after.strip())
 
     def _refusal(self, closest: Correction, output: Any) -> str:
         if self._is_date:
