@@ -38,6 +38,7 @@ class Capabilities:
         cause: The first half of `reason`, which says what is wrong.
         advice: The second half of `reason`, which says what to do.
         sampling_mode: Whether it heeds a mode that is given as `sampling`.
+        address: The server that texts are sent to, or None if the model runs in the browser.
 
     Example:
         >>> found = await model.probe(trial=False)
@@ -59,6 +60,7 @@ class Capabilities:
     cause: str | None = field(default=None, compare=False, repr=False)
     advice: str = field(default="", compare=False, repr=False)
     sampling_mode: bool | None = None
+    address: str | None = None
 
 
 @dataclass(frozen=True)
