@@ -1,0 +1,1 @@
+"""From pieces of text at their places on pages, typed or recognised, to a `Document`."""

@@ -1,0 +1,185 @@
+"""Which pieces of text make a line, a cell and a word.
+
+Only their places count, since a PDF may draw its text in any order. Distances are in ems.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from .right_to_left import RIGHT_TO_LEFT
+
+# What came before a piece: nothing, a gap that the engine took for a space, or a space.
+NO_SPACE, GUESSED_SPACE, SPACE = range(3)
+
+_WORD_GAP = 0.18
+_CELL_GAP = 0.75
+# Justified lines stretch their spaces, so a space must be wider to part two cells.
+_STRETCHED_SPACE = 1.0
+_WIDEST_LETTER_SPACING = 0.55
+_OVERLAP = 0.3
+_UNIT_OR_SYMBOL = re.compile(r"(?<![^\W\d])[^\W\d]{1,2}$")
+
+
+@dataclass(slots=True)
+class Piece:
+    """A word or a part of one. It starts at `left` and `baseline`, and y grows downwards.
+
+    `angle` is in degrees, clockwise. `drop` is how far it really stands below its line's baseline.
+    """
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    angle: float = 0
+    before: int = SPACE
+    is_bold: bool = False
+    # It is a whole word as it is typed, and not glyphs in the order in which they are seen.
+    is_spelled: bool = False
+    confidence: float = 1.0
+    drop: float = 0
+
+
+Cell = list[Piece]
+
+
+@dataclass(slots=True)
+class Line:
+    """Its cells and their words, from left to right."""
+
+    cells: list[Cell]
+    baseline: float
+    size: float
+
+
+def lines_of(pieces: Iterable[Piece]) -> list[Line]:
+    """The lines from the top down. The pieces must run from left to right."""
+    rows: list[list[Cell]] = []
+    baseline = size = 0.0
+    for phrase in sorted(_phrases(pieces), key=lambda phrase: phrase[0].baseline):
+        first = phrase[0]
+        below, reach = first.baseline - baseline, min(size, first.size) / 2
+        # Large and small type on one line share their baseline or their middle.
+        if rows and (below < reach or abs(below - (first.size - size) * 0.35) < reach):
+            rows[-1].append(phrase)
+            if first.size <= size or size < 0.6 * first.size:
+                continue
+        else:
+            rows.append([phrase])
+        baseline, size = first.baseline, first.size
+    return [_line(row) for row in rows]
+
+
+def _phrases(pieces: Iterable[Piece]) -> list[Cell]:
+    """What was drawn in one go stays together, even where other text is drawn over it."""
+    phrases: list[Cell] = []
+    last = None
+    for piece in pieces:
+        if (
+            last
+            and abs(piece.baseline - last.baseline) < 0.2 * last.size
+            and piece.left * 2 > last.left + last.right
+            and -_OVERLAP
+            < (piece.left - last.right) / last.size
+            < (_STRETCHED_SPACE if piece.before == SPACE else _WORD_GAP)
+        ):
+            phrases[-1].append(piece)
+        else:
+            phrases.append([piece])
+        last = piece
+    return phrases
+
+
+def _line(phrases: list[Cell]) -> Line:
+    main = max(phrases, key=len)[0]
+    pieces = _drawn_once(sorted(phrases, key=lambda phrase: phrase[0].left))
+    if sum(len(piece.text) == 1 for piece in pieces) > 2:
+        pieces = list(_without_letter_spacing(pieces))
+    word, baseline, size = pieces[0], pieces[0].baseline, pieces[0].size
+    cells = [[word]]
+    for piece in pieces[1:]:
+        gap = (piece.left - word.right) / max(size, piece.size)
+        if gap > (_STRETCHED_SPACE if piece.before == SPACE else _CELL_GAP):
+            cells.append([word := piece])
+        elif gap > _WORD_GAP or _is_apart(word, piece, gap, baseline, size):
+            cells[-1].append(word := piece)
+        else:
+            word.text += piece.text
+            word.right = max(word.right, piece.right)
+        baseline, size = piece.baseline, piece.size
+    return Line(cells, main.baseline, main.size)
+
+
+def _is_apart(word: Piece, piece: Piece, gap: float, baseline: float, size: float) -> bool:
+    """Whether a piece that touches a word is a word of its own. The word ends in `size`."""
+    end, start = word.text[-1], piece.text[0]
+    # The engine reorders such text, so what it says came before a piece may stand after it.
+    is_in_order = piece.is_spelled or not RIGHT_TO_LEFT.search(end + start)
+    if is_in_order and (piece.before == SPACE or (piece.before and gap > 0.05)):
+        return True
+    if gap < -_OVERLAP:  # Unless it is an accent, one text is drawn over another.
+        return min(len(word.text), len(piece.text)) > 1 or start.isdigit()
+    is_shifted = abs(piece.baseline - baseline) > 0.15 * max(size, piece.size)
+    if not start.isdigit() or not (is_shifted or not 0.75 < piece.size / size < 1.33):
+        return False
+    # A footnote's mark is no part of a number or a name. That of m2 or CO2 is part of it.
+    return end.isdigit() or (is_shifted and piece.size <= size and _takes_no_index(word.text))
+
+
+def _takes_no_index(text: str) -> bool:
+    return not _UNIT_OR_SYMBOL.search(text)
+
+
+def _drawn_once(phrases: list[Cell]) -> Cell:
+    """Some programs make type bold, or give it a shadow, by drawing it again a little aside."""
+    pieces: Cell = []
+    reach = float("-inf")
+    for phrase in phrases:
+        if phrase[0].left < reach:
+            under = pieces[-200:]
+            pieces += [each for each in phrase if not any(_repeats(each, one) for one in under)]
+        else:
+            pieces += phrase
+        reach = max(reach, phrase[-1].right)
+    return pieces
+
+
+def _repeats(piece: Piece, other: Piece) -> bool:
+    slack = min(0.2 * piece.size, (piece.right - piece.left) / 2)
+    return (
+        other.left - slack <= piece.left
+        and piece.right <= other.right + slack
+        and piece.text in other.text
+        and abs(piece.baseline - other.baseline) < 0.2 * piece.size
+    )
+
+
+def _without_letter_spacing(pieces: Cell) -> Iterator[Piece]:
+    """Make a word of letters that stand evenly and slightly apart, as in a title."""
+    for is_single, group in groupby(pieces, key=lambda piece: len(piece.text) == 1):
+        run = list(group)
+        gaps = [(after.left - one.right) / one.size for one, after in pairwise(run)]
+        inner = [gap for gap, after in zip(gaps, run[1:], strict=True) if after.before != SPACE]
+        if not is_single or len(inner) < 2 or RIGHT_TO_LEFT.search(run[0].text):
+            yield from run
+            continue
+        spacing = sorted(inner)[len(inner) // 4]
+        has_letters = any(piece.text.isalpha() for piece in run)
+        word = run[0]
+        for gap, piece in zip(gaps, run[1:], strict=True):
+            if (
+                _WORD_GAP / 2 < spacing < _WIDEST_LETTER_SPACING
+                and abs(gap - spacing) < 0.12
+                and (piece.baseline, piece.size) == (word.baseline, word.size)
+                # Digits that are placed one by one are as likely to be a number each.
+                and piece.before <= (GUESSED_SPACE if has_letters else NO_SPACE)
+            ):
+                word.text += piece.text
+                word.right = piece.right
+            else:
+                yield word
+                word = piece
+        yield word

@@ -1,0 +1,52 @@
+"""Arabic and Hebrew, from the order in which they are seen to that in which they are read.
+
+This undoes Unicode's bidirectional algorithm, which libraries offer only the other way round.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Without the Arabic digits and their separators, which run from left to right.
+_LETTERS = "\u0590-\u05ff\u0620-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
+_LEFT_TO_RIGHT = re.compile(rf"[^\W\d_{_LETTERS}]")
+_FORWARDS = re.compile(rf"[^\W{_LETTERS}]+(?:[-+.,:/@\u066b\u066c][^\W{_LETTERS}]+)*")
+_MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
+
+
+def runs_from_the_right(text: str) -> bool:
+    letters = len(RIGHT_TO_LEFT.findall(text))
+    return letters > 0 and letters >= len(_LEFT_TO_RIGHT.findall(text))
+
+
+def spelled(word: str) -> str:
+    """A word as it is typed, from its characters as they stand from left to right."""
+    if not RIGHT_TO_LEFT.search(word):
+        return word
+    return _FORWARDS.sub(lambda found: found[0][::-1], word[::-1])
+
+
+def with_brackets_paired(words: Sequence[str]) -> list[str]:
+    """Some files name a bracket by its shape and others by its meaning. It must open first."""
+    first = next((each for word in words for each in word if each in "()[]{}"), "(")
+    return [word.translate(_MIRRORED) if first in ")]}" else word for word in words]
+
+
+def in_reading_order(words: list[T], text_of: Callable[[T], str], from_the_right: bool) -> list[T]:
+    """The words of a cell, which are given from left to right."""
+    words = words[::-1] if from_the_right else words[:]
+    own, other = (RIGHT_TO_LEFT, _LEFT_TO_RIGHT)[:: 1 if from_the_right else -1]
+    start = 0
+    for stop in [*(at for at, word in enumerate(words) if own.search(text_of(word))), len(words)]:
+        quoted = [at for at in range(start, stop) if other.search(text_of(words[at]))]
+        if quoted:
+            first, last = quoted[0], quoted[-1] + 1
+            # A number goes with the words that are read before it.
+            while first > start and text_of(words[first - 1])[0].isdigit():
+                first -= 1
+            words[first:last] = words[first:last][::-1]
+        start = stop + 1
+    return words

@@ -1,0 +1,150 @@
+"""Reads a PDF page by page, and has the pages recognised that are pictures of text."""
+
+import math
+from collections import defaultdict
+from contextlib import nullcontext
+from itertools import groupby
+
+from pagelm._core.errors import InputError
+from pagelm._core.history.messages import Image
+from pagelm._documents.document import Document
+from pagelm._documents.readers.limits import MAX_PAGES, too_large
+from pagelm._documents.readers.pages.lines import Piece
+from pagelm._documents.readers.pages.scans import (
+    NEEDS_A_RECOGNIZER,
+    Helpers,
+    recognized_pieces,
+    unless_typed,
+)
+from pagelm._documents.readers.pages.writer import PageWriter
+
+from .annotations import annotations_of, pieces_of
+from .content import Content, content_of
+from .engine import Pdfium
+from .file import Page, PdfFile, damaged, open_pdf
+
+# A scan is drawn at 300 dots an inch, if its page is of a usual size.
+_SCAN_SCALE = 300 / 72
+_FEWEST_SCAN_PIXELS, _MOST_SCAN_PIXELS = 2_000_000, 9_000_000
+_MOST_PIXELS, _LONGEST_SIDE = 25_000_000, 16_000
+# A scan may have a stamp or a footer typed on it. With more than this, its text has been typed.
+_MOST_TYPED_ON_A_SCAN = 500
+# Shares of the page: pictures that may be a scan, and those that are more than a logo.
+_MOST_OF_IT, _MORE_THAN_A_LOGO = 0.5, 0.12
+_MOST_UNKNOWN = 0.08
+
+_DAMAGED = "These pages are damaged, and were not read"
+_NOT_RECOGNIZED = "These pages are scans, and no recognizer was given to read them"
+_NOTHING_RECOGNIZED = "No text was recognised in the pictures on these pages"
+_RECOGNIZED = "The text of these pages was recognised from a picture, and may have mistakes"
+_PICTURES = "These pages have large pictures, in which no text was looked for"
+_UNKNOWN = "These pages have characters that the file does not name, which are shown as \ufffd"
+_COMMENTS = "The comments on these pages are left out"
+
+
+async def read_pdf(
+    engine: Pdfium, name: str, content: bytes, password: str | None, helpers: Helpers
+) -> Document:
+    writer = PageWriter(name)
+    notes: dict[str, list[int]] = defaultdict(list)
+    with open_pdf(engine, name, content, password) as file:
+        if (count := file.page_count) > MAX_PAGES:
+            raise too_large(name, f"it has {count:,} pages, and the limit is {MAX_PAGES:,}")
+        for number in range(1, count + 1):
+            for note in await _read_page(file, number, writer, helpers):
+                notes[note].append(number)
+            await helpers.advance(number / count)
+    if not writer.is_empty:
+        return writer.document(f"{note}: {_listed(pages)}." for note, pages in notes.items())
+    if _DAMAGED in notes or not count:
+        raise damaged(name)
+    if _NOT_RECOGNIZED in notes:
+        raise InputError(f"{name} has no text. It is a scan.", advice=NEEDS_A_RECOGNIZER)
+    raise InputError(f"{name} has no text{' that could be recognised' if notes else ''}.")
+
+
+def render_pdf(
+    engine: Pdfium, name: str, content: bytes, password: str | None, number: int, width: int
+) -> Image:
+    with open_pdf(engine, name, content, password) as file, file.page(number) as page:
+        if not page:
+            raise InputError(f"Page {number} of {name} is damaged.")
+        return page.render(*_size(page, width / page.width, _MOST_PIXELS))
+
+
+async def _read_page(file: PdfFile, number: int, writer: PageWriter, helpers: Helpers) -> list[str]:
+    """Adds it to `writer`, and gives the notes that hold for it."""
+    with file.page(number) as page:
+        if not page:
+            writer.add_page([], 1, 1)
+            return [_DAMAGED]
+        annotations = annotations_of(page)
+        notes = [_COMMENTS] if annotations.has_comments else []
+        with file.page(number) if annotations.changed_the_page else nullcontext(page) as drawn:
+            content = content_of(drawn or page)
+        pieces = content.pieces
+        text = "".join([piece.text for piece in pieces])
+        is_garbled = text.count("\ufffd") > _MOST_UNKNOWN * len(text) and len(text) > 20
+        covered = _covered(page, content)
+        is_scan = is_garbled or _is_scan(content, len(text), covered)
+        typed = [piece for each in annotations.typed for piece in pieces_of(each, pieces)]
+        if is_scan and helpers.recognize:
+            size = _size(page, _scan_scale(page), _MOST_SCAN_PIXELS)
+            shares = ((number - 1) / file.page_count, number / file.page_count)
+            words = await helpers.recognize(page.render(*size), shares)
+            pieces = [] if is_garbled and words else pieces
+            found = unless_typed(recognized_pieces(words, page.width / size[0]), pieces + typed)
+            notes.append(_RECOGNIZED if found else _NOTHING_RECOGNIZED)
+            pieces = found + pieces
+        elif is_scan and not is_garbled:
+            notes.append(_NOT_RECOGNIZED)
+        elif _MORE_THAN_A_LOGO < covered < 0.9:  # One that fills the page is its background.
+            notes.append(_PICTURES)
+        if "\ufffd" in text and any("\ufffd" in piece.text for piece in pieces):
+            notes.append(_UNKNOWN)
+        writer.add_page(pieces + typed, page.width, page.height)
+    return notes
+
+
+def _is_scan(content: Content, characters: int, covered: float) -> bool:
+    if not characters:  # Its letters may be drawn as shapes, too.
+        return not content.is_blank
+    if covered > _MOST_OF_IT:
+        characters = sum(len(each.text) for each in content.pieces if _is_on(each, content))
+    return covered > _MORE_THAN_A_LOGO and characters <= _MOST_TYPED_ON_A_SCAN
+
+
+def _is_on(piece: Piece, content: Content) -> bool:
+    return any(
+        left <= piece.left <= right and top <= piece.baseline <= bottom
+        for left, top, right, bottom in content.pictures[:100]
+    )
+
+
+def _covered(page: Page, content: Content) -> float:
+    """The share of the page that its pictures take. A scan may be stored in strips."""
+    area = sum(
+        max(min(right, page.width) - max(left, 0), 0) * max(min(end, page.height) - max(top, 0), 0)
+        for left, top, right, end in content.pictures
+    )
+    return area / (page.width * page.height)
+
+
+def _scan_scale(page: Page) -> float:
+    return max(_SCAN_SCALE, math.sqrt(_FEWEST_SCAN_PIXELS / (page.width * page.height)))
+
+
+def _size(page: Page, scale: float, most_pixels: int) -> tuple[int, int]:
+    width, height = page.width, page.height
+    scale = min(scale, math.sqrt(most_pixels / width / height), _LONGEST_SIDE / max(width, height))
+    return max(round(width * scale), 1), max(round(height * scale), 1)
+
+
+def _listed(pages: list[int]) -> str:
+    """Such as "1, 3 to 7"."""
+    stretches = groupby(enumerate(pages), lambda each: each[1] - each[0])
+    numbers = ([page for _, page in stretch] for _, stretch in stretches)
+    return ", ".join(
+        f"{each[0]} to {each[-1]}" if len(each) > 2 else ", ".join(map(str, each))
+        for each in numbers
+    )
