@@ -1,15 +1,11 @@
 """Finds the passages that a query is about: by their words, and by meaning where that is loaded."""
 
 import heapq
-import itertools
 import logging
 import math
-import operator
-import re
-import unicodedata
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pagelm._core.errors import BackendError
@@ -19,6 +15,7 @@ from pagelm._documents.document import Document
 from pagelm._documents.passages import PASSAGE_SIZE, passages
 from pagelm._runtime.embedder import EmbedderHandle
 from pagelm._runtime.waiting import Pacer
+from pagelm._values.terms import SHORTEST_STEM, are_forms_of_one, terms
 
 logger = logging.getLogger("pagelm")
 
@@ -26,12 +23,7 @@ _TEXTS_KEPT, _CHARACTERS_KEPT = 64, 4_000_000
 _MOST_EMBEDDED = 200
 _EMBEDDED_AT_ONCE = 16
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b
-# Words that differ only in a short ending count as forms of one, which needs no list of languages.
-_SHORTEST_STEM, _LONGEST_ENDING, _OTHER_FORM = 3, 3, 0.6
-
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0df3])+)")
-_ACCENTS = re.compile("[\xad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]")
+_OTHER_FORM = 0.6  # what another form of a word counts for
 
 _Place = tuple[int, int]  # a text's position, and the number of one of its passages
 
@@ -48,25 +40,6 @@ class Hit(NamedTuple):
     score: float
     shared: float
     likeness: float | None
-
-
-def terms(text: str) -> Iterator[str]:
-    """Words without case or accents. A script without spaces gives its characters and pairs."""
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    for unspaced, word in _RUN.findall(unicodedata.normalize("NFC", plain)):
-        if word:
-            yield word
-        else:
-            yield from unspaced
-            yield from (unspaced[at : at + 2] for at in range(len(unspaced) - 1))
-
-
-def are_forms_of_one(word: str, other: str) -> bool:
-    stem = sum(itertools.takewhile(bool, map(operator.eq, word, other)))
-    short, long = sorted((len(word) - stem, len(other) - stem))
-    if word[:1].isdigit() or stem < _SHORTEST_STEM:
-        return word == other
-    return long <= _LONGEST_ENDING and short <= stem - _SHORTEST_STEM
 
 
 class PassageIndex:
@@ -87,7 +60,7 @@ class PassageIndex:
             for term in found:
                 if term not in self._places:
                     self._places[term] = array("I")
-                    self._by_stem[term[:_SHORTEST_STEM]].append(term)
+                    self._by_stem[term[:SHORTEST_STEM]].append(term)
                 self._places[term].append(len(self.spans))
             self.spans.append(span)
             self.lengths.append(len(found))
@@ -96,7 +69,7 @@ class PassageIndex:
     async def counts(self, term: str, pause: Pacer) -> dict[int, float]:
         """How often each passage has `term`, in any of its forms."""
         counts: defaultdict[int, float] = defaultdict(float)
-        for form in self._by_stem.get(term[:_SHORTEST_STEM], ()):
+        for form in self._by_stem.get(term[:SHORTEST_STEM], ()):
             if are_forms_of_one(term, form):
                 for number, count in Counter(self._places[form]).items():
                     counts[number] += count if form == term else count * _OTHER_FORM

@@ -12,6 +12,7 @@ from .dates import find_dates
 from .locating import locate, quotable
 from .mentions import Conventions, DateMention, NumberMention, Odds, TimeMention
 from .numbers import find_numbers
+from .placing import place
 from .text_index import TextIndex
 from .times import find_times
 from .typed import Typed, typed_date, typed_number
@@ -32,6 +33,7 @@ __all__ = [
     "find_numbers",
     "find_times",
     "locate",
+    "place",
     "quotable",
     "read_date",
     "read_integer",

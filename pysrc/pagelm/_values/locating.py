@@ -16,13 +16,14 @@ from .placing import place
 def locate(output: Any, text: str, *, schema: Any = None) -> dict[str, Span | None]:
     """Find where a text says each value of an output. No model is used.
 
-    Booleans, nulls and enums are judgements, not quotations, and are left out.
+    Booleans, nulls and enums are judgements, not quotations, and are left out. Of
+    several occurrences, a value gets the one beside its field's name or its record's other values.
 
     Args:
         output: What `extract()` returned, or any other value that has a JSON form.
         text: The text that it was extracted from.
         schema: The output's schema. In plain JSON an enum looks like any other value, so pass
-            this to have those left out too.
+            this to have those left out too. Its titles and descriptions count as names.
 
     Returns:
         For each string and number, by JSON Pointer, its span in `text`, or None if it is not there.
@@ -41,9 +42,10 @@ def locate(output: Any, text: str, *, schema: Any = None) -> dict[str, Span | No
         plain = to_json(output)
     except ValueError as error:
         raise InputError(f"The output cannot be located: {error}.") from None
-    judgements = set(map(pointer, _judgements(output, None if schema is None else Schema(schema))))
+    described = _own_schema(output) if schema is None else Schema(schema)
+    judgements = set(map(pointer, _judgements(output, described)))
     values = {path: value for path, value in quotable(plain) if pointer(path) not in judgements}
-    found = place(values, text)
+    found = place(values, text, schema=described)
     return {pointer(path): found.get(path) for path in values}
 
 
@@ -67,6 +69,14 @@ def _judgements(output: Any, schema: Schema | None, path: Path = ()) -> Iterator
     elif isinstance(output, list | tuple) and not hasattr(output, "_fields"):
         for index, item in enumerate(output):
             yield from _judgements(item, None, (*path, index))
-    elif isinstance(to_json(output), dict | list):
-        with contextlib.suppress(SchemaError):  # a record class is its own schema, if it can be
-            yield from _judgements(output, Schema(type(output)), path)
+    elif own := _own_schema(output):
+        yield from _judgements(output, own, path)
+
+
+def _own_schema(output: Any) -> Schema | None:
+    """A record class is its own schema, if it can be."""
+    is_plain = isinstance(output, Mapping | list | tuple) and not hasattr(output, "_fields")
+    if not is_plain and isinstance(to_json(output), dict | list):
+        with contextlib.suppress(SchemaError):
+            return Schema(type(output))
+    return None

@@ -18,6 +18,7 @@ from .schema import (
     is_choice,
     list_schema,
     signature_schema,
+    stated_at,
     without_unsafe_keys,
 )
 from .unstated import NullMeansUnstated, NullOffered
@@ -37,6 +38,7 @@ __all__ = [
     "read_json",
     "read_partial",
     "signature_schema",
+    "stated_at",
     "to_json",
     "without_reasoning",
     "without_unsafe_keys",

@@ -250,8 +250,13 @@ def as_json(schema: Schema, value: Any) -> Any:
 
 
 def description_at(schema: Schema, path: Iterable[str | int]) -> str:
+    return " ".join(stated_at(schema, path, "description"))
+
+
+def stated_at(schema: Schema, path: Iterable[str | int], keyword: str) -> list[str]:
+    """Each title, or each description, that applies at `path`."""
     nodes = schema._compiled.document.nodes_at(path)
-    return " ".join(node.get("description", "") for node in nodes)
+    return [node[keyword] for node in nodes if isinstance(node.get(keyword), str)]
 
 
 def is_choice(schema: Schema, path: Iterable[str | int], value: Any) -> bool:
