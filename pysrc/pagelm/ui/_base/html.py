@@ -40,7 +40,10 @@ def tag(selector: str, /, *children: object, **attributes: object) -> Html:
 
 
 def button(label: str, action: str, style: str = "", key: object = None, **more: object) -> Html:
-    """A button that calls the view's `on_<action>`, which can read `key`."""
+    """A button that calls the view's `on_<action>`, which can read `key`.
+
+    A double click presses it once. With `data_repeats=True`, as for Next, every click counts.
+    """
     return tag(f"button.{style}", label, type="button", data_click=action, data_key=key, **more)
 
 

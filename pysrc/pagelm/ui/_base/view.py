@@ -1,12 +1,18 @@
-"""A part of the page, with the listeners and tasks that it owns."""
+"""A part of the page, with the listeners and tasks that it owns.
+
+An action lands on the state that the visitor saw. A handler runs within its event, an async one
+up to its first `await`, so it must read what it acts on before that. A double click or a held key
+counts once, since the rest of it would hit whatever the first has drawn.
+"""
 
 import asyncio
+import sys
 import time
 import traceback
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from pagelm import PagelmError
 from pagelm._browser.handlers import Handlers
@@ -14,6 +20,9 @@ from pagelm._browser.handlers import Handlers
 from .dom import fill, proxy, window
 from .explain import explain
 from .html import notice
+
+V = TypeVar("V", bound="View")
+_PRESSED_ONCE = "button:not([data-repeats])"
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,7 @@ class View:
         self._last_clicked = ("", "")
         self._shown: dict[str, str] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._nested: list[View] = []
         for kind in ("click", "input", "change", "keydown"):
             self.listen(root, kind, self._dispatch)
 
@@ -57,6 +67,23 @@ class View:
         """Call it after replacing markup that holds ids."""
         self._nodes.clear()
         self._shown.clear()
+
+    def nest(self, view: V) -> V:
+        """Make `view` a part of this one: it closes with it, and finishes its input with it."""
+        self._nested.append(view)
+        self.on_close.callback(view.close)
+        return view
+
+    async def finish_input(self) -> bool:
+        """Store what is being typed, before an action that would leave it behind.
+
+        False if some of it cannot be stored: its view then shows why, and the action must not
+        go on. A view that holds such input overrides this.
+        """
+        for view in self._nested:
+            if not await view.finish_input():
+                return False
+        return True
 
     def listen(self, target: Any, kind: str, listener: Callable[[Any], object]) -> None:
         self._handlers.add(target, kind, listener)
@@ -98,10 +125,14 @@ class View:
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         """Run `work` until it ends or the view closes. A failure is reported."""
-        task = asyncio.ensure_future(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-        return task
+        return self._keep_task(asyncio.ensure_future(work))
+
+    def act(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        """`spawn` for what the visitor asks: it begins at once, before any later event."""
+        if sys.version_info >= (3, 12):  # as in every page
+            task = asyncio.Task(work, loop=asyncio.get_event_loop(), eager_start=True)
+            return self._keep_task(task)
+        return self.spawn(work)
 
     def report(self, error: BaseException) -> None:
         self.show(self.notice_id, notice(explain(error), tone="error"))
@@ -112,12 +143,20 @@ class View:
             task.cancel()
         self.on_close.close()
 
+    def _keep_task(self, task: "asyncio.Task[None]") -> "asyncio.Task[None]":
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+        return task
+
     def _reap(self, task: "asyncio.Task[None]") -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             self._fail(error)
 
     def _dispatch(self, event: Any) -> None:
+        if event.type == "keydown" and _presses_again(event):
+            event.preventDefault()
+            return
         attribute = f"data-{event.type}"
         control = event.target.closest(f"[{attribute}]")
         # Views nest, and the innermost one that knows the action takes it.
@@ -127,9 +166,8 @@ class View:
         if handler := getattr(self, f"on_{name}", None):
             event._taken = True
             if event.type == "click":
-                # A double click must not press what took the button's place: Stop, or another
-                # call's Approve.
-                if event.detail > 1 and (name, key) != self._last_clicked:
+                repeats = control.hasAttribute("data-repeats") and (name, key) == self._last_clicked
+                if event.detail > 1 and not repeats:
                     return
                 self._last_clicked = (name, key)
             self._call(handler, Action(control, event, key))
@@ -137,7 +175,7 @@ class View:
     def _call(self, handler: Callable[[Any], object], argument: Any) -> None:
         try:
             if asyncio.iscoroutine(work := handler(argument)):
-                self.spawn(work)
+                self.act(work)
         except Exception as error:
             self._fail(error)
 
@@ -146,3 +184,10 @@ class View:
             traceback.print_exception(error)
         if not self.closed:
             self.report(error)
+
+
+def _presses_again(event: Any) -> bool:
+    """Whether Enter is being held on a button, or as a shortcut."""
+    if not getattr(event, "repeat", False) or event.key != "Enter":
+        return False
+    return bool(event.ctrlKey or event.metaKey or event.target.matches(_PRESSED_ONCE))

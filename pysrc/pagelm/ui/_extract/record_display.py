@@ -59,7 +59,8 @@ class RecordDisplay:
         ]
         more = len(value) - len(members)
         rest = tag("span.hint", f"{len(members):,} of {len(value):,} shown")
-        further = button(f"Show {min(more, ITEMS_AT_A_TIME):,} more", "more", "link")
+        label = f"Show {min(more, ITEMS_AT_A_TIME):,} more"
+        further = button(label, "more", "link", data_repeats=True)
         return join(tag("dl", rows), more > 0 and tag("p.field", rest, further))
 
     def _field(self, label: str, value: Any, path: str) -> Html:

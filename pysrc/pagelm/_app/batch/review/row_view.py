@@ -119,12 +119,12 @@ class RowView(View):
         if event.key == "Enter" and (event.ctrlKey or event.metaKey):
             event.preventDefault()
             self["review-confirm"].focus()  # leaving a box stores what was typed in it
-            self.spawn(self._confirm())
+            self.act(self._confirm())
         elif event.isComposing or event.shiftKey:
             return
         elif event.key == "Enter" and event.target == self["source"]:
             event.preventDefault()
-            self.spawn(self.on_use_selection())
+            self.act(self.on_use_selection())
         elif event.target in self._boxes and event.target.localName == "textarea":
             number = self._boxes.index(event.target)
             if event.key == "Escape":
@@ -177,7 +177,7 @@ class RowView(View):
                 if row is self._row and self._is_being_typed(number):
                     await self._correct(number, self._boxes[number].value)
 
-        self.spawn(save())
+        self.act(save())
 
     def _move_on(self, number: int) -> None:
         """To the next box, unless this one has a problem. At once, since more keys may follow."""
