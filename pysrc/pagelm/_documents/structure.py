@@ -1,5 +1,6 @@
 """What a reader knows of a text beyond its characters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pagelm._core.spans import Span
@@ -53,6 +54,8 @@ class Table:
         heading: The title that stands above it, if it has one.
         header: The name of each column. It is empty if the table has no header.
         rows: The other rows, all of one length. A merged cell's span is in each place it covers.
+        wraps: The other lines of each cell that wraps, if other cells stand between them in the
+            text. `parts_of()` puts them together.
 
     Example:
         >>> for table in document.tables:
@@ -62,6 +65,22 @@ class Table:
     heading: Span | None
     header: tuple[Span, ...]
     rows: tuple[tuple[Span, ...], ...] = field(repr=False)
+    wraps: Mapping[Span, tuple[Span, ...]] = field(default_factory=dict, repr=False, hash=False)
+
+    def parts_of(self, cell: Span) -> list[Span]:
+        """Find all of a cell, which may wrap over several lines.
+
+        Args:
+            cell: One of `header` or of `rows`.
+
+        Returns:
+            Its parts, in the order of the text.
+
+        Example:
+            >>> Table(None, (), ((Span(0, 3), Span(5, 6)),)).parts_of(Span(0, 3))
+            [Span(start=0, end=3)]
+        """
+        return sorted([cell, *self.wraps.get(cell, ())])
 
 
 def around(one: Box, other: Box) -> Box:

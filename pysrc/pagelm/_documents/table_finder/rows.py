@@ -1,0 +1,263 @@
+"""Joins a block's lines into rows: a cell may wrap, and a heading may stand between rows."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median_low
+
+from pagelm._core.spans import Span
+
+from ..structure import Table
+from .columns import Column, Grid, Placed
+from .lines import Chunk
+from .steps import Steps
+
+_NOTICEABLE = 0.15  # a difference between gaps, in lines
+_CLOSE = 0.5
+_MOST_HEADINGS = 2
+_LINES_LOOKED_AT = 200
+_NARROWEST_THAT_WRAPS = 12  # characters
+_FEWEST_ROWS_OF_WORDS = 3
+
+
+@dataclass
+class _Row:
+    lines: list[Placed]
+    is_heading: bool = False
+    kinds: set[str] = field(default_factory=set)
+
+    def chunks(self, column: int) -> list[Chunk]:
+        return [chunk for each in self.lines for chunk in each.cells.get(column, ())]
+
+
+def table_of(text: str, grid: Grid) -> Steps[Table | None]:
+    joining = _Joining(grid)
+    rows = yield from joining.rows()
+    has_header = any(column.names for column in grid.columns)
+    count = sum(not row.is_heading for row in rows)
+    if count < (1 if has_header else 2 if joining.has_values else _FEWEST_ROWS_OF_WORDS):
+        return None
+    if count == 1 and len(rows) > 1 and not rows[-1].chunks(0):
+        return None  # a page's foot, under lines of prose that have wide spaces
+    wraps: dict[Span, tuple[Span, ...]] = {}
+
+    def cell(chunks: list[Chunk], place: int) -> Span:
+        first, *others = _stretches(text, chunks) or [Span(place, place)]
+        if others:
+            wraps[first] = tuple(others)
+        return first
+
+    cells = []
+    for row in rows:
+        span = row.lines[0].line.span
+        if row.is_heading:
+            chunks = [chunk for each in row.lines[0].cells.values() for chunk in each]
+            cells.append(
+                (Span(min(c.start for c in chunks), max(c.end for c in chunks)),)
+                * len(grid.columns)
+            )
+        else:
+            cells.append(tuple(cell(row.chunks(at), span.start) for at in range(len(grid.columns))))
+        for each in row.lines:
+            each.line.is_taken = True
+        yield
+    header = []
+    for column in grid.columns if has_header else ():
+        # Several columns may begin with the same name, so a cell is known by its lowest line.
+        stretches = _stretches(text, column.names) or [Span(*[grid.block.header[0].start] * 2)]
+        own = [s for s in stretches if not _is_shared(s, column, grid.columns)] or stretches[-1:]
+        header.append(own[0])
+        if others := tuple(each for each in stretches if each != own[0]):
+            wraps[own[0]] = others
+    title = grid.block.title
+    for line in grid.block.header:
+        line.is_taken = True
+    heading = Span(title.chunks[0].start, title.chunks[-1].end) if title else None
+    return Table(heading, tuple(header), tuple(cells), wraps)
+
+
+def _is_shared(span: Span, column: Column, columns: list[Column]) -> bool:
+    return any(
+        name.start == span.start for each in columns if each is not column for name in each.names
+    )
+
+
+def _stretches(text: str, chunks: list[Chunk]) -> list[Span]:
+    """Chunks with only white space between them are one stretch of the text."""
+    found: list[Span] = []
+    for chunk in sorted(chunks, key=lambda each: each.start):
+        if found and not text[found[-1].end : chunk.start].strip():
+            found[-1] = Span(found[-1].start, chunk.end)
+        else:
+            found.append(Span(chunk.start, chunk.end))
+    return found
+
+
+class _Joining:
+    """Values do not wrap, so the lines that have them anchor the rows. The others are loose."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._columns = grid.columns
+        self.has_values = any(column.kind != "text" for column in grid.columns)
+        lines = [each for each in grid.body[1:_LINES_LOOKED_AT] if not each.line.opens_page]
+        gaps = sorted(each.line.gap for each in lines) or [0.0]
+        within = [each.line.gap for each in lines if 0 not in each.cells] or gaps[
+            : len(gaps) // 2 + 1
+        ]
+        # If rows are further apart than the lines of a cell, this tells one gap from the other.
+        apart = median_low(within) + _NOTICEABLE
+        full = [e.line for e in lines if len(e.cells) > 1 and 0 in e.cells]
+        opening = [line.gap for line in full if not any(c.text[0].islower() for c in line.chunks)]
+        self._apart = apart if sum(gap > apart for gap in opening) * 2 > len(opening) else None
+        kinds = [found for each in lines if (found := self._kinds(each))]
+        ends_in_numbers = sum(pair == ({"date"}, {"number"}) for pair in pairwise(kinds))
+        self._has_numbers_last = ends_in_numbers * 10 > len(kinds)
+        anchors = [each.line.gap for each in lines if len(each.cells) > 1]
+        self._usual_gap = median_low(anchors or [0.0])
+        self._furniture = {line.wording for line in grid.block.above[:-1]}
+
+    def rows(self) -> Steps[list[_Row]]:
+        rows: list[_Row] = []
+        loose: list[Placed] = []
+        last: _Row | None = None
+        for each in self._grid.body:
+            yield
+            kinds = self._kinds(each)
+            if not (kinds or self._opens_row_of_words(each, last)):
+                if last and not self.has_values and len(each.cells) > 1:
+                    last.lines += [*loose, each]
+                    loose = []
+                elif each.line.wording not in self._furniture:
+                    loose.append(each)
+            elif last and last.kinds == {"date"} and kinds == {"number"}:
+                last.lines += [*loose, each]
+                last.kinds, loose = last.kinds | kinds, []
+            else:
+                row = _Row([each], kinds=kinds)
+                rows += [*self._between(last, loose, row), row]
+                last, loose = row, []
+        self._between(last, loose + self._grid.below, None)
+        return _with_second_dates_joined(rows)
+
+    def _kinds(self, each: Placed) -> set[str]:
+        """The kinds of value that a line has in columns that are made for them."""
+        if len(each.line.chunks) == 1 and (each.spans or each.line.chunks[0].kind != "number"):
+            return set()
+        valued = (at for at, chunks in each.cells.items() if any(c.is_value for c in chunks))
+        found = {str(self._columns[at].kind) for at in valued} - {"text"}
+        # Words such as "none" or "free" may stand for values.
+        is_full = len(each.cells) == len(self._columns) and not each.spans
+        return found or ({"number"} if self.has_values and is_full else set())
+
+    def _opens_row_of_words(self, each: Placed, last: _Row | None) -> bool:
+        if self.has_values or len(each.cells) < 2 or (last and 0 not in each.cells):
+            return False
+        if last is None or not self._grid.is_aligned:
+            return True
+        wrapped = [
+            (own[0], chunks[0])
+            for at, chunks in each.cells.items()
+            if (own := last.chunks(at)) and self._wraps(own[-1], chunks[0], at)
+        ]
+        if any(one.text[0].isupper() and other.text[0].islower() for one, other in wrapped):
+            return False
+        return (
+            not wrapped
+            or self._apart is None
+            or self._gap(each) > self._apart
+            or each.line.opens_page
+        )
+
+    def _wraps(self, above: Chunk, chunk: Chunk, column: int) -> bool:
+        """Whether the first word of `chunk` would not have fitted on the line above."""
+        letter = (above.right - above.left) / len(above.text)
+        needed = letter * (len(above.text) + len(chunk.text.split()[0]) + 2)
+        room = self._columns[column].right - self._columns[column].left
+        return " " in above.text and needed > room > letter * _NARROWEST_THAT_WRAPS
+
+    def _between(self, above: _Row | None, loose: list[Placed], below: _Row | None) -> list[_Row]:
+        """Gives loose lines to the rows on either side. What is left of them are headings."""
+        rest: list[Placed] = []
+        is_open = True
+        for index, each in enumerate(loose):
+            # What stands at the foot of a page does not end a row that goes on overleaf.
+            is_open |= each.line.opens_page and not each.line.follows_header and below is not None
+            is_open = bool(above and is_open and self._goes_on(above, loose[index:], below))
+            (above.lines if above and is_open else rest).append(each)
+        while below and rest and self._leads(rest[-1], below):
+            below.lines.insert(0, rest.pop())
+        if rest and not above and (title := self._grid.block.title):
+            self._furniture.add(title.wording)  # The sections have headings of their own.
+        return [_Row([each], is_heading=True) for each in rest[-_MOST_HEADINGS:]]
+
+    def _gap(self, each: Placed) -> float:
+        return self._usual_gap if each.line.opens_page else each.line.gap
+
+    def _is_set_off(self, loose: list[Placed], below: _Row | None) -> bool:
+        """Whether the first of `loose` is further from the row above than from what follows."""
+        gap = self._gap(loose[0])
+        if below is None:
+            return loose[0].spans or gap > max(self._usual_gap, 0) + _NOTICEABLE
+        widest = max(map(self._gap, [*loose[1:], below.lines[0]]))
+        return gap > widest + _NOTICEABLE or (
+            gap >= max(widest, 1) and not loose[0].line.opens_page
+        )
+
+    def _goes_on(self, row: _Row, loose: list[Placed], below: _Row | None) -> bool:
+        each, line = loose[0], loose[0].line
+        at, (chunk, *_) = min(each.cells.items())
+        own, column = row.chunks(at), self._columns[at]
+        is_full = self._grid.is_aligned and any(self._wraps(last, chunk, at) for last in own[-1:])
+        if is_full and chunk.text[0].islower() and line.gap < _CLOSE and not each.spans:
+            return True
+        if line.is_taken or line.text.endswith(":") or self._is_set_off(loose, below):
+            return False
+        if not self._grid.is_aligned:
+            indent = line.indent - row.lines[0].line.indent
+            return not each.spans and (indent > 0 or chunk.text[0].islower())
+        if column.kind != "text":  # as a unit under its amount, or a year under its day
+            return bool(own) and not each.spans and (at > 0 or len(each.cells) > 1)
+        if below and (self._has_numbers_last or (len(loose) == 1 and self._needs(below, each))):
+            return False
+        if at > 0:
+            return chunk.left > column.left - 2 * line.em or not each.spans
+        indent = round((chunk.left - (own[0] if own else column).left) / line.em)
+        following = loose[1] if loose[1:] else below.lines[0] if below else None
+        if indent < 0 or (following and following.line.follows_header and not indent):
+            return False
+        is_close = line.gap < max(self._usual_gap, self._gap(following or each)) - _NOTICEABLE
+        return indent > 0 or is_close or is_full or not chunk.text[0].isupper()
+
+    def _needs(self, row: _Row, each: Placed) -> bool:
+        """Whether a row lacks its words, or their beginning, without the line above it."""
+        at, (chunk, *_) = min(each.cells.items())
+        if not (own := row.chunks(at)):
+            typed = (i for i, column in enumerate(self._columns) if column.kind != "text")
+            return all(chunk.is_value for index in typed for chunk in row.chunks(index))
+        is_cut = chunk.text[0].isupper() and own[0].text[0].islower()
+        return is_cut and self._wraps(chunk, own[0], at)
+
+    def _leads(self, each: Placed, row: _Row) -> bool:
+        at, (chunk, *_) = min(each.cells.items())
+        gap = self._gap(row.lines[0])
+        if self._columns[at].kind != "text" or each.spans or not self._grid.is_aligned:
+            return False
+        if each.line.text.endswith(":") or gap > max(self._usual_gap, 0) + _NOTICEABLE:
+            return False
+        if self._needs(row, each) or (self._has_numbers_last and "date" not in row.kinds):
+            return True
+        is_close = gap < self._gap(each) - _NOTICEABLE and bool(each.line.words)
+        return is_close and self._wraps(chunk, row.chunks(at)[0], at)
+
+
+def _with_second_dates_joined(rows: list[_Row]) -> list[_Row]:
+    """Where row after row has a date and no number, that date is on the second line of a record."""
+    if sum(row.kinds == {"date"} for row in rows) * 3 < len(rows):
+        return rows
+    joined = rows[:1]
+    for row in rows[1:]:
+        if row.kinds == {"date"} and "number" in joined[-1].kinds:
+            joined[-1].lines += row.lines
+        else:
+            joined.append(row)
+    return joined
