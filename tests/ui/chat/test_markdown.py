@@ -171,3 +171,21 @@ def test_a_link_opens_apart_and_a_table_needs_no_inline_style():
 def test_text_stays_text_in_content_and_attributes(text):
     markup = join(tag("p", text, [text], title=text))
     assert elements(markup) == [("p", {"title": text})]
+
+
+@pytest.mark.parametrize("unit", ["[", "![", "[a ", "[[a]"])
+@pytest.mark.parametrize("end", ["", "]" * 500])
+def test_brackets_that_begin_no_link_cost_no_search_each(monkeypatch, unit, end):
+    looks, look = [], markdown._parser.inline.skipToken
+    monkeypatch.setattr(
+        markdown._parser.inline, "skipToken", lambda state: looks.append(look(state))
+    )
+    text = unit * 500 + end
+    assert render(text) == f"<p>{text.strip()}</p>\n"
+    assert len(looks) < 2 * len(text)
+
+
+def test_a_links_text_may_have_brackets():
+    markup = render("[[[see [1] `]`](https://example.org)")
+    assert markup.startswith('<p>[[<a href="https://example.org"')
+    assert "see [1] <code>]</code></a>" in markup

@@ -11,7 +11,7 @@ from pagelm._core.history.messages import ToolCall, separator
 from pagelm._core.schema import read_json
 from pagelm._core.schema.strict_json import strict_json
 
-from .draft import MAX_CALLS, TOO_MANY_CALLS, Chunk, Retraction
+from .draft import MAX_CALLS, TOO_MANY_CALLS, Chunk, Retraction, Verbatim
 from .reasoning_filter import ReasoningFilter
 
 # How the first answer of Chromium's placeholder begins.
@@ -96,6 +96,10 @@ class _ProtocolReader:
             self._start_over()
         if isinstance(chunk, ToolCall | Retraction):
             return [chunk]
+        if isinstance(chunk, Verbatim) and not self._part:
+            self._say(self._unread + chunk)
+            self._unread = ""
+            return self._flush()
         self._beginning += chunk[: len(ECHO_HEADER) - len(self._beginning)]
         if self._beginning == ECHO_HEADER:
             return [chunk]  # it repeats the instructions, whose examples are not calls

@@ -11,6 +11,10 @@ class Retraction(str):
     """An empty chunk which says that all before it was reasoning."""
 
 
+class Verbatim(str):
+    """Text in which no call is looked for, since it may be reasoning that was never closed."""
+
+
 MAX_CALLS = 64
 TOO_MANY_CALLS = f"it makes more than {MAX_CALLS} tool calls at once"
 # Longer than any indentation, and reached within seconds by a model that is looping.

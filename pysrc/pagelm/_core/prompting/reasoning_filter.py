@@ -5,7 +5,7 @@ import re
 from pagelm._core.history.messages import ToolCall
 from pagelm._core.schema import REASONING_MARKS
 
-from .draft import Chunk, Retraction
+from .draft import Chunk, Retraction, Verbatim
 
 # A tag such as <analysis> may well be part of what was asked for, so it counts only as the reply's
 # first word. These marks are used for nothing else, and count anywhere.
@@ -18,19 +18,22 @@ _ANY_CASE = re.IGNORECASE | re.ASCII
 _MARK = re.compile("|".join(map(re.escape, _MARKS)), _ANY_CASE)
 _BEGINNINGS = {mark[:length] for mark in _MARKS for length in range(1, len(mark) + 1)}
 _SENTENCE_END = re.compile(r"(?:[!?…。！？]|(?<!\.[a-z])(?<!\bvs)(?<!\bcf)\.)\Z")  # not "e.g."
+_AFTER_A_WORD = re.compile(r"[^\w\r\n{]|[^\x00-\x7f]|\Z")
 _TOKEN = re.compile(r'`+|\\["\\]?|[^`\\"\n<\[◁]+|.', re.DOTALL)
 
 
 class ReasoningFilter:
     """A mark stays in code, in a JSON string, and where it stands as a word inside a sentence.
 
-    Reasoning that is never closed runs to the end of the reply.
+    Reasoning that is never closed runs to the end of the reply, unless its mark may be a word.
     """
 
     def __init__(self) -> None:
         self._unread = ""
         self._blank_start: list[str] | None = []  # held back until the reply's first word
         self._closer: re.Pattern[str] | None = None  # set while inside reasoning
+        # What follows a mark that may be a word. Only a closing mark shows that it is reasoning.
+        self._doubtful: list[Chunk] | None = None
         self._reasoned = False
         self._quote = ""  # what will end the string or the code that the reader is in
         self._last_visible = "\n"
@@ -40,13 +43,20 @@ class ReasoningFilter:
     def feed(self, chunk: Chunk) -> list[Chunk]:
         if not isinstance(chunk, ToolCall | Retraction):
             return self._read(self._unread + chunk, more=True)
-        before = self.finish()
+        before = self._flush()
         if self._closer:
+            if self._doubtful is not None:
+                self._doubtful += [Verbatim(self._unread), chunk]
+                self._unread = ""
             return before
         self._blank_start, self._quote, self._last_visible = [], "", "\n"
         return [*before, chunk]
 
     def finish(self) -> list[Chunk]:
+        rest = self._flush()
+        return [*rest, *self._doubtful, Verbatim(self._unread)] if self._doubtful else rest
+
+    def _flush(self) -> list[Chunk]:
         rest = self._read(self._unread, more=False)
         blanks = "".join(self._blank_start or ())
         return [*rest, blanks] if blanks and not self._reasoned else rest
@@ -58,22 +68,27 @@ class ReasoningFilter:
         while position < len(text):
             if self._closer:
                 if not (end := self._closer.search(text, position)):
-                    position = max(position, len(text) - _LONGEST_MARK)
+                    passed = text[position:-_LONGEST_MARK]
+                    position += len(passed)
+                    if self._doubtful is not None:
+                        self._doubtful.append(Verbatim(passed))
                     break
-                position, self._closer = end.end(), None
+                position, self._closer, self._doubtful = end.end(), None, None
                 continue
             token = _TOKEN.match(text, position)
             assert token
             if more and self._may_grow(text, token):
                 break
             mark = None if self._quote else _MARK.match(text, position)
-            if not (mark and self._counts(mark[0].lower(), text[mark.end() : mark.end() + 1])):
+            if not (mark and self._counts(mark[0].lower(), text[mark.end() : mark.end() + 2])):
                 kept.append(self._pass(token[0]))
                 position = token.end()
                 continue
             position, self._reasoned = mark.end(), True
             if closer := REASONING_MARKS.get(mark[0].lower()):
                 self._closer = re.compile(re.escape(closer), _ANY_CASE)
+                if self._blank_start is None and _AFTER_A_WORD.match(text, position):
+                    self._doubtful = [Verbatim(mark[0])]
             else:
                 out, kept = [Retraction()], []
                 self._blank_start, self._last_visible = [], "\n"
@@ -84,16 +99,19 @@ class ReasoningFilter:
         """Whether what comes next could change how `token` is read."""
         if token[0] == "\\" or token[0][0] == "`":
             return token.end() == len(text) and len(token[0]) < _LONGEST_MARK
-        rest = text[token.start() : token.start() + _LONGEST_MARK + 1]
-        return not self._quote and rest.lower() in _BEGINNINGS
+        rest = text[token.start() : token.start() + _LONGEST_MARK + 2].lower()
+        return not self._quote and (rest in _BEGINNINGS or rest.removesuffix(" ") in _MARKS)
 
     def _counts(self, mark: str, following: str) -> bool:
         if mark in _LONE_CLOSERS and self._reasoned:
             return False
         if self._blank_start is not None:
             return True
-        stands_apart = self._after_space and self._last_visible != "\n" and following in " .,;:)?!"
-        between_sentences = following == " " and _SENTENCE_END.search(self._tail.rstrip())
+        after = following[:1]
+        stands_apart = self._after_space and self._last_visible != "\n" and after in " .,;:)?!"
+        between_sentences = after == " " and _SENTENCE_END.search(self._tail.rstrip())
+        if mark in _LONE_CLOSERS and after == " " and following.islower():
+            return False  # an answer does not begin in the middle of a sentence
         as_a_word = stands_apart and not between_sentences
         return not as_a_word and (mark in _UNMISTAKABLE or mark in _LONE_CLOSERS)
 

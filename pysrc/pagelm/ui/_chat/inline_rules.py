@@ -12,11 +12,16 @@ _TERM = r"\wα-ωΔ²³½√"
 _OPERATOR = re.compile(rf"[{_TERM})\]%](?:\*[{_TERM}(]|\*\*[\d(])|[\d)]\*\*\w", re.ASCII)
 _BETWEEN_NUMBERS = re.compile(r"[\d)]\*\*?\d|\d\*\(", re.ASCII)
 _PYTHON_NAME = re.compile(r"__[a-z]++__(?=\(|\.[a-z])")
+# Brackets two deep at most. The parser's own search is quadratic.
+_PLAIN = r"[^\[\]\\`]++|\\.|`[^`]{0,200}+`|`"
+_LABEL = re.compile(rf"!?\[(?:{_PLAIN}|\[(?:{_PLAIN})*+\])*+\]", re.DOTALL)
+_OPENERS = re.compile(r"!?\[(?:\[*(?=\[\[))?")
 
 
 def add_inline_rules(parser: MarkdownIt) -> None:
     parser.inline.ruler.before("strikethrough", "marks", _marks)
     parser.inline.ruler.before("emphasis", "python_name", _python_name)
+    parser.inline.ruler.before("link", "brackets", _brackets)
     parser.inline.ruler.before("autolink", "br", _line_break)
 
 
@@ -46,6 +51,16 @@ def _python_name(state: StateInline, silent: bool) -> bool:
         return False
     if not silent:
         state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
+def _brackets(state: StateInline, silent: bool) -> bool:
+    """Those that cannot begin a link are text."""
+    found = _OPENERS.match(state.src, state.pos, state.posMax)
+    if not found or silent or _LABEL.match(state.src, state.pos, state.posMax):
+        return False
+    state.pending += found[0]
     state.pos = found.end()
     return True
 
