@@ -6,9 +6,10 @@ from decimal import Decimal
 
 from pagelm._core.spans import Span
 
+from .cldr import cldr
 from .currencies import without_currency
 from .dates import TextDates, either, usual_order
-from .folding import ascii_forms
+from .folding import ascii_forms, name_key
 from .mentions import UNKNOWN, Conventions, DateMention, NumberMention, Odds, Order
 from .numbers import find_numbers
 from .times import find_times
@@ -18,7 +19,7 @@ LONGEST = 200
 # 12,- and 500/- are whole amounts.
 _AFTER_A_NUMBER = re.compile(r"\A(?:[.,/] ?[-–—]{1,2}|\.\Z| ?%)")
 _DAY_AND_MONTH = re.compile(r"\s*((\d\d?)[-/.](\d\d?)\.?)\s*")
-_WEEKDAY = re.compile(r"[^\W\d]{2,12}(?:-feira)?\.?,?(?: the| den| le)?")
+_AFTER_A_WEEKDAY = re.compile(r",?(?: the| de[nr])?\Z")
 _AFTER_A_DATE = re.compile(r"[.,]?\s*(?:г|р|r|d|года|року)?\.?")
 
 
@@ -63,7 +64,8 @@ def read_date(text: str, conventions: Conventions = UNKNOWN) -> DateMention | No
     start, end = mentions[0].span
     before, after = text[:start].strip(), text[end:]
     is_alone = _AFTER_A_DATE.fullmatch(after.rstrip()) or find_times(after)
-    return mentions[0] if is_alone and (not before or _WEEKDAY.fullmatch(before)) else None
+    weekday = name_key(_AFTER_A_WEEKDAY.sub("", before))
+    return mentions[0] if is_alone and (not weekday or weekday in cldr()["weekdays"]) else None
 
 
 def read_time(text: str) -> datetime.time | None:

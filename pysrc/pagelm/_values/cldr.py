@@ -1,4 +1,4 @@
-"""What Unicode's CLDR knows about how languages write months, hours and money.
+"""What Unicode's CLDR knows about how languages write months, days, hours and money.
 
 Babel holds the CLDR in 30 MB. The site's build puts the part that is needed in `cldr.json`, beside
 this file, and that is all that a page gets. Elsewhere it is read from Babel at its first use.
@@ -25,8 +25,7 @@ _MIDDLE_HOURS = {"am": 5.5, "pm": 17.5}
 class Extract(TypedDict):
     # Each name, with the month that it is in each language.
     months: dict[str, dict[str, int]]
-    # The names that some language writes in full. The others are abbreviations.
-    whole_months: list[str]
+    weekdays: list[str]
     # "pm", "abends" or "午後", with the hour in the middle of that part of the day.
     day_periods: dict[str, float]
     currencies: list[str]
@@ -51,13 +50,14 @@ def from_babel() -> Extract:
     }
     currencies = {code for codes in in_use.values() for code in codes}
     months: dict[str, dict[str, int]] = {}
-    whole_months, comma_languages = set(), set()
+    weekdays: set[str] = set()
+    comma_languages = set()
     day_periods: dict[str, float] = {}
     for locale in map(Locale.parse, _LOCALES.split()):
-        for name, month, is_whole in _months(locale):
+        for name, month in _months(locale):
             months.setdefault(name, {}).setdefault(locale.language, month)
-            if is_whole:
-                whole_months.add(name)
+        for width in ("wide", "abbreviated"):
+            weekdays.update(map(name_key, locale.days["format"][width].values()))
         day_periods = dict(_day_periods(locale)) | day_periods
         home = get_global("likely_subtags").get(locale.language, "").rpartition("_")[2]
         currencies.update(locale.currency_symbols.get(code, code) for code in in_use.get(home, ()))
@@ -65,21 +65,21 @@ def from_babel() -> Extract:
             comma_languages.add(locale.language)
     return {
         "months": months,
-        "whole_months": sorted(whole_months),
+        "weekdays": sorted(weekdays),
         "day_periods": day_periods,
         "currencies": sorted({each.strip(".\u200f") for each in currencies}),
         "decimal_comma_languages": sorted(comma_languages),
     }
 
 
-def _months(locale: Any) -> Iterator[tuple[str, int, bool]]:
+def _months(locale: Any) -> Iterator[tuple[str, int]]:
     """Many languages decline a month's name in a date, and Catalan puts "de" before it."""
     for context in ("format", "stand-alone"):
         for width in ("wide", "abbreviated"):
             for month, name in locale.months[context][width].items():
                 if not any(map(str.isdigit, name)):
                     bare = name.removeprefix("de ").removeprefix("d’")
-                    yield name_key(bare), month, width == "wide"
+                    yield name_key(bare), month
 
 
 def _day_periods(locale: Any) -> Iterator[tuple[str, float]]:

@@ -54,7 +54,7 @@ _DAY_IN_WORDS = rf"\b(?P<day>{'|'.join(_ORDINALS).replace('-', '[- ]')})"
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 _BUDDHIST_ERA = 543
 _NUMERIC = re.compile(
-    r"(?<!\d)(?<!\d[./])(?:(\d{4}|\d\d?)([-/]|\. ?| [-/] )(\d\d?)\2['’]?(\d{4}|\d\d?)"
+    r"(?<!\d)(?<!\d[./])(?:(\d{4}|\d\d?)([-/]|\. ?| [-/] |\u200f/)(\d\d?)\2['’]?(\d{4}|\d\d?)"
     r"|((?:19|20)\d\d)(\d\d)(\d\d))(?!\d|[./]\d)"
 )
 _CLOCK = re.compile(r"(?<![\d:.])(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d)?(?!\d|[.,]\d\d\b)")
@@ -144,8 +144,6 @@ def _spelled(text: str) -> _Readings:
             # What looked like the year after another word may be the day of a date.
             position = found.end() if name else found.end("name")
             yield from _named(found, name) if name else ()
-    if text.isascii():
-        return
     for match in (*_EAST_ASIAN.finditer(text), *_VIETNAMESE.finditer(text)):
         year = match["year"] and int(match["year"].replace("元", "1"))
         if year and (era := match.groupdict().get("era")):
@@ -203,7 +201,8 @@ def _other_ends(text: str, reading: Reading) -> _Readings:
     written = text[slice(*span)]
     if (leading := re.match(r"\d+", written)) and int(leading[0]) == day:
         first = _DAY_BEFORE.search(text, max(span.start - 36, 0), span.start)
-        if first:
+        # "Till 2 - 25/12/2016" is no range.
+        if first and (reading.name or first["month"] or " - " not in first[0]):
             month, its_day = int(first["month"] or reading.month), int(first["day"])
             if (month, its_day) < (reading.month, day):
                 start = reading._replace(span=Span(*first.span(1)), month=month, day=its_day)

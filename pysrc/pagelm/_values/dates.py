@@ -14,6 +14,7 @@ from .years import Years, bare_years, full_year
 _YEAR_FIRST_LANGUAGES = {"zh", "ja", "ko", "hu", "lt"}
 # A leap year, in which every day exists.
 _ANY_YEAR = 2000
+_YEARS_PLANNED = 10
 
 
 def find_dates(text: str, conventions: Conventions = UNKNOWN) -> list[DateMention]:
@@ -43,10 +44,13 @@ class TextDates:
     def _shown_order(self) -> Order | None:
         orders = collections.defaultdict(list)
         for reading in self.readings:
-            if reading.order in ("day first", "month first"):
+            # 11-23-42 is more likely an article's number.
+            is_ahead = full_year(reading.year or 0) > datetime.date.today().year + _YEARS_PLANNED
+            if reading.order in ("day first", "month first") and not is_ahead:
                 orders[reading.span].append(reading.order)
         # 25/03/14 is also how a year comes first.
-        if self._conventions.order == "year first" and all(
+        expected = self._conventions.order or usual_order(self._conventions, "")
+        if expected == "year first" and all(
             each.year is None or each.year < 100 for each in self.readings if each.order
         ):
             return None

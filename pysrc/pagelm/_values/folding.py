@@ -69,7 +69,7 @@ def without_accents(text: str) -> str:
 @functools.lru_cache(maxsize=16384)
 def name_key(name: str) -> str:
     """What "févr." and "FEVR" have in common, as do "p. m." and "PM"."""
-    return re.sub("[.׳']", "", without_accents(folded(name)))
+    return re.sub("[.׳॰']", "", without_accents(folded(name)))
 
 
 class FoldedText:

@@ -26,6 +26,7 @@ _NUMBER = re.compile(
     r"|(?:(?<![\w.,)])[.,](?=\d++(?![.,]\d)))?"
     rf"\d++(?:[.,'’]\d++|[{TIGHT_SPACES}]\d{{3}}(?!\d))*+(?:[eE][+-]?\d{{1,3}}\b)?"
 )
+_PLAIN = re.compile(r"[0-9]{1,30}(?:\.[0-9]{1,2})?")
 _CENTS = re.compile(r"[.,]\d\d\Z")
 _NOBODY_S_DECIMALS = re.compile(r"[1-9]\d{0,2},\d\d0")  # nobody writes twelve as 12,000
 _TIMES = re.compile(r"(?:\b|\d)[xX]\Z")
@@ -71,7 +72,8 @@ class _Reader:
             yield from self._in_context([value], span, odds)
             # 3万5000 says neither 3 nor 5000.
             has_parts = re.fullmatch(r"[\d.,]+\D+|.* .*", text[slice(*span)])
-            taken = dict.fromkeys(range(*span), Odds.REMOTE if has_parts else None) | taken
+            for position in range(*span):
+                taken.setdefault(position, Odds.REMOTE if has_parts else None)
         position = 0
         while match := _NUMBER.search(text, position):
             position = match.end()
@@ -146,6 +148,9 @@ class _Reader:
 
     def _digits(self, span: Span, odds: Odds) -> _Mentions:
         written = self._text[slice(*span)]
+        if _PLAIN.fullmatch(written):  # most are, and it is much quicker
+            yield from self._in_context([Decimal(written)], span, odds)
+            return
         readings = digit_readings(written)
         if len(set(readings.values())) < 2:
             yield from self._in_context([*readings.values()][:1], span, odds)

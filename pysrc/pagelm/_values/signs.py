@@ -12,7 +12,7 @@ _TRIANGLES = "▲△"  # Japanese ledgers write these for a minus
 _ANY_NEARBY = re.compile(f"[{_MINUS}{_TRIANGLES}()]|[CD][Rr]")
 _REACH = 10
 _ENDS_A_RANGE = re.compile(rf"(?:[A-Za-z\d_)%À-ӿ{_MINUS}]|\d ?[$€£¥])\Z")
-_TRAILING_MINUS = re.compile(rf"[{_MINUS}](?![^\s|;)€$£])")
+_TRAILING_MINUS = re.compile(rf"[{_MINUS}](?=[\s|;)]|\Z|[€$£](?! ?\d))")
 _SPACED_MINUS = re.compile(rf" [{_MINUS}][^\S\n]*(?:\n|\Z)")
 _CREDIT_OR_DEBIT = re.compile(r" ?[CD][Rr]\b")
 _PROSE_GOES_ON = re.compile(r"[.,;:]|[^\S\n]?[a-z]")
@@ -69,13 +69,14 @@ def _leading(text: str, span: Span, outer: Span, is_money: bool) -> Sign | None:
 
 
 def _bracketed(text: str, span: Span, outer: Span, is_money: bool) -> Sign | None:
-    """As accountants write it. Prose has "five dollars ($5)", and forms have "(555)"."""
+    """As accountants write it. Prose has "five dollars ($5)", and forms have "(555)" and "(6%)"."""
     padding = _is_among(text, outer.start - 1, " ") and text.startswith(" )", outer.end)
     opening, closing = outer.start - 1 - padding, outer.end + padding
     if not (_is_among(text, opening, "(") and text.startswith(")", closing)):
         return None
     is_money = is_money or currency_before(text, opening) is not None
-    is_amount = is_money or not text[slice(*span)].isdecimal()
+    written = text[slice(*span)]
+    is_amount = (is_money and written[-1] != "%") or bool(re.search(r"[., ]\d+\Z", written))
     is_prose = _PROSE_GOES_ON.match(text, closing + 1)
     return Sign(Span(opening, closing + 1), is_amount and not is_prose, False)
 
