@@ -28,6 +28,7 @@ from ._core.errors import (
     InputError,
     OutputError,
     PagelmError,
+    PasswordError,
     Problem,
     SchemaError,
     StorageError,
@@ -61,6 +62,7 @@ from ._core.schema import Schema
 from ._core.spans import Span
 from ._core.tools import Tool, tool
 from ._documents.document import Document, Sheet
+from ._documents.recognition import RecognizedWord
 from ._documents.structure import Box, Table, Word
 from ._extraction.labels import has_only_choices
 from ._get_model import get_model
@@ -95,7 +97,9 @@ __all__ = [
     "PagelmError",
     "Part",
     "PartialOutput",
+    "PasswordError",
     "Problem",
+    "RecognizedWord",
     "Reply",
     "Retrying",
     "Schema",

@@ -1,29 +1,41 @@
 """Joins the readers of files to the browser, which fetches their libraries and has the worker."""
 
-import asyncio
 import os
-import time
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ._browser.files import answer_page, has_worker, load_library, read_blob, read_in_worker
+from ._browser.files import Caller, load_library, off_the_page, read_blob
 from ._core.errors import InputError
 from ._documents.document import Document
 from ._documents.readers.formats import LIBRARIES, UnreadFile, format_of, read
 from ._documents.readers.limits import MAX_NESTING, check_length, check_size
+from ._documents.recognition import Recognizer
+from ._read_pages import read_pages, recognition, render_page
 from ._runtime.backend import OnProgress
 from ._runtime.engine import report_progress
+from ._runtime.waiting import Pacer
 
-_SECONDS_BETWEEN_PAUSES = 0.03
+# A document knows nothing of pages and workers, so it is told how it is drawn.
+Document._render_page = staticmethod(render_page)
+
+_PAGED = ("PDF", "picture")
 # Up to this size, what needs no library and no unpacking is read sooner than a worker starts.
 _QUICK_BYTES = 100_000
 
 
 async def read_document(
-    source: Any, *, name: str | None = None, on_progress: OnProgress | None = None
+    source: Any,
+    *,
+    name: str | None = None,
+    password: str | None = None,
+    languages: Sequence[str] | None = None,
+    recognizer: Recognizer | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Document:
-    """Read a PDF, a Word file, a workbook, an e-mail, a web page or plain text.
+    """Read a PDF, a picture, a Word file, a workbook, an e-mail, a web page or plain text.
 
     In a page, a worker does the long work. Cancel the task to stop it.
 
@@ -31,15 +43,22 @@ async def read_document(
         source: Bytes, a browser `File` or `Blob`, a path, or a file opened in binary mode.
         name: The file's name, if `source` has none. It goes into errors, and helps to tell the
             format.
+        password: That of an encrypted PDF.
+        languages: Those of a picture or a scan, as tags such as "de". In a page they are by default
+            all that the site has.
+        recognizer: What finds the words in pictures and scans. A page has its own, and CPython has
+            none. It is called with an `Image` and the languages, may be async, and gives a
+            `RecognizedWord` for each word.
         on_progress: Called with the share that has been read, from 0 to 1.
 
     Returns:
         The document, which every call that takes a text accepts.
 
     Raises:
+        PasswordError: The PDF needs a password, or another one.
         InputError: The file has no text, or is encrypted, damaged, too large or of another format.
-        UnavailableError: The library for its format could not be fetched.
-        TypeError: `source` is not a file.
+        UnavailableError: The library or engine for its format could not be fetched.
+        TypeError: `source` is not a file, or `languages` is not a list of tags.
 
     Example:
         >>> document = await pagelm.read_document(data, name="invoice.pdf")
@@ -52,45 +71,55 @@ async def read_document(
         if reported < fraction < 1:
             report_progress(on_progress, reported := fraction)
 
+    if isinstance(languages, str):
+        raise TypeError(f"languages must be a list, such as [{languages!r}].")
     file = await _opened(source, name)
     report_progress(on_progress, 0.0)
-    document = await _read(file, advance)
+    caller = Caller(advance, recognition(recognizer, languages, advance))
+    document = await _read(file, password, 0, caller)
     report_progress(on_progress, 1.0)
     return document
 
 
-async def read_for_page(job: Any, emit: OnProgress) -> Any:
-    """What web/file-reader-worker.js calls."""
-    return await answer_page(_read, job, emit)
-
-
-async def _read(file: UnreadFile, advance: OnProgress, depth: int = 0) -> Document:
+async def _read(file: UnreadFile, password: str | None, depth: int, caller: Caller) -> Document:
     format = format_of(file.name, file.content)
+    if format in _PAGED:
+        work = partial(read_pages, file, password)
+        document = await off_the_page("read", file.name, work, caller)
+        return replace(document, original=file.content, password=password)
+    work = partial(_read_here, file, password, depth)
     is_quick = format in ("text", "web page", "e-mail") and len(file.content) <= _QUICK_BYTES
-    if not is_quick and has_worker() and (done := await read_in_worker(file, advance, depth)):
-        return done
+    return await (work(caller) if is_quick else off_the_page("read", file.name, work, caller))
+
+
+async def _read_here(
+    file: UnreadFile, password: str | None, depth: int, caller: Caller
+) -> Document:
+    format = format_of(file.name, file.content)
     if format in LIBRARIES:
         await load_library(LIBRARIES[format])
     attached: list[UnreadFile] = []
-    steps, paused = read(file, format, attached), 0.0
+    steps, pause = read(file, format, attached), Pacer()
     while True:
         try:
-            advance(next(steps))
+            caller.advance(next(steps))
         except StopIteration as end:
-            return await _with_attachments(end.value, attached, depth)
-        if time.monotonic() - paused > _SECONDS_BETWEEN_PAUSES:
-            await asyncio.sleep(0)
-            paused = time.monotonic()
+            return await _with_attachments(end.value, attached, password, depth, caller)
+        await pause()
 
 
-async def _with_attachments(document: Document, files: list[UnreadFile], depth: int) -> Document:
+async def _with_attachments(
+    document: Document, files: list[UnreadFile], password: str | None, depth: int, caller: Caller
+) -> Document:
     """A logo or a scan that cannot be read is no reason to refuse the e-mail that it came in."""
     attachments, notes, length = [], list(document.notes), len(document)
     for file in files:
         try:
             if depth == MAX_NESTING:
                 raise InputError(f"{file.name} is inside more than {MAX_NESTING} e-mails.")
-            attachments.append(await _read(file, lambda _: None, depth + 1))
+            attachments.append(
+                await _read(file, password, depth + 1, Caller(recognize=caller.recognize))
+            )
         except InputError as error:
             notes.append(f"An attachment was not read: {error.cause}")
         else:

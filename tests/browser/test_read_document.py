@@ -46,20 +46,19 @@ def test_each_format_is_read_and_fetches_only_its_own_library(open_page):
 [invoice.name, invoice.page_of(pagelm.locate({"total": 12.5}, invoice)["/total"])]
 """
     assert tab.run(attached) == ["invoice.pdf", 2]
-    assert libraries() == ["pypdf"]
+    assert libraries() == []
     cells = "repr((await pagelm.read_document(file('book.xlsx'))).sheets[0].rows)"
     assert tab.run(cells) == "(('007', datetime.date(2026, 3, 1)),)"
-    assert libraries() == ["et_xmlfile", "openpyxl", "pypdf"]
+    assert libraries() == ["et_xmlfile", "openpyxl"]
     refused = """
 try:
     await pagelm.read_document(file("scan.pdf"))
 except pagelm.InputError as error:
-    said = [error.cause, "OCR" in error.advice]
+    said = error.cause
 said
 """
-    assert tab.run(refused) == ["scan.pdf has no text. It may be a scan.", True]
+    assert tab.run(refused) == "scan.pdf has no text."
     assert len(tab.page.workers) == 1
-    assert tab.run("import sys; 'pypdf' in sys.modules") is False
 
 
 @pytest.mark.slow

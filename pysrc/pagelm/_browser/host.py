@@ -2,10 +2,12 @@
 
 import sys
 from importlib import metadata, resources
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import quote, urljoin
 
 from pagelm._core.errors import ForVisitors, UnavailableError
+
+_NEED_A_SITE = ("embedding-model", "open-model", "readers/pdfium", "readers/tesseract")
 
 
 def _site() -> Any:
@@ -41,18 +43,14 @@ def read_web_file(name: str) -> str:
     return (resources.files("pagelm") / "_web" / name).read_text(encoding="utf-8")
 
 
-async def import_script(
-    name: Literal[
-        "bridge", "elements", "embedding-model", "file-reader", "open-model", "relay-client"
-    ],
-) -> Any:
+async def import_script(name: str) -> Any:
     """The ES module `web/<name>.js`."""
     from pyodide.code import run_js
     from pyodide.ffi import JsException
 
     site = _site()
     # The others import nothing, so they need no address.
-    if not site and name not in ("embedding-model", "open-model"):
+    if not site and name not in _NEED_A_SITE:
         url = f"data:text/javascript;charset=utf-8,{quote(read_web_file(f'{name}.js'))}"
     elif root := site_url():
         url = f"{root}{name}.js"

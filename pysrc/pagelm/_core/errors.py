@@ -222,3 +222,14 @@ class InputError(PagelmError, ValueError):
         ... except pagelm.InputError as error:
         ...     box.textContent = error.cause
     """
+
+
+class PasswordError(InputError):
+    """A PDF needs a password, and none or a wrong one was given.
+
+    Example:
+        >>> try:
+        ...     document = await pagelm.read_document(data, name="invoice.pdf")
+        ... except pagelm.PasswordError:
+        ...     document = await pagelm.read_document(data, name="invoice.pdf", password="1815")
+    """

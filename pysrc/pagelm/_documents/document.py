@@ -2,10 +2,13 @@
 
 import bisect
 import datetime
-from collections.abc import Sequence
+import json
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import ClassVar, Self
 
+from pagelm._core.errors import InputError
+from pagelm._core.history.messages import Image
 from pagelm._core.spans import Span
 
 from .structure import Box, Table, Word, around
@@ -45,6 +48,8 @@ class Document(str):
         headings: The headings, in the order of the text.
         tables: The tables that the reader knows, in the order of the text.
         margins: The lines that repeat at the top or the foot of the pages.
+        original: The bytes of a PDF or a picture, which `render()` draws.
+        password: The one that `original` was opened with.
 
     Example:
         >>> document = await pagelm.read_document("invoice.pdf")
@@ -59,8 +64,12 @@ class Document(str):
     page_starts: tuple[int, ...] = field(default=(), repr=False)
     words: Sequence[Word] = field(default=(), repr=False)
     headings: tuple[Span, ...] = field(default=(), repr=False)
-    tables: tuple[Table, ...] = field(default=(), repr=False)
+    tables: Sequence[Table] = field(default=(), repr=False)
     margins: tuple[Span, ...] = field(default=(), repr=False)
+    original: bytes | None = field(default=None, repr=False, kw_only=True)
+    password: str | None = field(default=None, repr=False, kw_only=True)
+
+    _render_page: ClassVar[Callable[[str, bytes, str | None, int, int], Awaitable[Image]]]
 
     def __new__(cls, text: str, *_others: object, **_named: object) -> Self:
         return super().__new__(cls, text)
@@ -130,6 +139,69 @@ class Document(str):
                 boxes.append(word.box)
             end = word.span.end
         return boxes
+
+    async def render(self, page: int, *, width: int = 1600) -> Image:
+        """Draw a page of a PDF or a picture as a viewer shows it, which is how its boxes lie.
+
+        Args:
+            page: The page, counted from 1.
+            width: In pixels. A picture is not enlarged, and nothing gets over 25 megapixels.
+
+        Returns:
+            A PNG, or a JPEG if the file is one.
+
+        Raises:
+            PasswordError: The PDF needs a password that this document does not have.
+            InputError: There is no such page, or no `original` to draw it from.
+            UnavailableError: The engine could not be fetched.
+
+        Example:
+            >>> image = await document.render(1)
+        """
+        name = self.name or "The document"
+        if self.original is None:
+            raise InputError(f"{name} has no pages to draw.", advice="Only PDFs and pictures have.")
+        if not 1 <= page <= len(self.page_starts):
+            raise InputError(f"{name} has no page {page}. Its last is {len(self.page_starts)}.")
+        if width < 1:
+            raise InputError(f"A page cannot be {width} pixels wide.")
+        return await Document._render_page(name, self.original, self.password, page, width)
+
+    def to_json(self) -> str:
+        """Write out the text and its structure, without any `original` or `password`.
+
+        Example:
+            >>> stored = document.to_json()
+        """
+        from .stored import stored_cell, stored_document
+
+        return json.dumps(stored_document(self), default=stored_cell, separators=(",", ":"))
+
+    @staticmethod
+    def from_json(
+        stored: str, *, original: bytes | None = None, password: str | None = None
+    ) -> "Document":
+        """Make a document again, without reading or recognising its file.
+
+        Args:
+            stored: What `to_json()` gave.
+            original: The document's `original`, if it is to be drawn.
+            password: What opens that.
+
+        Raises:
+            InputError: `stored` is damaged, or was written by a later pagelm.
+
+        Example:
+            >>> again = Document.from_json(document.to_json(), original=document.original)
+        """
+        from .stored import restored_document
+
+        try:
+            return restored_document(json.loads(stored), original, password)
+        except (ValueError, TypeError, KeyError) as error:
+            raise InputError(
+                f"This is not a stored document that can be opened: {error}."
+            ) from error
 
 
 def cell_text(cell: Cell) -> str:

@@ -1,9 +1,13 @@
 """The seam for text recognition."""
 
+import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from pagelm._core.history.messages import Image
+
+_HAS_WORD = re.compile(r"\w{3}|[\u2e80-\ud7a3]|\d[.,]\d")
+_FIGURE = re.compile(r"\d[.,:/-]?\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,3 +41,15 @@ class RecognizedWord:
 Recognizer = Callable[
     [Image, Sequence[str]], Iterable[RecognizedWord] | Awaitable[Iterable[RecognizedWord]]
 ]
+# As readers call it: with the shares of the whole reading at which the picture begins and ends.
+Recognize = Callable[[Image, tuple[float, float]], Awaitable[Sequence[RecognizedWord]]]
+
+
+def without_noise(words: Sequence[RecognizedWord]) -> list[RecognizedWord]:
+    """Tesseract reads letters into a bar code, a wooden table or a face, but is unsure of them."""
+    sure = [word for word in words if word.confidence > 0.75 and _HAS_WORD.search(word.text)]
+    if len(sure) < max(1, len(words) / 10):
+        return []
+    lines = {word.line for word in words if word.confidence > 0.3 and _HAS_WORD.search(word.text)}
+    lines |= {word.line for word in words if word.confidence > 0.75 or _FIGURE.search(word.text)}
+    return [word for word in words if word.line in lines]

@@ -32,6 +32,7 @@ RECORD = "pagelm-build.json"
 _GGUF_ENGINE = ("wllama/*",)
 _BUNDLE_ENGINE = ("onnx/*",)
 _EMBEDDING_ENGINE = ("onnx/ort*", "onnx/tokenizers*")
+_READING_ENGINES = ("pdfium/*", "tesseract/*")
 
 
 class _Record(NamedTuple):
@@ -48,10 +49,13 @@ def build(
     embedding: ModelSource | None = None,
     packages: Sequence[str] = (),
     distribution: str | None = None,
+    languages: Sequence[str] = (),
     isolate: bool = False,
 ) -> None:
     earlier = _earlier_build(folder)
-    site = assemble(on_progress, offline=True, packages=packages, distribution=distribution)
+    site = assemble(
+        on_progress, offline=True, packages=packages, distribution=distribution, languages=languages
+    )
     for name in sorted(filter(_is_page, site.keys() | earlier.files)):
         # The owner's front page has to be called index.html, as the app is.
         if (folder / name).exists() and _digest(folder / name) not in earlier.pages:
@@ -99,6 +103,7 @@ def _service_worker(site: Site, engines: Sequence[str], isolate: bool) -> bytes:
     # The page keeps the snapshot itself.
     names = [name for name in files if not name.startswith(f"{IMMUTABLE}snapshot-")]
     seldom_used = (f"{IMMUTABLE}pydantic-*", "*.whl", "*.mjs", *_GGUF_ENGINE, *_BUNDLE_ENGINE)
+    seldom_used += _READING_ENGINES
     needed = (*engines, f"{IMMUTABLE}added-*")
     this_build = {
         "id": key_of({name: zlib.crc32(content) for name, content in files.items()}),

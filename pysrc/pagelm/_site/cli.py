@@ -47,7 +47,12 @@ def _serve(options: argparse.Namespace) -> None:
     choices = [_language_model(spec) for spec in (*larger, *options.extra_model)]
     embedding = _embedding_model(options.embedding_model)
     with SiteServer(options.port, model, _report, choices=choices, embedding=embedding) as server:
-        server.site = assemble(_report, packages=options.package, distribution=options.distribution)
+        server.site = assemble(
+            _report,
+            packages=options.package,
+            distribution=options.distribution,
+            languages=options.language,
+        )
         print(f"pagelm is ready at {server.url}", flush=True)
         if not options.no_open:
             # Some browsers do not return until they are closed.
@@ -73,6 +78,7 @@ def _build(options: argparse.Namespace) -> None:
         embedding=embedding,
         packages=options.package,
         distribution=options.distribution,
+        languages=options.language,
         isolate=options.isolate,
     )
     print(f"The site is in {options.folder}")
@@ -165,6 +171,13 @@ def _parser() -> argparse.ArgumentParser:
             "--distribution",
             metavar="DIR|URL",
             help="Pyodide's own distribution, for packages with compiled code such as pandas",
+        )
+        command.add_argument(
+            "--language",
+            action="append",
+            default=[],
+            metavar="TAG",
+            help="recognise this language in scans beside English, such as de; can be repeated",
         )
         command.add_argument(
             "--extra-model",

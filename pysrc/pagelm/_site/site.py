@@ -13,6 +13,7 @@ from pagelm._site.image import dependency_image, pagelm_image
 from pagelm._site.models import ModelInfo
 from pagelm._site.packages import ENTRIES, owners_packages
 from pagelm._site.parts import LIST_SUFFIX, FilePart
+from pagelm._site.recognition import recognition_files
 from pagelm._site.vendor import LAZY_ARCHIVES, LOCK, NPM, vendor_files
 from pagelm._site.wheel import WEB, files_under, make_wheel, package_files
 
@@ -32,6 +33,7 @@ def assemble(
     offline: bool = False,
     packages: Sequence[str] = (),
     distribution: str | None = None,
+    languages: Sequence[str] = (),
 ) -> Site:
     """Everything but the models. Only what is not cached yet needs the network."""
     package = package_files() | cldr_extract()
@@ -44,9 +46,8 @@ def assemble(
     site: Site = {**files_under(WEB)}
     if not offline:
         site.pop(SERVICE_WORKER, None)
-    folders = {"pyodide": pyodide, "pyscript": "pyscript/", "wllama": "wllama/", "onnx": "onnx/"}
-    for folder, url in folders.items():
-        files = files_under(vendor / folder, url)
+    for folder in ("pyodide", "pyscript", "wllama", "onnx", "pdfium"):
+        files = files_under(vendor / folder, pyodide if folder == "pyodide" else f"{folder}/")
         site |= {name: file for name, file in files.items() if file.suffix != ".gz"}
     wheel_name, wheel = make_wheel(package)
     site[wheel_name] = wheel
@@ -62,6 +63,8 @@ def assemble(
         for archive, packages in LAZY_ARCHIVES.items()
         for package in packages
     }
+    recognition, manifest["recognition"] = recognition_files(languages, on_progress)
+    site |= recognition
     if added:
         manifest["added"] = _add_packages(site, added, vendor)
     site["manifest.js"] = f"export default {json.dumps(manifest, sort_keys=True)};\n".encode()

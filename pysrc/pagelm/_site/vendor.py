@@ -25,6 +25,7 @@ NPM = {
     "@huggingface/tokenizers": "0.2.0",
     "@huggingface/jinja": "0.5.13",
     "@mlc-ai/web-xgrammar": "0.1.27",
+    "@embedpdf/pdfium": "2.15.1",
     "ws": "8.23.4",  # Pyodide imports it under Node.js.
 }
 PYTHON_VERSION = "3.14"
@@ -65,8 +66,8 @@ LAZY_ARCHIVES = {
     "backrefs": ("backrefs",),
     "pydantic": ("annotated-types", "pydantic", "pydantic-core", "typing-inspection"),
 }
-# Loaded through the lock file, when a PDF or a workbook arrives.
-_FILE_READERS = ("et-xmlfile", "openpyxl", "pypdf")
+# Loaded through the lock file, when a workbook arrives.
+_FILE_READERS = ("et-xmlfile", "openpyxl")
 _WHEELS = (*PAGE_PACKAGES, *chain(*LAZY_ARCHIVES.values()), *_FILE_READERS, "micropip")
 
 # File of the site -> one under node_modules. nginx and others give .mjs a type that a browser will
@@ -82,6 +83,8 @@ _NPM_FILES = {
     "pyscript/core.js": "@pyscript/core/dist/core.js",
     "wllama/index.js": "@wllama/wllama/esm/index.js",
     "wllama/wllama.wasm": "@wllama/wllama/esm/wasm/wllama.wasm",
+    "pdfium/index.js": "@embedpdf/pdfium/dist/index.browser.js",
+    "pdfium/pdfium.wasm": "@embedpdf/pdfium/dist/pdfium.wasm",
     "onnx/ort.js": "onnxruntime-web/dist/ort.wasm.min.mjs",
     "onnx/ort-wasm-simd-threaded.js": "onnxruntime-web/dist/ort-wasm-simd-threaded.mjs",
     "onnx/ort-wasm-simd-threaded.wasm": "onnxruntime-web/dist/ort-wasm-simd-threaded.wasm",

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from pagelm import InputError, read_document
-from pagelm._documents.readers import pdf as pdf_reader
+from pagelm._documents.readers.pdf import reader as pdf_reader
 from sample_files import docx, long_pdf, mail, paragraph, pdf, pdf_writer, saved, xlsx, zipped
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -25,7 +25,7 @@ def billion_laughs():
 
 
 REFUSED = {
-    "scan.pdf": (lambda: pdf([], []), "has no text. It may be a scan"),
+    "blank.pdf": (lambda: pdf([], []), "has no text."),
     "secret.pdf": (with_password, "is encrypted"),
     "secret.docx": (lambda: OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"), "is encrypted"),
     "cut.pdf": (lambda: pdf([["Hello"]])[:300], "is a damaged PDF"),

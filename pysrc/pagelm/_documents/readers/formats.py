@@ -13,8 +13,8 @@ from pagelm._documents.document import Document
 
 from .limits import check_length, check_size, encrypted, open_archive
 
-Format = Literal["PDF", "Word file", "workbook", "e-mail", "web page", "text"]
-LIBRARIES: dict[Format, str] = {"PDF": "pypdf", "workbook": "openpyxl"}
+Format = Literal["PDF", "picture", "Word file", "workbook", "e-mail", "web page", "text"]
+LIBRARIES: dict[Format, str] = {"workbook": "openpyxl"}
 
 _ZIPPED: dict[str, Format] = {"word": "Word file", "xl": "workbook"}
 _BY_SUFFIX: dict[str, Format] = {
@@ -30,9 +30,8 @@ _HTML = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|h
 _MAIL_HEADERS = re.compile(rb"(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++")
 _ONLY_IN_MAIL = re.compile(rb"(?im)^(MIME-Version|Message-ID|Received):")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_PICTURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyphei", re.S
-)
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP", re.S)
+_OTHER_PICTURE = re.compile(rb"GIF8[79]a|II\*\0|MM\0\*|....ftyp(?:hei|mif1|avif)|BM....\0{4}", re.S)
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,8 @@ def format_of(name: str, content: bytes) -> Format:
     named = _BY_SUFFIX.get(name.rpartition(".")[2].lower())
     if content.startswith(b"%PDF-") or (named == "PDF" and b"%PDF-" in content[:1024]):
         return "PDF"
+    if _PICTURE.match(content):
+        return "picture"
     if content.startswith(b"PK\3\4"):
         return _zipped_format(name, content, named)
     _refuse_what_is_not_read(name, content)
@@ -70,11 +71,7 @@ def read(
     # Each reader is imported here, so that a start does not wait for it.
     name, content = file.name, file.content
     with _as_damage(name, format):
-        if format == "PDF":
-            from .pdf import read_pdf
-
-            document = yield from read_pdf(name, content)
-        elif format == "workbook":
+        if format == "workbook":
             from .workbook import read_workbook
 
             document = yield from read_workbook(name, content)
@@ -121,8 +118,11 @@ def _zipped_format(name: str, content: bytes, named: Format | None) -> Format:
 def _refuse_what_is_not_read(name: str, content: bytes) -> None:
     if not content:
         raise InputError(f"{name} is empty.")
-    if _PICTURE.match(content):
-        raise InputError(f"{name} is a picture, which has no text to read.")
+    if _OTHER_PICTURE.match(content):
+        raise InputError(
+            f"{name} is a picture of a kind that is not read.",
+            advice="Save it as JPEG, PNG, WebP or PDF.",
+        )
     if content.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in content:
         raise encrypted(name)
     if content.startswith((_OLD_OFFICE, b"{\\rtf")):

@@ -11,6 +11,11 @@ MAX_CHARACTERS = 20_000_000
 MAX_PAGES = 5_000
 MAX_CELLS = 2_000_000
 MAX_NESTING = 8
+MAX_PIXELS = 80_000_000
+# A picture is scaled down to these: what a browser can draw, and a page at 300 dots an inch.
+LONGEST_SIDE = 16_000
+DRAWN_PIXELS = 25_000_000
+RECOGNIZED_PIXELS = 9_000_000
 
 
 def encrypted(name: str) -> InputError:

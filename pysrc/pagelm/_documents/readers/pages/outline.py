@@ -57,7 +57,9 @@ class Outline:
                 self._titles.append((span, size / larger, all(word.is_bold for word in words)))
 
     def margins(self) -> tuple[Span, ...]:
-        return tuple(sorted({*self._repeated(self._edges[::2]), *self._repeated(self._edges[1::2])}))
+        return tuple(
+            sorted({*self._repeated(self._edges[::2]), *self._repeated(self._edges[1::2])})
+        )
 
     def headings(self, margins: tuple[Span, ...]) -> tuple[Span, ...]:
         """A line that stands alone, in larger type than the body or in bold."""

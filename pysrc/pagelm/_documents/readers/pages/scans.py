@@ -8,15 +8,12 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from pagelm._core.history.messages import Image
-from pagelm._documents.recognition import RecognizedWord
+from pagelm._documents.recognition import Recognize, RecognizedWord
 
 from .lines import Piece
 from .writer import ASCENT, DESCENT
 
 NEEDS_A_RECOGNIZER = "Read it in a page, or give read_document() a recognizer=."
-# It is given a picture, and the shares of the whole reading at which it begins and ends.
-Recognize = Callable[[Image, tuple[float, float]], Awaitable[Sequence[RecognizedWord]]]
 
 # The height of capitals and of letters like b and p, in ems.
 _TALL_LETTERS = 0.78

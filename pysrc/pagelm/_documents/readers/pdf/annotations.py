@@ -1,8 +1,9 @@
 """What was typed into a form or onto a page, which is no part of the page's own text."""
 
+import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pagelm._documents.readers.pages.lines import Piece
 
@@ -68,6 +69,7 @@ def _typed(page: Page, annotation: int, kind: int) -> Typed | None:
         text = _value(page, annotation)
         name = api.string(api.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
         name = name or api.string(api.FPDFAnnot_GetFormFieldName, form, annotation)
+        name = name or api.string(api.FPDFAnnot_GetStringValue, annotation, page.file.key("T"))
     if not text.strip():
         return None
     style = _FONT_SIZE.search(
@@ -96,8 +98,19 @@ def _value(page: Page, widget: int) -> str:
     return "" if value == "Off" else value
 
 
-def pieces_of(typed: Typed, printed: list[Piece]) -> Iterator[Piece]:
-    """Its words, spread over its place. A field with no words beside it is given its name."""
+def pieces_of(texts: list[Typed], printed: list[Piece], page_height: float) -> Iterator[Piece]:
+    """A field that has no place on the page follows it."""
+    margin, foot = min((each.left for each in printed), default=0), page_height
+    for typed in texts:
+        left, top, right, bottom = typed.place
+        if left == right or top == bottom:
+            top, foot = foot, foot + 1.2 * typed.size * len(typed.text.splitlines())
+            typed = replace(typed, place=(margin, top, math.inf, foot))
+        yield from _words(typed, printed)
+
+
+def _words(typed: Typed, printed: list[Piece]) -> Iterator[Piece]:
+    """They are spread over its place. A field with no words beside it is given its name."""
     left, top, right, bottom = typed.place
     size = typed.size
     lines = typed.text.strip().splitlines()
@@ -109,7 +122,7 @@ def pieces_of(typed: Typed, printed: list[Piece]) -> Iterator[Piece]:
     if is_one_line and beside:
         baseline = min(beside, key=lambda each: abs(each.left - left)).baseline
     for line in lines:
-        step = min(size / 2, (right - left or size * len(line)) / max(len(line), 1))
+        step = min(size / 2, (right - left) / max(len(line), 1))
         for word in re.finditer(r"\S+", line):
             start, end = (left + step * at for at in word.span())
             yield Piece(word[0], start, end, baseline, size, is_spelled=True)

@@ -30,7 +30,9 @@ def content_of(page: Page) -> Content:
     content = Content(list(_pieces(page)))
     count = api.FPDFPage_CountObjects(page.handle)
     content.is_blank = count <= 0
-    _add_objects(page, [api.FPDFPage_GetObject(page.handle, at) for at in range(count)], [], content)
+    _add_objects(
+        page, [api.FPDFPage_GetObject(page.handle, at) for at in range(count)], [], content
+    )
     return content
 
 
@@ -74,7 +76,9 @@ def _add_objects(page: Page, objects: list[int], forms: list[Matrix], content: C
         elif kind == _FORM:
             inner = range(api.FPDFFormObj_CountObjects(each))
             inside = [api.floats(api.FPDFPageObj_GetMatrix, each, 6), *forms]
-            _add_objects(page, [api.FPDFFormObj_GetObject(each, at) for at in inner], inside, content)
+            _add_objects(
+                page, [api.FPDFFormObj_GetObject(each, at) for at in inner], inside, content
+            )
         elif kind == _TEXT and (marks := api.FPDFPageObj_CountMarks(each)) > 0:
             mark = api.FPDFPageObj_GetMark(each, marks - 1)
             if api.mark_text(mark, page.file.key("ActualText"), 0, 0):
@@ -98,6 +102,8 @@ def _add_actual_text(
     if not (text := _printable(text)) or not beside:
         return
     size = beside[0].size
+    if any(abs(each.left - start.real) < size / 20 and text in each.text for each in beside):
+        return  # Some versions of it do not.
     after = [each.left for each in beside if each.left > start.real and each.before != SPACE]
     end = min([start.real + 0.6 * size * len(text), *after])
     pieces.append(Piece(text, start.real, end, start.imag, size, before=NO_SPACE))

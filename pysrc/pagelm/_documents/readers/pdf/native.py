@@ -44,7 +44,13 @@ class NativePdfium:
     def runs(self, text_page: int) -> list[Run]:
         unicode, is_generated, object_of, origin, loose_box = (
             _function(f"FPDFText_{name}")
-            for name in "GetUnicode IsGenerated GetTextObject GetCharOrigin GetLooseCharBox".split()
+            for name in [
+                "GetUnicode",
+                "IsGenerated",
+                "GetTextObject",
+                "GetCharOrigin",
+                "GetLooseCharBox",
+            ]
         )
         point, box = (ctypes.c_double * 2)(), (ctypes.c_float * 4)()
         x_at = ctypes.addressof(point)

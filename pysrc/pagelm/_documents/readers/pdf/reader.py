@@ -8,7 +8,13 @@ from itertools import groupby
 from pagelm._core.errors import InputError
 from pagelm._core.history.messages import Image
 from pagelm._documents.document import Document
-from pagelm._documents.readers.limits import MAX_PAGES, too_large
+from pagelm._documents.readers.limits import (
+    DRAWN_PIXELS,
+    LONGEST_SIDE,
+    MAX_PAGES,
+    RECOGNIZED_PIXELS,
+    too_large,
+)
 from pagelm._documents.readers.pages.lines import Piece
 from pagelm._documents.readers.pages.scans import (
     NEEDS_A_RECOGNIZER,
@@ -25,8 +31,7 @@ from .file import Page, PdfFile, damaged, open_pdf
 
 # A scan is drawn at 300 dots an inch, if its page is of a usual size.
 _SCAN_SCALE = 300 / 72
-_FEWEST_SCAN_PIXELS, _MOST_SCAN_PIXELS = 2_000_000, 9_000_000
-_MOST_PIXELS, _LONGEST_SIDE = 25_000_000, 16_000
+_FEWEST_SCAN_PIXELS = 2_000_000
 # A scan may have a stamp or a footer typed on it. With more than this, its text has been typed.
 _MOST_TYPED_ON_A_SCAN = 500
 # Shares of the page: pictures that may be a scan, and those that are more than a logo.
@@ -39,6 +44,7 @@ _NOTHING_RECOGNIZED = "No text was recognised in the pictures on these pages"
 _RECOGNIZED = "The text of these pages was recognised from a picture, and may have mistakes"
 _PICTURES = "These pages have large pictures, in which no text was looked for"
 _UNKNOWN = "These pages have characters that the file does not name, which are shown as \ufffd"
+_BLANK = "These pages are blank"
 _COMMENTS = "The comments on these pages are left out"
 
 
@@ -60,7 +66,8 @@ async def read_pdf(
         raise damaged(name)
     if _NOT_RECOGNIZED in notes:
         raise InputError(f"{name} has no text. It is a scan.", advice=NEEDS_A_RECOGNIZER)
-    raise InputError(f"{name} has no text{' that could be recognised' if notes else ''}.")
+    tried = " that could be recognised" if _NOTHING_RECOGNIZED in notes else ""
+    raise InputError(f"{name} has no text{tried}.")
 
 
 def render_pdf(
@@ -69,7 +76,7 @@ def render_pdf(
     with open_pdf(engine, name, content, password) as file, file.page(number) as page:
         if not page:
             raise InputError(f"Page {number} of {name} is damaged.")
-        return page.render(*_size(page, width / page.width, _MOST_PIXELS))
+        return page.render(*_size(page, width / page.width, DRAWN_PIXELS))
 
 
 async def _read_page(file: PdfFile, number: int, writer: PageWriter, helpers: Helpers) -> list[str]:
@@ -87,23 +94,33 @@ async def _read_page(file: PdfFile, number: int, writer: PageWriter, helpers: He
         is_garbled = text.count("\ufffd") > _MOST_UNKNOWN * len(text) and len(text) > 20
         covered = _covered(page, content)
         is_scan = is_garbled or _is_scan(content, len(text), covered)
-        typed = [piece for each in annotations.typed for piece in pieces_of(each, pieces)]
-        if is_scan and helpers.recognize:
-            size = _size(page, _scan_scale(page), _MOST_SCAN_PIXELS)
-            shares = ((number - 1) / file.page_count, number / file.page_count)
-            words = await helpers.recognize(page.render(*size), shares)
-            pieces = [] if is_garbled and words else pieces
-            found = unless_typed(recognized_pieces(words, page.width / size[0]), pieces + typed)
+        typed = list(pieces_of(annotations.typed, pieces, page.height))
+        found = await _recognized(page, number, helpers) if is_scan else None
+        if found is not None:
+            pieces = [] if is_garbled and found else pieces
+            found = unless_typed(found, pieces + typed)
             notes.append(_RECOGNIZED if found else _NOTHING_RECOGNIZED)
             pieces = found + pieces
         elif is_scan and not is_garbled:
             notes.append(_NOT_RECOGNIZED)
+        elif not (pieces or typed):
+            notes.append(_BLANK)
         elif _MORE_THAN_A_LOGO < covered < 0.9:  # One that fills the page is its background.
             notes.append(_PICTURES)
         if "\ufffd" in text and any("\ufffd" in piece.text for piece in pieces):
             notes.append(_UNKNOWN)
         writer.add_page(pieces + typed, page.width, page.height)
     return notes
+
+
+async def _recognized(page: Page, number: int, helpers: Helpers) -> list[Piece] | None:
+    """None if nothing can recognise it."""
+    if not helpers.recognize:
+        return None
+    width, height = _size(page, _scan_scale(page), RECOGNIZED_PIXELS)
+    shares = ((number - 1) / page.file.page_count, number / page.file.page_count)
+    words = await helpers.recognize(page.render(width, height), shares)
+    return recognized_pieces(words, page.width / width)
 
 
 def _is_scan(content: Content, characters: int, covered: float) -> bool:
@@ -136,7 +153,7 @@ def _scan_scale(page: Page) -> float:
 
 def _size(page: Page, scale: float, most_pixels: int) -> tuple[int, int]:
     width, height = page.width, page.height
-    scale = min(scale, math.sqrt(most_pixels / width / height), _LONGEST_SIDE / max(width, height))
+    scale = min(scale, math.sqrt(most_pixels / width / height), LONGEST_SIDE / max(width, height))
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 

@@ -1,0 +1,77 @@
+"""A document as JSON and back. The file that it was read from is no part of that."""
+
+import base64
+import datetime
+from typing import Any
+
+from pagelm._core.spans import Span
+
+from .document import Document, Sheet
+from .packed_words import PackedWords
+from .structure import Table
+
+VERSION = 1
+_PLAIN = ("text", "name", "notes", "page_starts", "headings", "margins")
+_MOMENTS = {each.__name__: each for each in (datetime.datetime, datetime.date, datetime.time)}
+
+
+def stored_document(document: Document) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        **{name: getattr(document, name) for name in _PLAIN},
+        "words": base64.b64encode(PackedWords.of(document.words).packed).decode(),
+        "tables": [(table.heading, table.header, table.rows) for table in document.tables],
+        "sheets": [vars(sheet) for sheet in document.sheets],
+        "attachments": [stored_document(each) for each in document.attachments],
+    }
+
+
+def restored_document(
+    stored: dict[str, Any], original: bytes | None = None, password: str | None = None
+) -> Document:
+    if stored["version"] != VERSION:
+        raise ValueError(f"it has version {stored['version']}")
+    return Document(
+        stored["text"],
+        stored["name"],
+        notes=tuple(stored["notes"]),
+        page_starts=tuple(stored["page_starts"]),
+        words=PackedWords(base64.b64decode(stored["words"])),
+        headings=_spans(stored["headings"]),
+        margins=_spans(stored["margins"]),
+        tables=tuple(_table(*each) for each in stored["tables"]),
+        sheets=tuple(map(_sheet, stored["sheets"])),
+        attachments=tuple(map(restored_document, stored["attachments"])),
+        original=original,
+        password=password,
+    )
+
+
+def _spans(stored: list[list[int]]) -> tuple[Span, ...]:
+    return tuple(Span(*each) for each in stored)
+
+
+def _table(heading: list[int] | None, header: Any, rows: Any) -> Table:
+    return Table(Span(*heading) if heading else None, _spans(header), tuple(map(_spans, rows)))
+
+
+def _sheet(stored: dict[str, Any]) -> Sheet:
+    return Sheet(**stored | {"rows": tuple(tuple(map(_cell, row)) for row in stored["rows"])})
+
+
+def stored_cell(cell: object) -> dict[str, object]:
+    """One that JSON has no type for."""
+    if isinstance(cell, datetime.timedelta):
+        return {"timedelta": cell.total_seconds()}
+    if isinstance(cell, datetime.date | datetime.time):
+        return {type(cell).__name__: cell.isoformat()}
+    raise TypeError(f"A cell cannot be a {type(cell).__name__}.")
+
+
+def _cell(stored: Any) -> Any:
+    if not isinstance(stored, dict):
+        return stored
+    ((kind, value),) = stored.items()
+    if kind == "timedelta":
+        return datetime.timedelta(seconds=value)
+    return _MOMENTS[kind].fromisoformat(value)
