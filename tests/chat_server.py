@@ -4,6 +4,7 @@ import json
 import math
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -59,23 +60,82 @@ class ChatServer(ThreadingHTTPServer):
         self.stalled = threading.Event()
         self.hung_up = threading.Event()
 
+    def route(self, path, request=None):
+        return self.routes.get(path, Plain(404, "404 page not found"))
+
+    def reply_to(self, request):
+        return self.replies.popleft()
+
+
+class Ollama(ChatServer):
+    """Cuts a prompt as Ollama does, in silence. `cut` says of each prompt whether it did.
+
+    `models` has what /api/tags says of each, the newest first. A token is `width` bytes.
+    """
+
+    def __init__(self, models=None, *, window=4096, width=1.5, keeps=0.5):
+        super().__init__()
+        self.models = models or {"small:latest": {}}
+        self.window, self.width, self.keeps = window, width, keeps
+        self.is_loaded = False
+        self.answer = "Ok."
+        self.cut = []
+
+    def route(self, path, request=None):
+        tags = [{"name": name, **details} for name, details in self.models.items()]
+        loaded = [tag | {"context_length": self.window} for tag in tags if self.is_loaded]
+        answers = {
+            "/v1/models": {
+                "data": [
+                    {"id": n, "owned_by": "library", "created": len(str(d))}
+                    for n, d in self.models.items()
+                ]
+            },
+            "/api/tags": {"models": tags},
+            "/api/ps": {"models": loaded},
+        }
+        if path == "/api/show":
+            answers[path] = {
+                "capabilities": ["embedding" if "embed" in request["model"] else "completion"]
+            }
+        if path in answers and path not in self.routes.keys() - {"/v1/models"}:
+            return Plain(200, answers[path])
+        return super().route(path)
+
+    def reply_to(self, request):
+        self.is_loaded = True
+        sizes = [
+            4 + int(len(each["content"].encode()) / self.width) for each in request["messages"]
+        ]
+        whole, first = sum(sizes), int(request["messages"][0]["role"] == "system")
+        while sum(sizes) > self.window and len(sizes) > first + 1:
+            del sizes[first]
+        read = sum(sizes) if sum(sizes) <= self.window else int(self.window * self.keeps)
+        is_count = request.get("max_tokens") == 1
+        if not is_count:
+            self.cut.append(read < whole)
+        *events, done = says("CUT" if read < whole else self.answer)
+        written = 1 if is_count else len(self.answer)
+        usage = {"choices": [], "usage": {"prompt_tokens": read, "completion_tokens": written}}
+        return [*events, *([usage] if request.get("stream_options") else []), done]
+
 
 class _Handler(BaseHTTPRequestHandler):
     def do_OPTIONS(self):
         self._begin(204, {"Access-Control-Allow-Headers": "authorization, content-type"})
 
     def do_GET(self):
-        self._send(self.server.routes.get(self.path, Plain(404, "404 page not found")))
+        self._send(self.server.route(self.path))
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path != "/v1/chat/completions":
-            return self._send(Plain(404, "404 page not found"))
+            return self._send(self.server.route(self.path, request))
         if request["messages"][-1]["content"] == TRIAL_PROMPT:
             return self._send(says(json.dumps(TRIAL_ANSWER)))
         self.server.requests.append(request)
         self.server.headers.append(self.headers)
-        return self._send(self.server.replies.popleft())
+        return self._send(self.server.reply_to(request))
 
     def log_message(self, *_):
         pass
@@ -87,6 +147,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body.encode())
             return
         self._begin(200, {"Content-Type": "text/event-stream"})
+        with suppress(ConnectionError):  # an endless reply ends when the client hangs up
+            self._stream(reply)
+
+    def _stream(self, reply):
         for piece in reply:
             if piece is STALL:
                 self._wait_for_hang_up()

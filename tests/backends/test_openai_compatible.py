@@ -1,7 +1,9 @@
 """The back end for servers, against a stand-in that says what real ones have been seen to say."""
 
 import asyncio
+import itertools
 import json
+import time
 from dataclasses import dataclass
 
 import pytest
@@ -54,6 +56,7 @@ async def test_a_conversation_streams_and_is_sent_whole(server):
         "model": "large",
         "messages": [{"role": role, "content": content} for role, content in said],
         "stream": True,
+        "stream_options": {"include_usage": True},
         "temperature": 0.8,
         "seed": 1,
     }
@@ -147,6 +150,8 @@ async def test_a_refused_constraint_is_left_out(server):
         failure(503, "Loading model"),
         Plain(429, "Slow down"),
         [delta(content="Half")],
+        says("Half", finish_reason="abort"),
+        says("Half", finish_reason="error"),
         [delta(content="Half"), b'data: {"choices": [{"del'],
         [delta(content="Half"), {"error": {"code": 500, "message": "Compute error."}}],
         [b'error: {"code": 503, "message": "No slot"}\n\n'],
@@ -196,6 +201,60 @@ async def test_an_answer_that_is_not_streamed_is_read(server):
     assert (await model_of(server, whole).prompt("x")).text == "Hi."
 
 
+async def test_json_that_arrives_as_reasoning_is_the_answer(server):
+    pieces = [delta(reasoning_content=each) for each in ('{"vendor": "A",', ' "total": 4}')]
+    assert await model_of(server, says(*pieces)).extract("A 4", Bill) == Bill("A", 4)
+
+
+async def test_reasoning_alone_is_no_answer_and_the_model_is_told_so(server):
+    musing = says(delta(reasoning='Perhaps {"vendor": "B", "total": 1}'))
+    model = model_of(server, musing, says('{"vendor": "A", "total": 4}'))
+    assert await model.extract("A 4", Bill) == Bill("A", 4)
+    assert "only reasoning" in server.requests[1]["messages"][-1]["content"]
+
+
+async def test_reasoning_does_not_put_off_the_timeout(server):
+    def musing():
+        while True:
+            yield delta(reasoning_content="Hm. ")
+            time.sleep(0.01)
+
+    server.replies.append(musing())
+    model = pagelm.get_model(backend=OpenAICompatible(server.url), timeout=0.5)
+    with pytest.raises(pagelm.BackendError, match=r"reasoned for 0\.5 seconds"):
+        await model.prompt("x")
+    assert len(server.requests) == 1
+
+
+async def test_reasoning_has_a_bound(server):
+    endless = itertools.repeat(delta(reasoning_content="Hm. " * 25_000))
+    assert (await model_of(server, endless, says("Yes.")).prompt("x")).text == "Yes."
+
+
+async def test_a_tool_s_references_are_written_out(server):
+    place = {"type": "object", "properties": {"$ref": {"const": {"$ref": "#"}}}}
+    route = {"type": "object", "properties": {"next": {"$ref": "#/definitions/Route"}}}
+
+    def declared(**properties):
+        definitions = {"definitions": {"Place": place, "Route": route}}
+        schema = {"type": "object", "properties": properties, **definitions}
+        return [pagelm.Tool(lambda **_: "", name="go", description="Go.", schema=schema)]
+
+    model = model_of(server, says("A"), says("B"))
+    to_place = {"$ref": "#/definitions/Place"}
+    stops = {"type": "array", "items": {"allOf": [to_place]}}
+    await model.prompt("x", tools=declared(to=to_place | {"description": "Where"}, stops=stops))
+    await model.prompt("x", tools=declared(route={"$ref": "#/definitions/Route"}))
+    plain, endless = (each["tools"][0]["function"]["parameters"] for each in server.requests)
+    assert plain == {
+        "type": "object",
+        "properties": {"to": place | {"description": "Where"}, "stops": stops | {"items": place}},
+    }
+    again = {"type": "object", "$ref": "#/definitions/Route"}
+    assert endless["properties"]["route"]["properties"]["next"] == again
+    assert endless["definitions"]["Route"] == route
+
+
 async def test_cancelling_hangs_up(server):
     asking = asyncio.create_task(model_of(server, [delta(content="A"), STALL]).prompt("x"))
     assert await asyncio.to_thread(server.stalled.wait, 30)
@@ -229,7 +288,9 @@ async def test_the_probe_finds_the_model_and_llama_cpp_s_window(server):
     assert (await model_of(server).probe()).availability == "available"
 
 
-@pytest.mark.parametrize("text", ["word " * 4000, "語" * 6000], ids=["English", "Japanese"])
+@pytest.mark.parametrize(
+    "text", ["word " * 4200, "語" * 6000, "12.50 " * 900], ids=["English", "Japanese", "sums"]
+)
 async def test_what_a_server_might_cut_in_silence_is_not_sent(server, text):
     with pytest.raises(pagelm.ContextOverflowError):
         await model_of(server).prompt(text)

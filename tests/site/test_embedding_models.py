@@ -93,6 +93,17 @@ def test_a_published_graph_is_packed_as_it_is(pack, tmp_path):
         resolve(str(path), tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "prefix"),
+    [("e5-small-v2", "query: "), ("multilingual-e5", "query: "), ("base5", None)],
+)
+def test_an_e5_model_gets_its_prefix(host, tmp_path, name, prefix):
+    files = {n: json.dumps(FILES[n]).encode() for n in FILES if n.endswith(".json")}
+    host.publish(files | {"onnx/model_quantized.onnx": b"graph"}, name=f"acme/{name}")
+    path = resolve_embedding(f"acme/{name}", tmp_path).prepare(print)
+    assert read_settings(path).get("prefix") == prefix
+
+
 def test_a_checkpoint_becomes_an_int8_graph_with_its_own_pooling(pack):
     pooling = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}
     limits = {"max_seq_length": 500}

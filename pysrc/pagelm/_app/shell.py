@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from pagelm import StorageError
-from pagelm.ui import ModelBar
+from pagelm.ui import ModelBar, PageModel
 from pagelm.ui._base.dom import window
 from pagelm.ui._base.view import View
 
@@ -26,6 +27,8 @@ class App(View):
     def __init__(self) -> None:
         super().__init__(window.document.body)
         self._bar = ModelBar(fallback=True, servers=True).mount(self["status"])
+        self._promise: str = self["promise"].textContent
+        self.on_close.callback(PageModel().subscribe(self._say_where_texts_go))
         self._editor = editor = SchemaEditor(self["schema"])
         self._makers: dict[str, Callable[[Any], View]] = {
             "extract": lambda section: ExtractionView(section, editor),
@@ -38,6 +41,12 @@ class App(View):
         self.listen(window.window, "hashchange", self._visit)
         self._visit()
         self.spawn(self._go_on_with_batch())
+
+    def _say_where_texts_go(self) -> None:
+        """A page cannot know that a server keeps them to itself."""
+        server = urlsplit(PageModel().model.capabilities.address or "").netloc
+        goes = f"What you type goes to your server at {server}"
+        self["promise"].textContent = goes if server else self._promise
 
     async def _go_on_with_batch(self) -> None:
         with suppress(StorageError):  # the Batch view says so when it is visited

@@ -9,6 +9,8 @@ from pagelm._core.history.messages import Image, Message, ToolResult
 from pagelm._core.prompting.dialects import result_text
 from pagelm._core.prompting.fingerprint import SessionSpec
 
+from .inlining import without_references
+
 TEMPERATURES = {
     "most-predictable": 0,
     "predictable": 0.2,
@@ -23,7 +25,11 @@ TEMPERATURES = {
 def chat_request(
     spec: SessionSpec, transcript: Sequence[Message], constraint: Any
 ) -> dict[str, Any]:
-    body = {"messages": _messages(spec.system, transcript), "stream": True}
+    body = {
+        "messages": _messages(spec.system, transcript),
+        "stream": True,
+        "stream_options": {"include_usage": True},
+    }
     if spec.native_tools:
         body["tools"] = [_declared(tool) for tool in spec.tools]
     if constraint is not None:
@@ -50,7 +56,8 @@ def _sampling(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _declared(tool: Mapping[str, Any]) -> dict[str, Any]:
     function = {"name": tool["name"], "description": tool["description"]}
-    return {"type": "function", "function": function | {"parameters": tool["inputSchema"]}}
+    parameters = without_references(tool["inputSchema"])
+    return {"type": "function", "function": function | {"parameters": parameters}}
 
 
 def _messages(system: str, transcript: Sequence[Message]) -> list[dict[str, Any]]:

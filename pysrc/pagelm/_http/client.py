@@ -4,31 +4,25 @@ import json
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from pagelm._core.errors import BackendError, ForVisitors
-from pagelm._core.prompting.draft import Chunk
-from pagelm._core.prompting.likelihoods import Likelihoods
 
 from .chat_reply import ChatReply
 from .failures import translate
-from .transport import ConnectionFailedError, Response, request
+from .transport import ConnectionFailedError, Response, is_barred, request
 
 _IN_BROWSER = sys.platform == "emscripten"
 # What Python raises when JSON is of another shape than it is taken for.
 _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
+# What a server says of each of its models, by name.
+Listing = Mapping[str, Mapping[str, Any]]
+
 
 class UnreachableError(BackendError):
     """No server answered."""
-
-
-class Traits(NamedTuple):
-    """What a server says of its model. Without `has_tools`, llama.cpp drops tools in silence."""
-
-    window: int | None = None
-    has_tools: bool = True
 
 
 class Server:
@@ -43,23 +37,21 @@ class Server:
         self.url = url.rstrip("/")
         self._headers = {"Authorization": f"Bearer {api_key.strip()}"} if api_key else {}
 
-    async def listing(self) -> dict[str, Mapping[str, Any]]:
-        """What it says of each of its models."""
+    async def listing(self) -> Listing:
         async with self._open(f"{self.url}/models", None) as response:
             entries = json.loads(await response.text())["data"] or ()
             return {str(entry["id"]): entry for entry in entries}
 
-    async def llama_cpp_traits(self) -> Traits:
-        """Its listing has only the window that the model was trained with."""
-        async with self._open(f"{self.url.removesuffix('/v1')}/props", None) as response:
-            properties = json.loads(await response.text())
-            return Traits(
-                int(properties["default_generation_settings"].get("n_ctx") or 0) or None,
-                bool(properties.get("chat_template_caps", {}).get("supports_tools", True)),
-            )
+    @asynccontextmanager
+    async def beside_api(
+        self, route: str, body: Mapping[str, Any] | None = None
+    ) -> AsyncIterator[Any]:
+        """The JSON at one of the server's own routes. Misreading it in the block is an error."""
+        async with self._open(self.url.removesuffix("/v1") + route, body) as response:
+            yield json.loads(await response.text())
 
-    async def chat(self, body: Mapping[str, Any]) -> AsyncGenerator[Chunk | Likelihoods, None]:
-        reply = ChatReply()
+    async def chat(self, body: Mapping[str, Any], reply: ChatReply) -> AsyncGenerator[str, None]:
+        """Fills `reply`, and yields its text. An empty text is a part of a call."""
         async with (
             self._open(f"{self.url}/chat/completions", body) as response,
             aclosing(_events(response)) as events,
@@ -70,9 +62,8 @@ class Server:
                     break
                 if (event := json.loads(text)).get("error"):
                     raise translate(self.url, 200, text, body)
-                yield reply.take(event)
-        for chunk in reply.finish():
-            yield chunk
+                if (added := reply.take(event)) is not None:
+                    yield added
 
     @asynccontextmanager
     async def _open(self, url: str, body: Mapping[str, Any] | None) -> AsyncIterator[Response]:
@@ -90,14 +81,20 @@ class Server:
             if answered:
                 message = f"The connection to {self.url} was lost ({error})."
                 raise BackendError(message, transient=True) from error
-            raise self._unreachable(error) from error
+            raise await self._unreachable(error) from error
         except _MALFORMED as error:
             raise BackendError(
                 f"The server at {self.url} does not answer as OpenAI's API does.",
                 advice=ForVisitors("Check the address, which usually ends in /v1."),
             ) from error
 
-    def _unreachable(self, error: ConnectionFailedError) -> UnreachableError:
+    async def _unreachable(self, error: ConnectionFailedError) -> UnreachableError:
+        if await is_barred(self.url):
+            return UnreachableError(
+                f"The browser does not let this page reach {self.url}: its permission for apps "
+                "on this device, or for the local network, was refused.",
+                advice=ForVisitors("Allow it in the site's settings, beside the address bar."),
+            )
         # A browser does not tell a page which of these it was.
         access = ", and that it lets this page in (CORS)" if _IN_BROWSER else ""
         return UnreachableError(

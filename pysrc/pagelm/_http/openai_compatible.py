@@ -1,24 +1,20 @@
 """The back end itself."""
 
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pagelm._core.errors import BackendError, ForVisitors, PagelmError, UnavailableError
 from pagelm._core.history.messages import Message
-from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
-from pagelm._core.prompting.likelihoods import Likelihoods
 from pagelm._core.results import Availability
-from pagelm._runtime.backend import Backend, Description, Session
-from pagelm._runtime.transcript_session import TranscriptSession
+from pagelm._runtime.backend import Backend, CannotStartError, Description, Session
 
-from .chat_request import TEMPERATURES, chat_request
-from .client import Server, Traits, UnreachableError
+from .catalogue import Catalogue, catalogue_of
+from .chat_request import TEMPERATURES
+from .client import Listing, Server, UnreachableError
 from .failures import NotServedError
-
-# Ollama's default. It does not say what it has, and cuts a longer prompt without a word.
-_ASSUMED_WINDOW = 4096
+from .served_model import ServedModel
+from .session import ServerSession
 
 
 class OpenAICompatible(Backend):
@@ -28,14 +24,16 @@ class OpenAICompatible(Backend):
 
     Args:
         base_url: The API's address, which usually ends in "/v1".
-        model: The model's name on the server. Left out, it is the first that the server lists.
+        model: The model's name on the server. Left out, it is the first of `models()`.
         api_key: Sent as a bearer token.
-        context_window: The model's window on the server, in tokens. Left out, it is what the
-            server reports, or 4,096 if it reports none.
+        context_window: The model's window on the server, in tokens. A smaller one that the
+            server reports wins. If there is neither, it is 4,096.
         native_tools: Whether to declare tools through the API. If not, or if the server refuses
             them, the prompt describes them.
         images: Whether the model takes images.
         extra_body: More fields for every request, such as `{"reasoning_effort": "none"}`.
+        local_only: Whether to refuse `model` if the server passes its requests on, as Ollama does
+            for a cloud model. A model that you do not name is never such a one.
 
     Raises:
         ValueError: An argument is malformed.
@@ -55,6 +53,7 @@ class OpenAICompatible(Backend):
         native_tools: bool = True,
         images: bool = False,
         extra_body: Mapping[str, Any] | None = None,
+        local_only: bool = False,
     ) -> None:
         if model is not None and not (isinstance(model, str) and model):
             raise ValueError(f"model must be a name, not {model!r:.80}.")
@@ -63,15 +62,18 @@ class OpenAICompatible(Backend):
         ):
             raise ValueError(f"context_window must be a number of tokens, not {context_window!r}.")
         self._server = Server(base_url, api_key)
-        self._model = model
+        self._name = model
+        self._must_be_local = local_only or model is None
+        self._model: ServedModel | None = None
         self._stated_window = context_window
-        self._traits = Traits()
         self._native_tools = native_tools
         self._modalities = {"image"} if images else set()
         self._extra_body = dict(extra_body or {})
 
     async def models(self) -> list[str]:
-        """Ask the server for the names of its models.
+        """Ask the server for the names of the models that it runs itself, and that can chat.
+
+        Ollama's cloud models are left out, because their requests leave the machine.
 
         Returns:
             The names, in the server's order.
@@ -83,10 +85,11 @@ class OpenAICompatible(Backend):
         Example:
             >>> names = await OpenAICompatible("http://localhost:11434/v1").models()
         """
-        return list(await self._server.listing())
+        catalogue = await catalogue_of(self._server, await self._server.listing())
+        return [name for name in catalogue.listing if await _is_offered(catalogue, name)]
 
     async def describe(self) -> Description:
-        return Description(self._model or self._server.url)
+        return Description(self._name or self._server.url, address=self._server.url)
 
     async def availability(self, spec: SessionSpec) -> Availability:
         if spec.stateless or spec.modalities - self._modalities:
@@ -96,7 +99,7 @@ class OpenAICompatible(Backend):
         return "available"
 
     async def reads_tools(self, spec: SessionSpec) -> bool:
-        return self._native_tools and self._traits.has_tools
+        return self._native_tools and (self._model or await self._meet_server()).traits.has_tools
 
     async def reads_sampling_mode(self, spec: SessionSpec) -> bool:
         return True
@@ -104,47 +107,53 @@ class OpenAICompatible(Backend):
     async def create(self, spec: SessionSpec, history: Sequence[Message]) -> Session:
         if (mode := spec.options.get("samplingMode", "balanced")) not in TEMPERATURES:
             raise BackendError(f"sampling must be one of {', '.join(TEMPERATURES)}, not {mode!r}.")
-        fields = {"model": self._model, **self._extra_body}
-        window = self._stated_window or self._traits.window or _ASSUMED_WINDOW
-        return _ServerSession(spec, history, self._server, fields, window)
+        model = self._model or await self._meet_server()
+        await model.wake()
+        if spec.native_tools and not model.traits.has_tools:  # llama.cpp would drop them in silence
+            raise CannotStartError(f"The template of {self._name} has no tools.")
+        return ServerSession(spec, history, model)
 
-    async def _meet_server(self) -> None:
+    async def _meet_server(self) -> ServedModel:
+        listing = await self._listing()
+        if self._model and self._model.catalogue.listing == listing:
+            return self._model
+        self._model = None
         try:
-            listing = await self._server.listing()
+            catalogue = await catalogue_of(self._server, listing)
+        except PagelmError:
+            if self._must_be_local:
+                raise
+            catalogue = Catalogue(self._server, listing)
+        self._name = name = self._name or await self._first_offered(catalogue)
+        if self._must_be_local and (name not in listing or catalogue.is_remote(name)):
+            raise UnavailableError(
+                f"The server at {self._server.url} does not run {name} itself.",
+                advice=ForVisitors("Choose another model."),
+            )
+        model = ServedModel(self._server, catalogue, name, self._extra_body, self._stated_window)
+        await model.refresh()
+        self._model = model
+        return model
+
+    async def _listing(self) -> Listing:
+        try:
+            return await self._server.listing()
         except UnreachableError as error:  # not worth a retry: the fallback may answer
             raise UnavailableError(error.cause, advice=error.advice) from error
         except NotServedError:  # a server need not list its models
-            if self._model is None:
+            if self._must_be_local:
                 raise
-            return
-        self._model = self._model or next(iter(listing), None)
-        if self._model is None:
-            raise UnavailableError(
-                f"The server at {self._server.url} has no model.",
-                advice=ForVisitors("Download or load one there."),
-            )
-        if any(entry.get("owned_by") == "llamacpp" for entry in listing.values()):
-            with suppress(PagelmError):
-                self._traits = await self._server.llama_cpp_traits()
+            return {}
 
-
-class _ServerSession(TranscriptSession):
-    def __init__(
-        self,
-        spec: SessionSpec,
-        history: Sequence[Message],
-        server: Server,
-        fields: Mapping[str, Any],
-        window: int,
-    ) -> None:
-        super().__init__(spec, history)
-        self.window = window
-        self._server = server
-        self._fields = fields
-
-    def reply(
-        self, transcript: Sequence[Message], constraint: Any
-    ) -> AsyncGenerator[Chunk | Likelihoods, None]:
-        return self._server.chat(
-            {**chat_request(self.spec, transcript, constraint), **self._fields}
+    async def _first_offered(self, catalogue: Catalogue) -> str:
+        for name in catalogue.listing:
+            if await _is_offered(catalogue, name):
+                return name
+        raise UnavailableError(
+            f"The server at {self._server.url} has no model that it runs itself and that can chat.",
+            advice=ForVisitors("Download or load one there."),
         )
+
+
+async def _is_offered(catalogue: Catalogue, name: str) -> bool:
+    return not catalogue.is_remote(name) and await catalogue.can_chat(name)

@@ -6,9 +6,10 @@ leaves a closed request running.
 
 import asyncio
 import ipaddress
+import re
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ from pagelm._runtime.waiting import ignore_outcome
 _IN_BROWSER = sys.platform == "emscripten"
 _MOST_CHARACTERS = 8 * 2**20
 _CONNECT_SECONDS = 10
+_LOCAL_NETWORK = re.compile(r"^(10|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+$|\.local$")
 
 
 class ConnectionFailedError(Exception):
@@ -54,6 +56,26 @@ def request(
     """A POST if there is a `body`. No redirect is followed, since it would take the text along."""
     send = _with_fetch if _IN_BROWSER else _with_httpx
     return send("GET" if body is None else "POST", url, headers, body)
+
+
+async def is_barred(url: str) -> bool:
+    """Whether the visitor has refused the permission that a page needs to reach `url`."""
+    if not _IN_BROWSER:
+        return False
+    import js
+    from pyodide.ffi import JsException, to_js
+
+    if _is_on_this_machine(url):
+        permission = "loopback-network"
+    elif _LOCAL_NETWORK.search(urlsplit(url).hostname or ""):
+        permission = "local-network"
+    else:
+        return False
+    for name in (permission, "local-network-access"):  # the second is Chrome 142's name for both
+        with suppress(JsException):  # a name that this browser does not know
+            asked = to_js({"name": name}, dict_converter=js.Object.fromEntries)
+            return bool((await _settled(js.navigator.permissions.query(asked))).state == "denied")
+    return False
 
 
 @asynccontextmanager

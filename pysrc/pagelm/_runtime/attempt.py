@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelm._core.errors import BackendError, ContextOverflowError
+from pagelm._core.errors import BackendError, ContextOverflowError, ForVisitors
 from pagelm._core.events import ContextTrimmed
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import Message
@@ -87,8 +87,16 @@ class Attempt:
                 try:
                     await self.answer.read(session.generate(new, constraint), extend)
                 finally:
-                    self._count(before, new_tokens, session.usage)
+                    self._count(before, new_tokens, session)
         except TimeoutError:
+            if self.entry and self.entry.session.is_reasoning:  # asked again, it would do the same
+                raise BackendError(
+                    f"The model reasoned for {timeout:g} seconds without an answer.",
+                    advice=ForVisitors(
+                        "Use a model that reasons less.",
+                        programmer="Turn its reasoning down, or raise the `timeout` option.",
+                    ),
+                ) from None
             message = f"The model sent nothing for {timeout:g} seconds."
             advice = "If it needs longer, raise the `timeout` option."
             raise BackendError(message, advice=advice, transient=True) from None
@@ -194,9 +202,12 @@ class Attempt:
             if index >= log.turn_start or not any(message is m for m in self._state.context.refused)
         ]
 
-    def _count(self, before: int, new_tokens: int, after: int) -> None:
+    def _count(self, before: int, new_tokens: int, session: Session) -> None:
+        if session.counted:
+            self._state.report.usage += session.counted
+            return
         # The browser rolls a failed request back, so its output can only be estimated.
-        written = after - before - new_tokens
+        written = session.usage - before - new_tokens
         if written <= 0:
             written = estimate_tokens(self.answer.guard.size)
         read = new_tokens + (0 if self.cached else before)

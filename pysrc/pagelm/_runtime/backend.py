@@ -15,7 +15,7 @@ from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.forms import PartWritten
 from pagelm._core.prompting.likelihoods import Likelihoods
 from pagelm._core.prompting.profiles import ModelProfile
-from pagelm._core.results import Availability
+from pagelm._core.results import Availability, Usage
 
 OnProgress = Callable[[float], object]
 # What a session yields at one time.
@@ -86,6 +86,7 @@ class Description:
         name: The model's name, as a page shows it.
         download_size: How many bytes `load()` would fetch, if that is known.
         profile: How the model is best asked.
+        address: Where texts are sent, if the model does not run in the browser.
 
     Example:
         >>> description = Description("Parrot", download_size=2_000_000)
@@ -94,6 +95,7 @@ class Description:
     name: str
     download_size: int | None = None
     profile: ModelProfile = field(default_factory=ModelProfile)
+    address: str | None = None
 
 
 class Session(ABC):
@@ -106,6 +108,7 @@ class Session(ABC):
         usage: How many tokens it has read and written.
         window: How many tokens it can hold, if that is known. Old turns are trimmed to fit.
         overflowed: Whether the model has dropped something that it was fed.
+        counted: The `Usage` of its last request, if the model reports one.
 
     Example:
         >>> class Nodding(Session):
@@ -116,6 +119,12 @@ class Session(ABC):
     usage: int = 0
     window: int | None = None
     overflowed: bool = False
+    counted: Usage | None = None
+
+    @property
+    def is_reasoning(self) -> bool:
+        """Whether the model is at work on reasoning, which it does not yield."""
+        return False
 
     @abstractmethod
     def generate(

@@ -87,11 +87,13 @@ class BackendHandle:
 
     async def create(self, spec: SessionSpec, history: Sequence[Message] = ()) -> Session:
         try:
-            return await self.backend.create(spec, history)
+            session = await self.backend.create(spec, history)
         except CannotStartError as error:
             if not (spec.native_tools or spec.stateless or spec.modalities):  # these can fail alone
                 self.learn_failed_start(error)
             raise
+        self.started = True
+        return session
 
     def learn_failed_start(self, error: CannotStartError) -> None:
         """availability() may go on saying "available", and is not believed from now on."""
@@ -131,7 +133,10 @@ class BackendHandle:
             return
         self.profile = described.profile
         self.capabilities = replace(
-            self.capabilities, name=described.name, download_size=described.download_size
+            self.capabilities,
+            name=described.name,
+            download_size=described.download_size,
+            address=described.address,
         )
         if availability != "unavailable":
             await self._ask_features()
@@ -212,6 +217,8 @@ class BackendHandle:
         except (PagelmError, TimeoutError) as error:
             cause = str(error) or f"It took more than {TRIAL_SECONDS:g} seconds."
             self.learn(f"A trial failed. {cause}", response_constraint=None, is_echo=None)
+            if entry and entry.session.is_reasoning:  # or each call would wait for another trial
+                self.learn("It reasons before it answers.", is_echo=False)
         finally:
             if entry:
                 self._cache.discard(entry)

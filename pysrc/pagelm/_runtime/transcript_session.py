@@ -63,7 +63,7 @@ class TranscriptSession(Session):
         self, messages: Sequence[Message], constraint: Any
     ) -> AsyncGenerator[Chunks, None]:
         transcript = (*_with_ids_of(messages, self._transcript), *messages)
-        draft = Draft()
+        draft, self.counted = Draft(), None
         async with aclosing(self.reply(transcript, constraint)) as chunks:
             async for chunk in chunks:
                 if isinstance(chunk, str | ToolCall):
@@ -71,7 +71,8 @@ class TranscriptSession(Session):
                 yield [chunk] if chunk else []
         answer = Message("assistant", draft.parts)
         self._transcript = (*transcript, answer)
-        self.usage += self._size([*messages, answer])
+        read = self.counted.input_tokens if self.counted else self.usage + self._size(messages)
+        self.usage = read + self._size([answer])
 
     def count(self, text: str) -> int:
         """Count the tokens of a text. The default counts four bytes of UTF-8 as one.

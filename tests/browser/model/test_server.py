@@ -39,4 +39,11 @@ def test_a_page_streams_from_a_server_and_hangs_up_on_it(open_page):
         tab.run("asking.cancel()")
         assert server.hung_up.wait(30)
     assert "lets this page in" in tab.run("(await model.probe()).reason")
+    browser = tab.page.context.new_cdp_session(tab.page)
+    profile = browser.send("Target.getTargetInfo")["targetInfo"]["browserContextId"]
+    refusal = {"permission": {"name": "loopback-network"}, "setting": "denied"}
+    browser.send("Browser.setPermission", refusal | {"browserContextId": profile})
+    reason = tab.run("(await model.probe()).reason")
+    assert "was refused" in reason
+    assert "CORS" not in reason
     assert complaints == []

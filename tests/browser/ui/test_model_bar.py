@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from browser.ui.steps import button, press, say
 from browsers import running
-from chat_server import ChatServer, says
+from chat_server import Ollama
 from gguf_models import gguf_model
 from pagelm._site.models import resolve
 
@@ -102,13 +102,32 @@ def test_the_app_answers_from_a_server_on_this_machine_once_it_is_chosen(app, co
     press(page, "Connect")
     expect(page.get_by_role("alert")).to_contain_text("not an address")
     assert complaints == []
-    with running(ChatServer()) as server:
-        server.replies.append(says("From the server."))
+    models = {"far:latest": {"remote_host": "https://example.com"}, "embed:1": {}, "large:1": {}}
+    with running(Ollama(models)) as server:
+        server.answer = "From the server."
         address.fill(f"127.0.0.1:{server.server_port}")
         address.press("Enter")
-        press(page, "Use large")
+        expect(page.locator("#server-models button")).to_have_text(["Use large:1"])
+        expect(page.get_by_role("banner")).to_contain_text("Nothing you type leaves this device")
+        press(page, "Use large:1")
+        expect(page.get_by_role("banner")).to_contain_text(
+            f"your server at 127.0.0.1:{server.server_port}"
+        )
         expect(page.get_by_text(f"Ready, at {server.url}")).to_be_visible()
         say(page, "Hello")
         expect(page.get_by_text("From the server.")).to_be_visible()
-    assert server.requests[0]["model"] == "large"
-    complaints[:] = [each for each in complaints if not each.startswith(server.url)]
+    assert {request["model"] for request in server.requests} == {"large:1"}
+    expect(page.locator("main > #status")).to_contain_text("large:1 is unavailable")
+    page.close()
+    origin = server.url.removesuffix("/v1")
+    complaints[:] = [each for each in complaints if origin not in each and "REFUSED" not in each]
+
+
+@pytest.mark.slow
+def test_inspect_examines_an_open_model_that_is_there_from_an_earlier_visit(app):
+    page = app("inspect", availability="unavailable")
+    page.get_by_role("button", name="Load open model").click()
+    enforces = page.get_by_role("row", name="Enforces a schema")
+    expect(enforces).to_contain_text("Yes")
+    page.reload()
+    expect(enforces).to_contain_text("Yes")

@@ -33,11 +33,19 @@ async def test_only_the_programmer_is_told_to_write_code(script, options, ending
     assert code not in explain(caught.value)
 
 
-def test_the_browsers_own_words_are_kept_whatever_they_look_like():
-    error = translate(Failure("NotAllowedError", "No. A policy, or fallback=True."), "start")
-    assert explain(error) == (
-        "A policy turns the built-in model off. (NotAllowedError: No. A policy, or fallback=True.)"
-    )
+@pytest.mark.parametrize(
+    ("name", "message", "shown"),
+    [
+        ("NotAllowedError", "A policy.", "A policy turns the built-in model off."),
+        ("NotSupportedError", "Unable to create a session.", "This device is not eligible for"),
+        ("UnknownError", "Out of memory", "The model failed (Out of memory)."),
+    ],
+)
+def test_only_the_programmer_reads_the_name_of_the_browsers_error(name, message, shown):
+    error = translate(Failure(name, message), "start")
+    assert f"({name}: {message})" in str(error)
+    assert explain(error).startswith(shown)
+    assert name not in explain(error) + explain(RuntimeError(f"{name}: {message}"))
 
 
 def test_a_visitor_is_not_shown_a_conversations_id():

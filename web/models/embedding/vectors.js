@@ -8,15 +8,16 @@ export const POOLINGS = {
 };
 
 /**
- * BERT's tokenizer puts one marker before a text and one after, and every window gets both.
+ * BERT's tokenizer puts one marker before a text and one after, and every window gets both, and
+ * the `prefix` that the model was trained with.
  * Windows are of even length, so that the last is no scrap without context.
  */
-export function* windows(ids, size) {
+export function* windows(ids, size, prefix = []) {
   const text = ids.slice(1, -1);
-  const count = Math.ceil(text.length / (size - 2)) || 1;
+  const count = Math.ceil(text.length / (size - 2 - prefix.length)) || 1;
   const edge = (index) => Math.floor((index * text.length) / count);
   for (let index = 0; index < count; index++) {
-    yield [ids[0], ...text.slice(edge(index), edge(index + 1)), ids.at(-1)];
+    yield [ids[0], ...prefix, ...text.slice(edge(index), edge(index + 1)), ids.at(-1)];
   }
 }
 

@@ -33,8 +33,9 @@ async function open(ort, blob) {
 
 async function embed(text, signal) {
   const { ids } = model.tokenizer.encode(model.lowercase ? text.toLowerCase() : text);
+  const prefix = model.tokenizer.encode(model.prefix ?? "").ids.slice(1, -1);
   const parts = [];
-  for (const window of windows(ids, model.window)) {
+  for (const window of windows(ids, model.window, prefix)) {
     await checkpoint(signal);
     parts.push({ vector: await read(window), weight: window.length });
   }

@@ -6,6 +6,7 @@ from typing import Any
 
 from pagelm import Capabilities, Stats
 from pagelm.ui import PageModel
+from pagelm.ui._base.explain import without_error_names
 from pagelm.ui._base.html import Html, badge, button, join, table, tag, working
 from pagelm.ui._base.view import Action, View
 
@@ -29,6 +30,7 @@ class InspectView(View):
     def __init__(self, root: Any) -> None:
         super().__init__(root)
         self._page = PageModel()
+        self._examined: set[str] = set()
         root.innerHTML = join(
             tag("div.intro", tag("h2", "What this device can do")),
             tag("div", id=self.notice_id),
@@ -64,6 +66,10 @@ class InspectView(View):
             before = model.capabilities.availability
             if (await model.probe(trial=False)).availability != before:
                 self._page.probe()
+        elif self._page.state == "ready" and self._page.name not in self._examined:
+            self._examined.add(self._page.name)
+            if model.capabilities.is_echo is None:  # a page that opens leaves the trial for later
+                self._page.probe()
         self.show("tasks", _tasks(await model.probe_tasks()))
 
     def _draw(self) -> None:
@@ -84,10 +90,8 @@ def _capabilities(model_name: str, capabilities: Capabilities) -> Html:
         yield "Model", model_name, f"Backend: {capabilities.backend or 'none yet'}."
         for name, label in _CAPABILITIES.items():
             value = getattr(capabilities, name)
-            evidence = capabilities.evidence.get(
-                name, "Not tested yet: that waits for the first use."
-            )
-            yield label, _finding(name, value), evidence
+            evidence = capabilities.evidence.get(name, "That shows once a model is loaded.")
+            yield label, _finding(name, value), without_error_names(evidence)
 
     return table("Capabilities", ["Capability", "Finding", "Evidence"], rows(), style="facts")
 

@@ -1,5 +1,6 @@
 """The one binding. The built-in API, the open model and any polyfill all pass through it."""
 
+import re
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -73,7 +74,7 @@ class Binding(Backend):
                 raise UnavailableError(cause, advice=advice)
             return source.builtIn(api)
 
-        return cls("Chrome's built-in model", find)
+        return cls(_built_in_name(), find)
 
     @classmethod
     def of(cls, model: Any) -> Self:
@@ -200,6 +201,19 @@ async def _bridge() -> Any:
             )
         _bridge_module = await import_script("bridge")
     return _bridge_module
+
+
+def _built_in_name() -> str:
+    """Each browser has a model of its own. Those built on Chromium add their name to Chrome's."""
+    agent = ""
+    if _IN_BROWSER:
+        import js
+
+        agent = js.navigator.userAgent
+    if " Edg" in agent:
+        return "Edge's built-in model"
+    is_chrome = re.search(r"Chrome/[\d.]+ (Mobile )?Safari/[\d.]+$", agent)
+    return "Chrome's built-in model" if is_chrome else "The browser's built-in model"
 
 
 def _require_language_model(api: str) -> None:

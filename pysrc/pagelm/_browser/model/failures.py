@@ -38,13 +38,17 @@ class Failure:
 _Meaning = Callable[[Failure], PagelmError]
 
 
+def _explained(cause: str, failure: Failure) -> ForVisitors:
+    return ForVisitors(cause, programmer=f"{cause} {failure}")
+
+
 def _unavailable(cause: str, advice: str) -> _Meaning:
-    return lambda failure: UnavailableError(f"{cause} {failure}", advice=advice)
+    return lambda failure: UnavailableError(_explained(cause, failure), advice=advice)
 
 
 def _barred(cause: str, advice: str) -> _Meaning:
     """What no request can get round, so that the fallback must take over."""
-    return lambda failure: CannotStartError(f"{cause} {failure}", advice=advice)
+    return lambda failure: CannotStartError(_explained(cause, failure), advice=advice)
 
 
 def _transient(failure: Failure) -> PagelmError:
@@ -73,7 +77,8 @@ def _cannot_start(failure: Failure) -> PagelmError:
         "Restart the browser, or use another model.",
         programmer="Pass fallback=True to run an open model in the page.",
     )
-    return CannotStartError(f"This device cannot start the model {failure}.", advice=advice)
+    cause = _explained("This device cannot start the model.", failure)
+    return CannotStartError(cause, advice=advice)
 
 
 def _no_room_for_answer(failure: Failure) -> PagelmError:

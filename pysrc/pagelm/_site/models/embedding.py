@@ -1,6 +1,7 @@
 """An embedding model on Hugging Face, packed as a bundle for `web/models/embedding/worker.js`."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,12 +23,16 @@ _MODULES, _POOLING, _LIMITS = "modules.json", "1_Pooling/config.json", "sentence
 _KNOWN_MODULES = {"Transformer", "Pooling", "Normalize"}
 # sentence-transformers has two spellings of each.
 _POOLINGS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max"}
+# These were trained with a prefix on every text, which their files do not mention. This one of
+# their two is for comparing texts with each other.
+_E5, _E5_PREFIX = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE), "query: "
 
 
 class EmbeddingSource(CachedSource):
     def __init__(self, repository: str, cache_dir: Path) -> None:
         super().__init__(repository.partition("/")[2], f"embedding:{repository}", cache_dir)
         self._repository = Repository(repository)
+        self._prefix = {"prefix": _E5_PREFIX} if _E5.search(self.name) else {}
 
     def _look_up(self, scratch: Path) -> Plan:
         revision, files = self._repository.latest()
@@ -63,12 +68,13 @@ class EmbeddingSource(CachedSource):
                 graph = Bert(_read(scratch, "config.json")).graph(scratch / _CHECKPOINT)
             members = [(name, (scratch / name).read_bytes()) for name in _TOKENIZER_FILES]
             target = scratch / plan.file_name
-            bundle.write_bundle(target, _settings(scratch), [*members, ("model.onnx", graph)])
+            settings = _settings(scratch) | self._prefix
+            bundle.write_bundle(target, settings, [*members, ("model.onnx", graph)])
         return target
 
     def _file_name(self, revision: str) -> str:
         version = (self._repository.name, revision, "embedding", FORMAT_VERSION)
-        return versioned_name(self.name, *version) + bundle.SUFFIX
+        return versioned_name(self.name, *version, *self._prefix.values()) + bundle.SUFFIX
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -1,5 +1,7 @@
 """Errors in a visitor's words. A visitor cannot pass an option or call a function."""
 
+import re
+
 from pagelm import ContextOverflowError, InputError, OutputError, PagelmError, SchemaError
 from pagelm._core.errors import ForVisitors
 
@@ -16,8 +18,13 @@ _ADVICE_BY_KEYWORDS = {
 
 def explain(error: BaseException) -> str:
     if not isinstance(error, PagelmError):
-        return f"{type(error).__name__}: {error}"
-    return f"{_cause(error)} {_advice(error)}".rstrip()
+        return without_error_names(f"Something went wrong ({str(error) or type(error).__name__}).")
+    return without_error_names(f"{_cause(error)} {_advice(error)}".rstrip())
+
+
+def without_error_names(text: str) -> str:
+    """The browser's own words may help a visitor, and its "NotSupportedError" does not."""
+    return re.sub(r"(?<=\()\w+Error: ", "", text)
 
 
 def _cause(error: PagelmError) -> str:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from pagelm import Capabilities, Model, PagelmError, UnavailableError, get_model
 from pagelm.backends import OpenAICompatible
+from pagelm.ui._base.dom import window
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.preferences import read_setting, write_setting
 
@@ -27,7 +28,6 @@ class Choice(NamedTuple):
 
     backend: Literal["built-in", "fallback"]
     source: Any = None
-    server: str | None = None  # the address of the source, if it is a server
 
 
 class Loader:
@@ -46,6 +46,7 @@ class Loader:
         self._trial_is_due = False
         self._listing: asyncio.Task[None] | None = None
         self._job: asyncio.Task[None] | None = None
+        self._watching: asyncio.Task[None] | None = None
         self._listeners: list[Callable[[], None]] = []
         self._changed = asyncio.Event()
 
@@ -70,7 +71,7 @@ class Loader:
     @property
     def server(self) -> str | None:
         """The address of the server that answers, if one does."""
-        return self._selected.server
+        return self.model.capabilities.address
 
     @property
     def alternatives(self) -> list[str]:
@@ -92,12 +93,15 @@ class Loader:
             self._listeners.remove(listener)
             if not self._listeners:
                 self.cancel()
+                if self._watching:
+                    self._watching.cancel()
                 if self.switches:
                     self._disposal = asyncio.ensure_future(self.model.dispose())
 
         self._listeners.append(listener)
         if len(self._listeners) == 1:
             self.check()
+            self._watching = asyncio.ensure_future(self._watch())
         return unsubscribe
 
     def offer(self, fallback: Any) -> None:
@@ -113,7 +117,10 @@ class Loader:
 
     def probe(self) -> None:
         if not self._job:
-            self._begin(self._probe)
+            known = self.model.capabilities
+            # An open model is put on trial only once it has been started, which a load does.
+            is_idle = self.state == "ready" and known.backend == "fallback"
+            self._begin(self._load if is_idle and known.is_echo is None else self._probe)
 
     def load(self) -> None:
         self._begin(self._load, progress=0)
@@ -135,7 +142,7 @@ class Loader:
         self._try(Choice("fallback", file))
 
     def choose_server(self, address: str, name: str) -> None:
-        self._try(Choice("fallback", OpenAICompatible(address, model=name), address))
+        self._try(Choice("fallback", OpenAICompatible(address, model=name, local_only=True)))
 
     def _try(self, choice: Choice) -> None:
         async def load_or_go_back() -> None:
@@ -195,6 +202,18 @@ class Loader:
             self.known[key] = capabilities
         if capabilities.availability == "available" and choice != self._failed:
             self.error = None  # another tab, or the browser, has got it since
+
+    async def _watch(self) -> None:
+        """Nothing tells a page that a server has stopped, or that another tab has got the model."""
+        while True:
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            may_change = self.server or (self.error and self.state == "downloadable")
+            if may_change and not (self._job or window.document.hidden):
+                before = self.state
+                await self.model.probe(trial=False)
+                if self.state != before and not self._job:
+                    self.error = None
+                    self._notify()
 
     async def _find_best(self) -> None:
         """The built-in model if it is ready and real, else an open model that is downloaded."""

@@ -1,10 +1,11 @@
 """The form in which a visitor names a server on their own machine, and picks one of its models."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from pagelm import InputError, UnavailableError
+from pagelm import InputError, PagelmError, UnavailableError
 from pagelm._runtime.waiting import deadline
 from pagelm.backends import OpenAICompatible
 from pagelm.ui._base.html import button, join, shorten, tag, working
@@ -15,7 +16,8 @@ _LAST_ADDRESS = "pagelm/1/server"
 _OLLAMA = "http://localhost:11434/v1"
 # The app promises that no text leaves the device, and its Content-Security-Policy holds it to that.
 _THIS_MACHINE = ("localhost", "127.0.0.1")
-_SECONDS_FOR_THE_LIST = 10
+# The browser may first ask the visitor whether this page may reach the machine.
+_SECONDS_FOR_THE_LIST = 120
 _HINT = (
     "Your texts will go to that program. Ollama's port is 11434, LM Studio's is 1234 and "
     "llama.cpp's is 8080."
@@ -32,6 +34,7 @@ class ServerPicker(View):
         super().__init__(root)
         self._choose = choose
         self._address = ""
+        self._asking: asyncio.Task[None] | None = None
         box = tag(
             "input",
             id="server-address",
@@ -56,12 +59,16 @@ class ServerPicker(View):
 
     async def on_connect(self, _: Action) -> None:
         self.show(self.notice_id)
-        self.show("server-models", working("Asking the server…"))
+        self.show("server-models", working("Asking the server. If the browser asks, allow it…"))
+        if self._asking:
+            self._asking.cancel()
+        self._asking = asyncio.current_task()
         try:
             address = _local_address(self["server-address"].value)
             names = await _models_at(address)
-        finally:
+        except PagelmError:
             self.show("server-models")
+            raise
         self._address = address
         write_setting(_LAST_ADDRESS, address)
         offers = (button(f"Use {shorten(name, 60)}", "server_model", key=name) for name in names)
@@ -95,5 +102,7 @@ async def _models_at(address: str) -> list[str]:
     except TimeoutError:
         raise UnavailableError(f"The server at {address} did not answer in time.") from None
     if not names:
-        raise UnavailableError("That server has no model. Download or load one there.")
+        raise UnavailableError(
+            "That server has no chat model that runs on this machine. Download or load one there."
+        )
     return names
