@@ -50,7 +50,7 @@ class App(View):
 
     async def _go_on_with_batch(self) -> None:
         with suppress(StorageError):  # the Batch view says so when it is visited
-            if (header := await stored_header()) and header.running:
+            if (header := await stored_header()) and (header.running or header.updating):
                 self._start_view("batch")
 
     def _start_view(self, name: str) -> None:

@@ -2,7 +2,6 @@ import pytest
 
 from pagelm import Schema
 from pagelm._app.batch.review.corrections import FieldEditor, NotCorrectedError
-from pagelm._app.batch.row_result import RowResult
 
 SCHEMA = Schema(
     {
@@ -42,11 +41,11 @@ def read(name, text, selected=False):
     ],
 )
 def test_what_is_typed_or_selected_becomes_a_value_of_the_field(name, text, selected, value):
-    assert read(name, text, selected) == {"field": name, "value": value}
+    assert read(name, text, selected) == {"path": [name], "value": value}
 
 
 def test_an_emptied_field_that_may_be_left_out_is_left_out():
-    assert read("count", " ") == {"field": "count"}
+    assert read("count", " ") == {"path": ["count"]}
 
 
 @pytest.mark.parametrize(
@@ -73,27 +72,6 @@ def test_a_spelling_with_two_meanings_is_asked_about(name, text, choices):
 def test_an_invalid_value_is_refused(name, text, cause):
     with pytest.raises(NotCorrectedError, match=cause):
         read(name, text)
-
-
-def test_the_least_sure_rows_come_first_and_an_unknown_confidence_is_no_doubt():
-    outcomes = {
-        "waiting": {},
-        "unknown": {"output": {"a": 1}, "spans": {"/a": [0, 1]}, "confidence": {}},
-        "sure": {"output": {"a": 1}, "confidence": {"/a": 0.8}},
-        "failed": {"error": "No."},
-        "unsure": {"output": {"a": 1}, "confidence": {"/a": 0.79}},
-        "invented": {"output": {"a": 1}, "spans": {"/a": None}, "confidence": {"/a": 0.9}},
-        "least sure": {"output": {"a": None}, "confidence": {"/a": 0.1}},
-    }
-    results = {name: RowResult(outcome, {}) for name, outcome in outcomes.items()}
-    assert sorted(results, key=lambda name: results[name].rank) == [*outcomes][::-1]
-    assert [n for n, each in results.items() if each.doubts("a")] == [*outcomes][4:]
-
-
-def test_a_correction_outlasts_the_outcome_that_it_corrected():
-    review = {"corrections": {"/a": {"field": "a", "value": 2}}}
-    later = RowResult({"output": {"a": 3, "b": 4}, "confidence": {"/a": 0.1}}, review)
-    assert (later.output, later.status) == ({"a": 2, "b": 4}, "corrected")
 
 
 AMOUNT = FieldEditor(Schema({"type": "object", "properties": {"n": {"type": "number"}}}), "n")

@@ -1,43 +1,39 @@
-"""A batch from dropped files. The page gets its turn throughout."""
+"""Rows from dropped files, for a new batch or the end of one. The page gets its turn throughout."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
 
-from pagelm import Document, InputError, read_document
-from pagelm.ui._base.dom import paced, read_bytes
+from pagelm import InputError
+from pagelm.ui._base.dom import paced
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.files import with_attachments
 
-from .saved_batch import Batch, BatchHeader, Origin
-from .tables import (
-    DOCUMENT_COLUMNS,
-    MAX_BYTES,
-    WHOLE_WORKBOOK,
-    Table,
-    TableFile,
-    check_size,
-    is_table,
-    is_workbook,
-)
+from .opening import AskPassword, DocumentRow, Opener, failed_row
+from .saved_batch import Batch
+from .saved_documents import forget_documents
+from .saved_rows import BatchHeader, Origin
+from .tables import DOCUMENT_COLUMNS, MAX_ROWS, WHOLE_WORKBOOK, Table, TableFile, check_size
 
+OnProgress = Callable[[str, float], None]
 
-class DocumentRow(NamedTuple):
-    name: str
-    text: str
-    origin: Origin
-    notes: Sequence[str]
+# What a header says of the rows, and not of what is done with them.
+_ABOUT_ROWS = ("name", "files", "size", "documents", "columns", "columns_read", "notes")
 
 
 class DroppedFiles:
-    """They stay in memory until the batch starts, so that a table can be read in another way."""
+    """They stay in memory until they are run, so that a table can be read in another way."""
 
-    def __init__(self, files: list[Any]) -> None:
+    def __init__(self, files: list[Any], batch: Batch, ask_password: AskPassword) -> None:
         self.name = files[0].name if len(files) == 1 else f"{len(files):,} files"
-        self.batch_id: str | None = None
+        self.batch = batch
+        self.first = self.end = batch.header.size  # of their rows in the batch
         self.table = Table()  # what the last reading got, also if it failed
         self.at_fault: TableFile | None = None
-        self.first_rows: dict[TableFile, int] = {}
+        self.first_rows: dict[TableFile, int] = {}  # in `table`
         self._files = files
+        self._before = {name: deepcopy(getattr(batch.header, name)) for name in _ABOUT_ROWS}
+        self._opener = Opener(batch.shelf, ask_password)
         self._suggested = ""  # the column to read, unless the user chooses another
         self._loaded: list[TableFile | list[DocumentRow]] = []
 
@@ -45,15 +41,51 @@ class DroppedFiles:
     def tables(self) -> list[TableFile]:
         return [each for each in self._loaded if isinstance(each, TableFile)]
 
-    async def read(self, on_progress: Callable[[str, float], None], column: str | None) -> Batch:
-        """Store the rows as the batch, in place of any that is stored, which reads `column`."""
+    def can_be_read_into(self, batch: Batch | None) -> bool:
+        """Whether `batch` is as they left it, and nothing has been made of their rows."""
+        if not batch:
+            return not self.end
+        is_same = batch is self.batch and batch.header.size == self.end
+        return is_same and not any(batch.standing.states[self.first :])
+
+    async def read(self, on_progress: OnProgress) -> None:
+        """Store their rows, in place of those that an earlier reading gave."""
+        batch, read = self.batch, self.batch.header.columns_read
+        chosen = read[-1][1] if read and read[-1][0] >= self.first else None
+        if self.end > self.first:
+            self.end = self.first
+            await batch.cut_back(replace(batch.header, **self._before))
         await self._load(on_progress)
+        origins = await self._read_rows(on_progress)
+        header = self._header(origins, chosen)
+        await batch.append(header, self.table, origins, lambda done: on_progress("Storing", done))
+        self.end = header.size
+
+    async def discard(self) -> None:
+        """Delete what is stored of them, unless it has become rows."""
+        if self.end == self.first:
+            await forget_documents(self.batch.shelf, self._opener.stored)
+
+    async def _load(self, on_progress: OnProgress) -> None:
+        size, count = 0, len(self._files)
+        for done, file in enumerate(self._files[len(self._loaded) :], len(self._loaded)):
+            doing = f"Reading {done + 1:,} of {count:,}: " if count > 1 else "Reading "
+
+            def report(fraction: float, done: int = done, doing: str = doing + file.name) -> None:
+                on_progress(doing, (done + fraction) / count)
+
+            report(0)
+            self._loaded.append(loaded := await self._opener.open(file, report))
+            texts = [] if isinstance(loaded, TableFile) else [len(row.text) for row in loaded]
+            check_size(size := size + (sum(texts) if texts else file.size))
+
+    async def _read_rows(self, on_progress: OnProgress) -> dict[int, Origin]:
         table = self.table = Table()
         origins: dict[int, Origin] = {}
         for loaded in self._loaded:
             if isinstance(loaded, TableFile):
                 documents = await self._read_table(loaded, on_progress)
-                if loaded.chosen.sheet == WHOLE_WORKBOOK:
+                if loaded.chosen.sheet == WHOLE_WORKBOOK and not documents:
                     origins[len(table) - 1] = {}
             else:
                 documents = loaded
@@ -62,24 +94,14 @@ class DroppedFiles:
                 table.add(DOCUMENT_COLUMNS, (name, text))
                 table.check_limits(name)
                 table.notes += notes
-        if not table:
-            raise InputError(f"There are no rows in {self.name}.")
+        if self.first + len(table) > MAX_ROWS:
+            raise InputError(
+                f"With {self.name}, the batch goes past the limit of {MAX_ROWS:,} rows."
+            )
         self.at_fault = None
-        from_tables = [index for index in range(len(table)) if index not in origins]
-        suggested = table.wordiest_column(from_tables) if from_tables else "text"
-        if column is None or column == self._suggested or column not in table.columns:
-            column = suggested
-        self._suggested = suggested
-        header = BatchHeader(self.name, table.columns, len(table), column, table.notes)
-        header.documents = len(origins)
-        batch = Batch(header)
-        await batch.create(table, origins, lambda fraction: on_progress("Storing", fraction))
-        self.batch_id = header.id
-        return batch
+        return origins
 
-    async def _read_table(
-        self, file: TableFile, on_progress: Callable[[str, float], None]
-    ) -> list[DocumentRow]:
+    async def _read_table(self, file: TableFile, on_progress: OnProgress) -> list[DocumentRow]:
         """Add its rows. Among other files, a fault ends it with the failed row that is returned."""
         self.at_fault, self.first_rows[file] = file, len(self.table)
         try:
@@ -89,39 +111,25 @@ class DroppedFiles:
             if len(self._files) == 1 or self.table.is_over_a_limit:
                 raise
             file.findings.warning = explain(error)
-            return [_failed_row(file.name, error)]
+            return [failed_row(file.name, error)]
         return []
 
-    async def _load(self, on_progress: Callable[[str, float], None]) -> None:
-        size = 0
-        for done, file in enumerate(self._files[len(self._loaded) :], len(self._loaded)):
-
-            def report(fraction: float, done: int = done, name: str = file.name) -> None:
-                on_progress(f"Reading {name}", (done + fraction) / len(self._files))
-
-            report(0)
-            self._loaded.append(loaded := await _opened(file, report))
-            texts = [] if isinstance(loaded, TableFile) else [len(row.text) for row in loaded]
-            check_size(size := size + (sum(texts) if texts else file.size))
-
-
-async def _opened(file: Any, report: Callable[[float], None]) -> TableFile | list[DocumentRow]:
-    """An e-mail's attachments follow it, each in a row of its own. A bad file is a failed row."""
-    if is_table(file.name) and not is_workbook(file.name) and file.size <= MAX_BYTES:
-        return TableFile(file.name, await read_bytes(file))
-    try:
-        document = await read_document(file, on_progress=report)
-    except InputError as error:
-        return [_failed_row(file.name, error)]
-    if document.sheets:
-        return TableFile(file.name, document)
-    return [_row(*each) for each in with_attachments(document, file.name)]
-
-
-def _failed_row(name: str, error: InputError) -> DocumentRow:
-    return DocumentRow(name, "", {"error": explain(error)}, [explain(error)])
-
-
-def _row(name: str, document: Document) -> DocumentRow:
-    origin: Origin = {"pages": list(document.page_starts)} if document.page_starts else {}
-    return DocumentRow(name, document.text, origin, [f"{name}: {n}" for n in document.notes])
+    def _header(self, origins: dict[int, Origin], chosen: str | None) -> BatchHeader:
+        before, table = self.batch.header, self.table
+        read, files = before.columns_read, before.files + len(self._files)
+        from_tables = [index for index in range(len(table)) if index not in origins]
+        if from_tables and not (read and read[-1][1] in table.row(from_tables[0])):
+            suggested = table.wordiest_column(from_tables)
+            if chosen is None or chosen == self._suggested or chosen not in table.columns:
+                chosen = suggested
+            read, self._suggested = [*read, (self.first, chosen)], suggested
+        return replace(
+            before,
+            name=f"{files:,} files" if files > 1 else self.name,
+            files=files,
+            size=before.size + len(table),
+            documents=before.documents + len(origins),
+            columns=list(dict.fromkeys([*before.columns, *table.columns])),
+            columns_read=read,
+            notes=[*before.notes, *table.notes],
+        )

@@ -1,30 +1,39 @@
 """Taking files in, and the preview in which the user says how to read them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
 from pagelm import InputError
-from pagelm.ui._base.html import button, join, shorten, tag, working
+from pagelm.ui._base.html import button, join, notice, shorten, tag, working
 from pagelm.ui._base.view import Action, View
 
 from . import preview
 from .dropped import DroppedFiles
+from .saved_batch import Batch, app_shelf
+from .saved_rows import BatchHeader
 from .shared_batch import SharedBatch
 from .tables import Reading, TableFile
 
 
 class IntakeView(View):
-    """`on_read` is called when dropped files have become the batch."""
+    """`make_way` stops the batch's run. `on_read` is told whether there are new rows."""
 
     notice_id = "intake-notice"
 
-    def __init__(self, root: Any, shared: SharedBatch, on_read: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        root: Any,
+        shared: SharedBatch,
+        make_way: Callable[[], Awaitable[None]],
+        on_read: Callable[[bool], None],
+    ) -> None:
         super().__init__(root)
-        self._shared, self._on_read = shared, on_read
+        self._shared, self._make_way, self._on_read = shared, make_way, on_read
         self._dropped: DroppedFiles | None = None
-        self._reading: asyncio.Task[None] | None = None
+        self._readings: set[asyncio.Task[None]] = set()
+        self._password: asyncio.Future[str | None] | None = None
         self._previewed = 0  # which of the dropped tables
         root.innerHTML = join(
             tag("div", id=self.notice_id),
@@ -35,6 +44,7 @@ class IntakeView(View):
                 id="intake-activity",
                 hidden=True,
             ),
+            tag("div", id="intake-password"),
             tag(
                 "div.card.stack.panel",
                 tag("div.row", tag("h3.heading", "Preview"), tag("span.hint", id="preview-hint")),
@@ -45,21 +55,37 @@ class IntakeView(View):
             ),
         )
 
+    @property
+    def is_reading(self) -> bool:
+        return bool(self._readings)
+
+    @property
+    def has_tables_to_preview(self) -> bool:
+        return bool(self._file and self._dropped and self._dropped.end > self._dropped.first)
+
     def take(self, files: list[Any]) -> None:
-        if self._shared.batch or self._shared.is_busy:
-            raise _already_a_batch()
-        self._dropped, self._previewed = DroppedFiles(files), 0
-        self._reading = self.spawn(self._read(self._dropped))
+        """They become the batch, or join it. Files that come during a reading wait for it."""
+        self._begin_reading(files)
 
     def let_go(self) -> None:
         """The files will not be read again."""
+        if self._dropped:
+            self.spawn(self._dropped.discard())
         self._dropped = None
         self.show(self.notice_id)
 
-    def on_cancel_reading(self, _: Action) -> None:
-        if self._reading:
-            self._reading.cancel()
-            self.let_go()
+    def on_cancel_reading(self, _: object = None) -> None:
+        for reading in self._readings:
+            reading.cancel()
+
+    def on_password_key(self, action: Action) -> None:
+        if action.event.key == "Enter" and not action.event.isComposing:
+            self.on_password(action)
+
+    def on_password(self, action: Action) -> None:
+        if self._password and not self._password.done():
+            typed = self["intake-password"].querySelector("input").value
+            self._password.set_result(None if action.key == "skip" else typed)
 
     def on_reading(self, action: Action) -> None:
         number = action.control.selectedIndex
@@ -77,8 +103,8 @@ class IntakeView(View):
 
     @property
     def _file(self) -> TableFile | None:
-        dropped, batch = self._dropped, self._shared.batch
-        if not dropped or not dropped.tables or (batch and batch.header.id != dropped.batch_id):
+        dropped = self._dropped
+        if not dropped or not dropped.tables or not dropped.can_be_read_into(self._shared.batch):
             return None
         return dropped.tables[self._previewed]
 
@@ -87,65 +113,96 @@ class IntakeView(View):
         self.spawn(self.draw())
 
     def _read_again(self, setting: str, value: Any) -> None:
-        if self._dropped and (file := self._file):
+        if file := self._file:
             # Another sheet has another header.
             earlier = Reading() if setting == "sheet" else file.chosen
             file.chosen = replace(earlier, **{setting: value})
-            self._reading = self.spawn(self._read(self._dropped))
+            self._begin_reading([])
 
-    async def _read(self, dropped: DroppedFiles) -> None:
+    def _begin_reading(self, files: list[Any]) -> None:
+        def end(reading: asyncio.Task[None]) -> None:
+            self._readings.discard(reading)
+            if reading.cancelled():
+                self.let_go()
+            if not self._readings and not self.closed:
+                self._on_read(bool(files) and not reading.cancelled() and not reading.exception())
+
+        self._readings.add(reading := self.spawn(self._read(files)))
+        reading.add_done_callback(end)
+
+    async def _read(self, files: list[Any]) -> None:
+        """Without `files`, the last ones are read again."""
+
         def report(doing: str, fraction: float) -> None:
             self.show("intake-doing", working(f"{shorten(doing, 60)}… {fraction:.0%}"))
             self["intake-activity"].hidden = False
 
-        shared, is_first = self._shared, dropped.batch_id is None
-        async with shared.alone():
-            earlier = shared.batch
-            if earlier and (earlier.has_begun or earlier.header.id != dropped.batch_id):
-                raise _already_a_batch()
+        await self._make_way()
+        async with self._shared.alone():
+            batch = self._shared.batch
+            if files:
+                self.let_go()
+                batch = batch or Batch(app_shelf(), BatchHeader())
+                self._dropped, self._previewed = DroppedFiles(files, batch, self._ask_password), 0
+            if not (dropped := self._dropped) or not dropped.can_be_read_into(self._shared.batch):
+                raise InputError("These rows are in use, so they cannot be read in another way.")
             self.show(self.notice_id)
             report(f"Reading {dropped.name}", 0)
             try:
-                shared.batch = await dropped.read(
-                    report, earlier.header.column if earlier else None
-                )
-            except BaseException:
-                shared.batch = None
-                if earlier:  # it is not what the controls say
-                    await earlier.remove()
+                await dropped.read(report)
+            finally:
+                self._shared.batch = dropped.batch if dropped.batch.header.size else None
+                self["intake-activity"].hidden = True
                 if dropped.at_fault:
                     self._previewed = dropped.tables.index(dropped.at_fault)
-                raise
-            finally:
-                self["intake-activity"].hidden = True
-        if is_first:
-            self._on_read()
+
+    async def _ask_password(self, name: str, was_wrong: bool) -> str | None:
+        question = notice(
+            f"That password does not open {name}." if was_wrong else f"{name} needs a password.",
+            tag(
+                "input",
+                type="password",
+                aria_label="Password",
+                autocomplete="off",
+                data_keydown="password_key",
+            ),
+            button("Open", "password"),
+            button("Skip this file", "password", "quiet", "skip"),
+            tone="warn",
+        )
+        self._password = asyncio.get_running_loop().create_future()
+        self.show("intake-password", question)
+        self["intake-password"].querySelector("input").focus()
+        try:
+            return await self._password
+        finally:
+            self.show("intake-password")
 
     async def draw(self) -> None:
         batch, dropped, file = self._shared.batch, self._dropped, self._file
         if not self["intake-activity"].hidden:  # the rows are being replaced
             return
-        shown = not batch.has_begun if batch else bool(dropped and dropped.at_fault)
-        self["preview"].hidden = not shown
-        if not shown:
+        self["preview"].hidden = not (file or (batch and not batch.has_begun))
+        if self["preview"].hidden:
             return
         first = dropped.first_rows.get(file, 0) if dropped and file else 0
         self.show(
             "preview-controls", preview.controls(dropped.tables, file) if dropped and file else ""
         )
-        if batch:
-            header = batch.header
-            rows = {i: await batch.row(i) for i in preview.rows_to_show(first, header.size)}
-            read = {i: await batch.column_to_read(i) for i in rows}
-            table = preview.first_rows(header.columns, rows, header.size, read)
-            self.show("preview-hint", "The marked cells are what the model will read.")
-            self.show("preview-rows", join(table, preview.notes(header.notes)))
-            self._reveal_marked_cells()
-        elif dropped:
+        if dropped and file and dropped.at_fault:
             got = dropped.table
             rows = {i: got.row(i) for i in preview.rows_to_show(first, len(got))}
             self.show("preview-hint", "These are the rows before the fault." if rows else "")
             self.show("preview-rows", preview.first_rows(got.columns, rows, len(got), {}))
+        elif batch:
+            header, first = batch.header, first + (dropped.first if dropped and file else 0)
+            rows = {i: await batch.row(i) for i in preview.rows_to_show(first, header.size)}
+            read = {i: await batch.column_to_read(i) for i in rows}
+            table = preview.first_rows(header.columns, rows, header.size, read)
+            notes = preview.notes([] if batch.has_begun else header.notes)
+            self.show("preview-hint", "The marked cells are what the model will read.")
+            self.show("preview-rows", join(table, notes))
+            self._reveal_marked_cells()
 
     def _reveal_marked_cells(self) -> None:
         """In a wide table they may be out of sight. The user's own scrolling is left alone."""
@@ -155,7 +212,3 @@ class IntakeView(View):
             box.scrollLeft = min(
                 cell.offsetLeft, cell.offsetLeft + cell.offsetWidth - box.clientWidth
             )
-
-
-def _already_a_batch() -> InputError:
-    return InputError("There is a batch already.", advice="Export what you need, then remove it.")

@@ -1,10 +1,12 @@
 """What the Batch view shows around the preview and the results."""
 
+from pagelm import StorageError
+from pagelm.ui._base.explain import explain
 from pagelm.ui._base.files import DOCUMENT_FILES
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, shorten, tag
 
 from .exporting import FORMATS
-from .row_result import RowState
+from .row_result import AWAITING_REVIEW, RowState
 from .saved_batch import Batch
 from .tables import TABLE_SUFFIXES
 
@@ -15,6 +17,7 @@ _QUESTIONS = {
         "Discard",
     ),
 }
+_COUNTS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 def layout() -> Html:
@@ -24,9 +27,9 @@ def layout() -> Html:
         tag("strong", "Drop your documents or a table here"),
         tag(
             "span.hint",
-            "PDF, Word, e-mail and text files, or Excel, CSV and JSON with a text a row",
+            "PDFs, scans, photos, Word files and e-mails, or Excel, CSV and JSON with a text a row",
         ),
-        button("Choose files…", "pick_files", "primary"),
+        tag("div.row", button("Choose files…", "pick_files", "primary"), _camera("")),
         tag("span.hint", "The files stay on this device."),
         tag("input", type="file", accept=accept, multiple=True, hidden=True, data_change="files"),
         id="batch-drop",
@@ -41,7 +44,7 @@ def layout() -> Html:
     )
     controls = tag(
         "div.row",
-        button("", "start_sorting", id="batch-sort", hidden=True),
+        button("", "start_classifying", id="batch-classify", hidden=True),
         button("Start", "start", "primary", id="batch-start"),
         button("Pause", "pause", id="batch-pause", hidden=True),
         tag("div.row", id="batch-steps"),
@@ -52,16 +55,26 @@ def layout() -> Html:
         tag("div.row", id="batch-file"),
         tag("div", id="batch-question"),
         tag("div.stack", id="batch-progress"),
-        tag("div", id="batch-examples"),
         controls,
+        tag("div.row", id="batch-gain"),
         id="batch-panel",
         hidden=True,
     )
     return join(
         tag("div.intro", tag("h2", "Turn many documents into a checked table")),
         tag("div", id="batch-notice"),
+        tag("div", id="batch-storage"),
         tag("div", id="batch-activity", role="status"),
         drop,
+        tag(
+            "input",
+            type="file",
+            accept="image/*",
+            capture="environment",
+            hidden=True,
+            id="batch-camera",
+            data_change="files",
+        ),
         panel,
         tag("div.stack", id="batch-intake"),
         tag("div.schema-place", id="batch-fields"),
@@ -71,17 +84,19 @@ def layout() -> Html:
 
 
 def file_line(batch: Batch) -> Html:
-    header = batch.header
-    choices = [(name, shorten(name, 40)) for name in header.columns]
-    columns = select(choices, header.column, data_change="column")
+    header, columns = batch.header, None
+    if column := batch.column_to_choose:
+        choices = [(name, shorten(name, 40)) for name in header.columns]
+        choice = select(choices, column, data_change="column")
+        columns = tag("label.row", tag("span.hint", "Column to read"), choice)
     return join(
         tag("strong.file-name", header.name),
         tag("span.hint", plural(header.size, "row")),
         tag(
             "div.row.push",
-            not batch.has_begun
-            and header.documents < header.size
-            and tag("label.row", tag("span.hint", "Column to read"), columns),
+            columns,
+            button("Add files…", "pick_files", "quiet"),
+            _camera("quiet"),
             batch.has_begun and button("Save fields…", "question", "quiet", "save"),
             batch.has_begun and button("Start over", "question", "quiet", "restart"),
             button("Remove", "question", "quiet", "remove"),
@@ -102,9 +117,10 @@ def question(about: str) -> Html:
 
 
 def progress(batch: Batch, note: object) -> Html:
-    size, failed = batch.header.size, batch.count(RowState.FAILED)
-    doubtful, confirmed = batch.count(RowState.DOUBTFUL), batch.count(RowState.CONFIRMED)
-    tried = size - batch.count(RowState.WAITING)
+    size, count = batch.header.size, batch.standing.count
+    tried, failed = size - count(RowState.WAITING), count(RowState.FAILED)
+    doubtful, confirmed = count(RowState.TO_CHECK), count(RowState.CONFIRMED)
+    in_bulk = count(RowState.CONFIRMED_IN_BULK)
     return join(
         tag("progress", value=tried, max=size, aria_label="Rows tried"),
         tag(
@@ -113,6 +129,7 @@ def progress(batch: Batch, note: object) -> Html:
             doubtful > 0 and badge(f"{plural(doubtful, 'row')} to check", "warn"),
             failed > 0 and badge(f"{failed:,} failed", "error"),
             confirmed > 0 and badge(f"{confirmed:,} confirmed", "good"),
+            in_bulk > 0 and badge(f"{in_bulk:,} confirmed in bulk"),
             tag("span.push.hint", note),
         ),
     )
@@ -120,24 +137,58 @@ def progress(batch: Batch, note: object) -> Html:
 
 def steps(batch: Batch) -> Html:
     """What can be run besides the waiting rows."""
-    rest = batch.count(RowState.DONE) + batch.count(RowState.DOUBTFUL)
-    hint = "Confirmed rows serve as examples. Your corrections are kept."
+    count, hint = batch.standing.count, "Use it after changing the model. Corrections are kept."
     return join(
-        RowState.FAILED in batch.states and button("Retry failed rows", "retry_failed"),
-        bool(batch.confirmed and rest) and button("Run the rest again", "run_again", title=hint),
+        count(RowState.FAILED) > 0 and button("Retry failed rows", "retry_failed"),
+        count(*AWAITING_REVIEW) > 0 and button("Run the rest again", "run_again", title=hint),
     )
 
 
-def examples_in_use(used: int, offered: int) -> Html:
-    if used == offered:
-        return join(used > 0 and tag("p.hint", f"The model goes by {plural(used, 'example')}."))
-    return tag("p.hint", f"The model has room for {used:,} of {plural(offered, 'example')}.")
+def gain(batch: Batch) -> Html:
+    """What confirming has brought, and the way to be done with the rest."""
+    standing = batch.standing
+    (confirmed, unchanged), sure = standing.gain, standing.count(RowState.SURE)
+    if confirmed > 1:
+        told = f"Of the last {_COUNTS[confirmed]} rows that you confirmed, "
+        told += f"{_COUNTS[unchanged]} needed no change." if unchanged else "each needed a change."
+    elif confirmed:
+        told = f"The row that you confirmed needed {'no' if unchanged else 'a'} change."
+    else:
+        told = "Each row that you confirm is an example for the others, which are then updated."
+    hint = "They count as done, but are no examples, since nobody has checked them."
+    return join(
+        tag("span.hint", told),
+        tag(
+            "div.row.push",
+            bool(standing.in_bulk) and button("Undo confirming in bulk", "undo_sure", "link"),
+            sure > 0 and button(f"Confirm {plural(sure, 'sure row')}", "confirm_sure", title=hint),
+        ),
+    )
 
 
-def plan(names: list[str]) -> Html:
+def plan(batch: Batch, names: list[str]) -> Html:
     """The editor may be out of sight, below the preview."""
     listed = shorten(", ".join(names), 80) or "what the schema describes"
-    return tag("span.hint", "This finds ", tag("bdi", listed), ". Change that under Fields, below.")
+    each = tag(
+        "input", type="checkbox", checked=batch.header.each_record, data_change="each_record"
+    )
+    return join(
+        bool(names) and tag("label.row.option", each, "A row for each record"),
+        tag("span.hint", "This finds ", tag("bdi", listed), ". Change that under Fields, below."),
+    )
+
+
+def unstored(fault: StorageError) -> Html:
+    return notice(
+        f"The latest results and corrections are only in this tab, so export them before you "
+        f"leave it. {explain(fault)}",
+        button("Try storing them again", "store_again"),
+        tone="error",
+    )
+
+
+def _camera(style: str) -> Html:
+    return button("Take a photo", "take_photo", f"{style}.camera")
 
 
 def _export(extension: str, name: str) -> Html:

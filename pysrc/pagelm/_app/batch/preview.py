@@ -5,7 +5,7 @@ from typing import Any
 
 from pagelm.ui._base.html import Html, button, join, notice, plural, select, shorten, table, tag
 
-from .saved_batch import BatchRow
+from .saved_rows import BatchRow
 from .tables import NO_HEADER, WHOLE_WORKBOOK, Findings, TableFile, cell_text
 
 _ROWS_SHOWN = 5

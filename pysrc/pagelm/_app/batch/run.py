@@ -1,133 +1,162 @@
-"""Runs rows of a batch with the confirmed ones as examples, and tells how long that will take."""
+"""Runs the rows that wait, and updates those that await review as more rows are confirmed."""
 
-import json
-import re
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterable
+from collections.abc import AsyncGenerator, Callable, Container, Iterable, Sequence
 from contextlib import aclosing
 from typing import Any
 
-from pagelm import BatchResult, ContextOverflowError, Model, Schema, UnavailableError
+from pagelm import BatchResult, Document, Extraction, Model, Span, UnavailableError
 from pagelm.ui._base.evidence import Evidence
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import plural
 
-from .row_result import Outcome, RowState
-from .saved_batch import CHUNK, Batch
+from .row_result import Outcome, RowResult, RowState
+from .saved_batch import Batch
+from .standing import MOST_EXAMPLES
 
-_MOST_CONFIRMED = 200  # how many of the latest are looked at, for examples
-_USUAL_WINDOW = 4096
-_EXAMPLE_BYTES_PER_TOKEN = 1.5  # of the window, so they take about half of it
-# The open model learns from examples that it has no room to read, so more are tried first.
-_WINDOWS_TRIED = 8
-_SPACES = re.compile(" {5,}")
+# So many rows after the open one are updated before any that has never run.
+_ROWS_AHEAD = 20
 
-
-async def examples_of(batch: Batch) -> list[tuple[str, Any]]:
-    """Those that came with the fields, then the confirmed rows in the order of confirming."""
-    latest = sorted(batch.confirmed, key=batch.confirmed.__getitem__)[-_MOST_CONFIRMED:]
-    results = await batch.results(latest)
-    confirmed = [
-        (await batch.text(i), results[i].output) for i in latest if results[i].is_confirmed
-    ]
-    return [(text, value) for text, value in (*batch.header.examples, *confirmed) if text.strip()]
+Example = tuple[str, Any]
 
 
-def fitting(
-    examples: list[tuple[str, Any]], model: Model, windows: int = 1
-) -> list[tuple[str, Any]]:
-    """The latest that would leave room for the row, in so many `windows`."""
-    if model.capabilities.availability != "available":  # the embedding model has no such limit
-        return examples
-    window = model.capabilities.context_window or _USUAL_WINDOW
-    room, kept = windows * window * _EXAMPLE_BYTES_PER_TOKEN, []
-    for text, value in reversed(examples):
-        # The run of spaces between a PDF's columns is a token or two.
-        written = _SPACES.sub("    ", text) + json.dumps(value, ensure_ascii=False)
-        size = len(written.encode(errors="replace"))
-        if size <= room:
-            room -= size
-            kept.append((text, value))
-    return kept[::-1]
+class Run:
+    """Of the rows that have never run, it takes only those that are `admitted`.
 
-
-async def run_rows(
-    batch: Batch, model: Model, indices: Iterable[int], on_examples: Callable[[int, int], None]
-) -> AsyncGenerator[int, None]:
-    """Yields each row's index once its outcome is stored. A confirmation counts from the next.
-
-    `on_examples` is told how many examples the model is given, and how many there are.
+    `upcoming` gives all rows in the order in which the user will come to them. Confirmations that
+    arrive during a row count together, from the next row on.
     """
-    queue = deque(indices)
-    # A server whose window is not known may cut the prompt short, and never say so.
-    windows = _WINDOWS_TRIED if model.capabilities.context_window else 1
-    while queue:
-        texts = {}
-        for index in [queue.popleft() for _ in range(min(CHUNK, len(queue)))]:
-            if batch.states[index] != RowState.WAITING:
-                continue
-            if (text := await batch.text(index)).strip():
-                texts[index] = text
-            else:
-                cause = (await batch.origin(index) or {}).get("error")
-                await batch.record(index, {"error": cause or "The row has no text in this column."})
-                yield index
-        if not texts:
-            continue
-        order, confirmed = list(texts), dict(batch.confirmed)
-        examples = fitting(offered := await examples_of(batch), model, windows)
-        on_examples(len(examples), len(offered))
-        results = model.extract_many(texts.values(), batch.schema, examples=examples)
-        async with aclosing(results):
-            async for result in results:
-                index, outcome = order[result.index], _outcome(result)
-                if examples and isinstance(result.error, ContextOverflowError):
-                    if windows > 1:
-                        windows = 1
-                        queue.extendleft(reversed(order[result.index :]))
-                        break
-                    outcome = await _without_examples(model, texts[index], batch.schema)
-                await batch.record(index, outcome)
-                yield index
-                if batch.confirmed != confirmed:
-                    queue.extendleft(reversed(order[result.index + 1 :]))
-                    break
 
-
-async def _without_examples(model: Model, text: str, schema: Schema) -> Outcome:
-    [result] = [each async for each in model.extract_many([text], schema)]
-    return _outcome(result)
-
-
-def _outcome(result: BatchResult) -> Outcome:
-    if isinstance(result.error, UnavailableError):  # not this row's fault, and the next would fail
-        raise result.error
-    if result.error:
-        return {"error": explain(result.error)}
-    found = Evidence.of(result.output, result.spans, result.confidence)
-    return {
-        "output": result.output,
-        "spans": {path: span and [*span] for path, span in found.spans.items()},
-        "confidence": {path: round(each, 4) for path, each in found.confidence.items()},
-    }
-
-
-class Pace:
-    """The speed of the latest rows. The first one is left out: it also reads the instructions."""
-
-    def __init__(self, rows: int = 0) -> None:
-        self._rows_left = rows
+    def __init__(
+        self,
+        batch: Batch,
+        model: Model,
+        admitted: Container[int],
+        upcoming: Callable[[], Iterable[int]],
+        on_row: Callable[[], None],
+    ) -> None:
+        self._batch, self._model, self._admitted = batch, model, admitted
+        self._upcoming, self._on_row = upcoming, on_row
+        self._documents: dict[int, Document] = {}  # those of the examples
+        self._rows_left = 0
         self._ends: deque[float] = deque(maxlen=50)
 
-    def tick(self) -> None:
-        self._rows_left -= 1
-        self._ends.append(time.monotonic())
+    async def finish(self) -> None:
+        while indices := self._plan(lesson := self._batch.lesson):
+            examples, taken = await self._examples(), deque[int]()
+            texts = self._texts(indices, lesson, taken)
+            async with aclosing(texts), aclosing(self._results(texts, examples)) as results:
+                async for result in results:
+                    await self._record(taken.popleft(), {**_outcome(result), "lesson": lesson})
 
     def time_left(self) -> str:
+        """From the latest rows. The first one is left out: it also reads the instructions."""
         if len(self._ends) < 2:
             return "Estimating the time left…"
         seconds = self._rows_left * (self._ends[-1] - self._ends[0]) / (len(self._ends) - 1)
         units = (("day", 86_400), ("hour", 3600), ("minute", 60))
         unit, length = next((each for each in units if seconds >= 1.5 * each[1]), ("second", 1))
         return f"About {plural(max(1, round(seconds / length)), unit)} left"
+
+    def _plan(self, lesson: int) -> list[int]:
+        standing = self._batch.standing
+        outdated = [index for index in self._upcoming() if standing.is_outdated(index, lesson)]
+        waiting = [index for index in standing.where(RowState.WAITING) if index in self._admitted]
+        self._rows_left = len(outdated) + len(waiting)
+        return [*outdated[:_ROWS_AHEAD], *waiting, *outdated[_ROWS_AHEAD:]]
+
+    async def _examples(self) -> list[Example]:
+        batch, known = self._batch, self._documents
+        rows = await _confirmed_rows(batch)
+        self._documents = {i: known.get(i) or await batch.document(i) for i in rows}
+        confirmed = [(self._documents[index], row.output) for index, row in rows.items()]
+        return _with_texts([*batch.header.examples, *confirmed])
+
+    async def _texts(
+        self, indices: list[int], lesson: int, taken: deque[int]
+    ) -> AsyncGenerator[str, None]:
+        batch, standing = self._batch, self._batch.standing
+        for index in indices:
+            if batch.lesson != lesson:
+                return
+            if standing.states[index] != RowState.WAITING and not standing.is_outdated(
+                index, lesson
+            ):
+                continue
+            if (document := await batch.document(index)).strip():
+                taken.append(index)
+                yield document
+            else:
+                cause = (await batch.origin(index) or {}).get("error")
+                error = cause or "The row has no text in this column."
+                await self._record(index, {"error": error, "lesson": lesson})
+
+    def _results(
+        self, texts: AsyncGenerator[str, None], examples: list[Example]
+    ) -> AsyncGenerator[Any, None]:
+        model, shape = self._model, self._batch.shape
+
+        async def lists() -> AsyncGenerator[Extraction[Any] | BatchResult, None]:
+            async for text in texts:
+                try:
+                    yield await model.extract_all_with_evidence(
+                        text, shape.schema, examples=examples
+                    )
+                except Exception as error:
+                    yield BatchResult(0, error=error)
+
+        if shape.each_record:
+            return lists()
+        return model.extract_many(texts, shape.schema, examples=examples)
+
+    async def _record(self, index: int, outcome: Outcome) -> None:
+        await self._batch.record(index, outcome)
+        self._rows_left -= 1
+        self._ends.append(time.monotonic())
+        self._on_row()
+
+
+async def examples_to_save(batch: Batch) -> list[Example]:
+    """Saved fields describe one record. So each record of a list goes with its own lines."""
+    confirmed: list[Example] = []
+    for index, row in (await _confirmed_rows(batch)).items():
+        text = await batch.text(index)
+        if not batch.header.each_record:
+            confirmed.append((text, row.output))
+            continue
+        for number, record in zip(row.kept_records(()), row.output, strict=True):
+            confirmed.append((_lines_with(text, row.evidence((number,)).places), record))
+    return _with_texts([*batch.header.examples, *confirmed[-MOST_EXAMPLES:]])
+
+
+async def _confirmed_rows(batch: Batch) -> dict[int, RowResult]:
+    rows = await batch.results(batch.standing.teaching)
+    return {index: row for index, row in rows.items() if row.is_confirmed}
+
+
+def _with_texts(examples: Iterable[Example]) -> list[Example]:
+    return [(text, value) for text, value in examples if text.strip()]
+
+
+def _lines_with(text: str, spans: Sequence[Span]) -> str:
+    starts = dict.fromkeys(text.rfind("\n", 0, span.start) + 1 for span in spans)
+    return "\n".join(text[start:].partition("\n")[0] for start in starts)
+
+
+def _outcome(result: Extraction[Any] | BatchResult) -> Outcome:
+    if isinstance(result, BatchResult) and result.error:
+        if isinstance(result.error, UnavailableError):  # not this row's fault: the next would fail
+            raise result.error
+        return {"error": explain(result.error)}
+    spans = Evidence.of(result.output, result.spans, {}).spans
+    outcome: Outcome = {
+        "output": result.output,
+        "spans": {path: span and [*span] for path, span in spans.items()},
+        "confidence": {path: each and round(each, 4) for path, each in result.confidence.items()},
+    }
+    if result.read and tuple(result.read) != ((0, len(result.text)),):
+        outcome["read"] = [[*span] for span in result.read]
+    if result.unused:
+        outcome["unused"] = [[*span] for span in result.unused]
+    return outcome

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from pagelm import BusyError, InputError
 from pagelm._app.saved_state import database
 
-from .saved_batch import Batch, stored_batch
+from .saved_batch import Batch, app_shelf, stored_batch
+from .saved_rows import BatchHeader
 
 _LOCK = "batch"
 
@@ -25,20 +26,27 @@ class SharedBatch:
         return self._turn.locked()
 
     async def reload(self) -> None:
-        self.batch = await stored_batch(self.batch)
+        self.batch = await stored_batch(app_shelf(), self.batch)
         self.elsewhere = await database().is_locked(_LOCK) and not self.is_busy
         self._on_change()
 
     async def catch_up(self) -> None:
         """Wait for the other tabs' news: the numbers of changed rows, or anything else."""
-        news = {await self.news.get()}
-        news.update(self.news.get_nowait() for _ in range(self.news.qsize()))
+        heard = [await self.news.get(), *(self.news.get_nowait() for _ in range(self.news.qsize()))]
+        news = {word for each in heard for word in each.split()}
         rows = [int(each) for each in news if each.isdecimal()]
         if len(rows) < len(news) and not self.is_busy:
             await self.reload()
         elif batch := self.batch:
             await batch.refresh(index for index in rows if index < batch.header.size)
             self._on_change()
+
+    async def sweep(self) -> None:
+        """Delete what a reading left behind, if its page was closed before it had made a batch."""
+        with suppress(BusyError):
+            async with self.alone():
+                if not self.batch:
+                    await Batch(app_shelf(), BatchHeader()).remove()
 
     @asynccontextmanager
     async def alone(self) -> AsyncIterator[None]:

@@ -21,6 +21,7 @@ from pagelm.testing import Call, Fail, Stall
 
 SCHEMA = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
 PEOPLE = '\ufeffid;note\r\n1;"Ada\r\nwrote"\r\n\r\n2;Bob wrote\r\n=3;Cy wrote\r\n'.encode()
+UNCHECKED = "Not checked"
 REFUSAL = Fail("NotReadableError", "The execution yielded an unsafe response.")
 
 
@@ -44,7 +45,7 @@ def test_failed_rows_are_retried_without_resuming_and_the_input_is_kept(app):
     expect(page.get_by_text("Paused")).to_be_visible()
     assert len(requests(page)) == 4
     press(page, "Resume")
-    expect(statuses(page)).to_have_text(["1 to check", "Valid", "Valid"])
+    expect(statuses(page)).to_have_text(["1 to check", UNCHECKED, UNCHECKED])
     expect(page.locator(".doubt")).to_have_text(HOSTILE)
     rows = list(csv.reader(io.StringIO(downloaded(page, "Export CSV").decode("utf-8-sig"))))
     assert rows == [
@@ -63,9 +64,9 @@ def test_a_second_tab_follows_and_a_reload_redoes_no_row(app):
 
     second = app("batch", {"name": "Cy"}, context=first.context)
     expect(second.get_by_text("Another tab is working on it")).to_be_visible()
-    expect(statuses(second)).to_have_text(["Valid", "Waiting", "Waiting"])
+    expect(statuses(second)).to_have_text([UNCHECKED, "Waiting", "Waiting"])
     release(first)
-    expect(statuses(second)).to_have_text(["Valid", "Valid", "Waiting"])
+    expect(statuses(second)).to_have_text([UNCHECKED, UNCHECKED, "Waiting"])
     press(second, "Resume")
     expect(second.get_by_role("alert")).to_contain_text("Another tab")
     first.close()
@@ -74,7 +75,7 @@ def test_a_second_tab_follows_and_a_reload_redoes_no_row(app):
     second.reload()
     second.wait_for_function("() => scriptedModel.requests.length")
     second.get_by_role("link", name="Batch").click()
-    expect(statuses(second)).to_have_text(["Valid"] * 3)
+    expect(statuses(second)).to_have_text([UNCHECKED] * 3)
     [asked] = requests(second)
     assert "Cy wrote" in asked["text"]
 
@@ -110,8 +111,6 @@ def test_the_preview_is_overruled_and_nothing_is_replaced_or_lost_unasked(app):
     expect(page.locator("td.chosen")).to_have_count(3)
     page.get_by_label("Separator").select_option("Semicolon")
     expect(page.locator("td.chosen")).to_have_text(["March", "Ada wrote", "Ada too"])
-    page.dispatch_event("#batch", "drop", {"dataTransfer": dropped})
-    expect(page.get_by_role("alert")).to_contain_text("There is a batch already")
     press(page, "Start")
     expect(page.get_by_text("3 of 3 done")).to_be_visible()
 
@@ -129,8 +128,12 @@ def test_the_preview_is_overruled_and_nothing_is_replaced_or_lost_unasked(app):
     expect(button(page, "Choose files…")).to_be_visible()
 
 
-# What the app of release 0.1.0 had stored when it was closed in the middle of its fourth row.
-RELEASED = json.loads((Path(__file__).parents[3] / "fixtures/batch-0.1.0.json").read_text("utf-8"))
+FIXTURES = Path(__file__).parents[3] / "fixtures"
+# What released apps had stored. The first was closed in the middle of its fourth row. The second
+# was paused as it ran the rest again, and has what it exported.
+RELEASED, VERSION_2 = (
+    json.loads((FIXTURES / f"batch-{n}.json").read_text("utf-8")) for n in (1, 2)
+)
 STORE = """async ({ version, tables, localStorage: settings }) => {
   Object.assign(localStorage, settings);
   const opening = indexedDB.open("pagelm-app", version);
@@ -149,13 +152,13 @@ STORE = """async ({ version, tables, localStorage: settings }) => {
 
 def test_a_batch_of_the_release_opens_whole_and_a_newer_one_is_refused(visit, app):
     seeder = visit("blank.html").page
-    newer = json.dumps(RELEASED).replace('\\"version\\": 1', '\\"version\\": 3')
+    newer = json.dumps(RELEASED).replace('\\"version\\": 1', '\\"version\\": 4')
     seeder.evaluate(STORE, json.loads(newer))
-    page = app("batch", {"name": "Di"}, context=seeder.context)
+    page = app("batch", {"name": "Di"}, default=Stall(), context=seeder.context)
     expect(page.get_by_role("alert")).to_contain_text("A newer pagelm")
     seeder.evaluate(STORE, RELEASED)
     page.reload()
-    expect(statuses(page)).to_have_text(["1 to check", "Failed", "Valid", "Valid"])
+    expect(statuses(page)).to_have_text(["1 to check", "Failed", UNCHECKED, UNCHECKED])
     expect(page.get_by_text("empty.txt: It is empty, and was left out.")).to_be_visible()
     page.get_by_label("name", exact=True).fill("Ada")
     press(page, "Confirm row")
@@ -170,13 +173,71 @@ def test_a_batch_of_the_release_opens_whole_and_a_newer_one_is_refused(visit, ap
 
 
 @pytest.mark.slow
+def test_a_batch_of_version_2_opens_whole_and_goes_on(visit, app):
+    seeder = visit("blank.html").page
+    seeder.evaluate(STORE, VERSION_2)
+    page = app("batch", default={"name": "Cy", "total": 3, "items": []}, context=seeder.context)
+
+    def exported():
+        return [*map(json.loads, downloaded(page, "Export JSON Lines").splitlines())]
+
+    expect(statuses(page)).to_have_text(["Confirmed", "1 to check", "Failed", "Corrected"])
+    assert (exported(), requests(page)) == (VERSION_2["exported"], [])
+    press(page, "Review row 1")
+    total = page.get_by_label("total", exact=True)
+    expect(total).to_have_value("120.00")
+    expect(total).to_have_accessible_description("Page 2 Corrected Undo the correction of total")
+    press(page, "Review row 3")
+    press(page, "Open record 2")
+    page.get_by_label("what", exact=True).fill("Eggs")
+    press(page, "Resume")
+    expect(page.get_by_text("Finished")).to_be_visible()
+    *_, bob, cy = exported()
+    assert (bob["items"], cy["name"]) == ([{"what": "Jam"}, {"what": "Eggs"}], "Cy")
+
+
+def test_files_join_a_batch_before_and_after_it_starts(app):
+    page = prepare(app("batch", default={"name": "Ada"}), one_txt=b"Ada one")
+    files = page.locator("#batch-drop input")
+    expect(button(page, "Start")).to_be_focused()
+    upload(files, two_csv=b"id,note\n1,Ada two\n", empty_txt=b"")
+    expect(page.locator("#batch-file")).to_contain_text("3 files3 rows")
+    press(page, "Start")
+    expect(page.get_by_text("Finished")).to_be_visible()
+    with page.expect_file_chooser() as chooser:
+        press(page, "Add files…")
+    upload(chooser.value.element, three_txt=b"Ada three")
+    expect(page.get_by_text("3 of 4 done")).to_be_visible()
+
+    # A table waits until the user has seen how it is read.
+    upload(files, four_csv=b"who;remark\nAda four;This is the longest text\n")
+    page.get_by_label("Column to read").select_option("who")
+    expect(page.locator("td.chosen")).to_have_text("Ada four")
+    press(page, "Resume")
+    expect(page.get_by_text("4 of 5 done")).to_be_visible()
+    expect(page.get_by_text("Finished")).to_be_visible()
+    asked = [each["text"] for each in requests(page)]
+    assert all(map(str.__contains__, asked, ["Ada one", "Ada two", "Ada three", "Ada four"]))
+    page.reload()
+    rows = [*map(json.loads, downloaded(page, "Export JSON Lines").splitlines())]
+    assert rows.pop(2)["error"].startswith("empty.txt")
+    found = {"name": "Ada", "error": None}
+    assert rows == [
+        {"file": "one.txt", "text": "Ada one", **found},
+        {"id": "1", "note": "Ada two", **found},
+        {"file": "three.txt", "text": "Ada three", **found},
+        {"who": "Ada four", "remark": "This is the longest text", **found},
+    ]
+
+
+@pytest.mark.slow
 def test_a_batch_of_choices_needs_only_the_small_model(app):
     page = app("batch", availability="unavailable")
     topic = {"type": "string", "enum": ["billing", "delivery"]}
     define(page, {"type": "object", "properties": {"topic": topic}, "required": ["topic"]})
     texts = b"text\nMy parcel has not been delivered\nThe bill charges me twice\n"
     upload(page.locator("#batch-drop input"), tickets_csv=texts)
-    page.get_by_role("button", name="Sort with a small, fast model (2").click()
+    page.get_by_role("button", name="Classify with a small, fast model (2").click()
     expect(page.get_by_text("2 of 2 done")).to_be_visible()
     rows = map(json.loads, downloaded(page, "Export JSON Lines").splitlines())
     assert [row["topic"] for row in rows] == ["delivery", "billing"]

@@ -56,14 +56,14 @@ def select_in_source(page, text):
 
 
 def test_documents_become_a_checked_workbook(app):
-    page = app("batch", OAK, ELM, *OTHERS)
+    page = app("batch", OAK, ELM, *OTHERS, default=Stall())
     define(page, SCHEMA)
     upload(page.locator("#batch-drop input"), **FILES)
     expect(page.locator("td.chosen")).to_have_text("Café Müller: 9,90 € bis 07.06.2026")
     expect(page.get_by_label("Encoding").locator(":checked")).to_contain_text("Windows-1252")
     press(page, "Start")
     statuses = page.locator(".results .badge")
-    expect(statuses).to_have_text(["1 to check", "Failed", *["Valid"] * 4])
+    expect(statuses).to_have_text(["1 to check", "Failed", *["Not checked"] * 4])
     expect(page.locator(".results .cause")).to_contain_text("scan.pdf has no text")
 
     # The least sure row is open. From here on, the keyboard does the work.
@@ -76,7 +76,7 @@ def test_documents_become_a_checked_workbook(app):
     expect(total).to_be_focused()
     select_in_source(page, "120.00")
     page.keyboard.press("Enter")
-    expect(total).to_have_value("120")
+    expect(total).to_have_value("120.00")
     expect(page.get_by_text("1 row to check")).to_have_count(0)
     expect(total).to_have_accessible_description("Page 2 Corrected Undo the correction of total")
     expect(review.locator("mark.active")).to_have_text("120.00")
@@ -91,13 +91,12 @@ def test_documents_become_a_checked_workbook(app):
     expect(review.get_by_label("seller", exact=True)).to_have_value("Elm Inc")
     review.get_by_label("seller", exact=True).fill("Elm Incorporated")
     page.keyboard.press("Tab")
-    expect(statuses).to_have_text(["Confirmed", "Failed", "Corrected", *["Valid"] * 3])
+    expect(statuses).to_have_text(["Confirmed", "Failed", "Corrected", *["Not checked"] * 3])
 
-    # After a reload the model has other ideas, and the confirmed row to go by.
+    # After a reload the update goes on. The model has other ideas, and the confirmed row to go by.
     context = page.context
     page.close()
     page = app("batch", bill("Elm", "2026-03-03", 75), *OTHERS, context=context)
-    press(page, "Run the rest again")
     page.wait_for_function("() => scriptedModel.requests.length === 4")
     expect(page.get_by_text("Finished")).to_be_visible()
     *_, shown, answered = requests(page)[0]["history"]
@@ -127,15 +126,15 @@ def test_documents_become_a_checked_workbook(app):
         "",
     ]
     scan = rows[2][7]
-    assert scan.startswith("scan.pdf has no text. It may be a scan.")
+    assert scan.startswith("scan.pdf has no text.")
     bank, day = "Café Müller: 9,90 € bis 07.06.2026", lambda m, d: datetime.datetime(2026, m, d)
     assert [(row[0], *row[2:10]) for row in rows] == [
         ("oak.pdf", None, None, "Oak Ltd", day(2, 1), 120, None, "confirmed", "total, due"),
         ("elm.pdf", None, None, "Elm Incorporated", day(3, 3), 75, None, "to check", "seller"),
         ("scan.pdf", None, None, None, None, None, scan, "failed", None),
-        ("ash.docx", None, None, "Ash GmbH", day(4, 5), 30, None, "valid", None),
-        ("fir.eml", None, None, "=Fir & Co", day(5, 6), 12.25, None, "valid", None),
-        (None, "007", bank, "Café Müller", day(6, 7), 9.9, None, "valid", None),
+        ("ash.docx", None, None, "Ash GmbH", day(4, 5), 30, None, "unchecked", None),
+        ("fir.eml", None, None, "=Fir & Co", day(5, 6), 12.25, None, "unchecked", None),
+        (None, "007", bank, "Café Müller", day(6, 7), 9.9, None, "unchecked", None),
     ]
     assert {row[10:] for row in rows} == {(None, None, None)}  # this model gives no probabilities
 
@@ -213,7 +212,7 @@ def test_a_paused_second_run_and_a_broken_table_lose_no_other_row(app):
     upload(page.locator("#batch-drop input"), **files, cut_json=b'[{"a": 1},')
     press(page, "Start")
     statuses = page.locator(".results .badge")
-    expect(statuses).to_have_text(["1 to check", "Failed", "Valid"])
+    expect(statuses).to_have_text(["1 to check", "Failed", "Not checked"])
     expect(page.locator(".results .cause")).to_contain_text("cut.json cannot be read")
 
     press(page, "Review row 1")
@@ -224,8 +223,7 @@ def test_a_paused_second_run_and_a_broken_table_lose_no_other_row(app):
     expect(page.get_by_label("Source")).to_have_value(re.compile("Total {9}"))
     expect(page.locator("#review mark")).to_have_text(marked)
     press(page, "Confirm row")
-    press(page, "Run the rest again")
-    expect(page.get_by_text("The model goes by 1 example.")).to_be_visible()
+    expect(page.get_by_text("Updating 1 row…")).to_be_visible()
     press(page, "Pause")
     expect(page.get_by_text("Paused")).to_be_visible()
 

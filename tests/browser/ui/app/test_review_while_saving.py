@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser.ui.steps import button, define, press, press_at_once, requests, upload
+from pagelm.testing import Stall
 
 FIELDS = {"name": {"type": "string"}, "town": {"type": "string"}}
 PEOPLE = [{"name": name, "town": "Oslo"} for name in ("Ada", "Bob", "Cy")]
@@ -35,11 +36,11 @@ def box(page, name):
 
 @pytest.fixture
 def page(app):
-    page = app("batch", *PEOPLE, PEOPLE[2])
+    page = app("batch", *PEOPLE, default=Stall())
     define(page, {"type": "object", "properties": FIELDS, "required": [*FIELDS]})
     upload(page.locator("#batch-drop input"), a_csv=b"text\nAda of Oslo\nBob of Oslo\nCy of Oslo\n")
     press(page, "Start")
-    expect(page.locator(".results .badge")).to_have_text(["Valid"] * 3)
+    expect(page.locator(".results .badge")).to_have_text(["Not checked"] * 3)
     press(page, "File order")
     press(page, "Review row 1")
     expect(box(page, "name")).to_be_focused()
@@ -50,12 +51,14 @@ def test_a_row_chosen_after_confirming_stays_open(page):
     with storage_held(page):
         press(page, "Confirm row")
         press(page, "Review row 3")
-    expect(page.locator(".results .badge")).to_have_text(["Confirmed", "Valid", "Valid"])
+    expect(page.locator(".results .badge")).to_have_text(
+        ["Confirmed", "Not checked", "Not checked"]
+    )
     expect(button(page, "Review row 3")).to_have_attribute("aria-current", "true")
     expect(box(page, "name")).to_have_value("Cy")
 
     press_at_once(page, "Confirm row", "Review row 2")
-    expect(page.locator(".results .badge")).to_have_text(["Confirmed", "Valid", "Confirmed"])
+    expect(page.locator(".results .badge")).to_have_text(["Confirmed", "Not checked", "Confirmed"])
 
 
 def test_every_key_lands_in_its_box_and_stays(page):
@@ -82,12 +85,13 @@ def test_an_export_and_a_second_run_have_the_last_changes(page):
 
     press(page, "Confirm row")
     expect(box(page, "name")).to_have_value("Bob")
+    page.wait_for_function("() => scriptedModel.requests.length > 3")
     with storage_held(page):
         box(page, "name").fill("Bob King")
         box(page, "town").fill("Ockham")
         press(page, "Confirm row")
         press(page, "Run the rest again")
-    page.wait_for_function("() => scriptedModel.requests.length > 3")
-    asked = requests(page)[3]
+    page.wait_for_function("() => scriptedModel.requests.length > 4")
+    asked = requests(page)[4]
     assert "Cy of Oslo" in asked["text"]
     assert "Ockham" in json.dumps(asked["history"])

@@ -10,7 +10,8 @@ from typing import Any
 import jiter
 
 from pagelm import Schema
-from pagelm._app.batch.row_result import Correction, FieldName, corrected, field_pointer
+from pagelm._app.batch.row_result import Correction, corrected, pointer
+from pagelm._app.batch.shape import described
 from pagelm._app.batch.tables import cell_text
 from pagelm._values import Typed, typed_date, typed_number
 
@@ -25,10 +26,14 @@ class NotCorrectedError(Exception):
 
 @dataclass(frozen=True)
 class FieldEditor:
-    """One field of `schema`."""
+    """One field of the record that `schema` describes, or all of it if `name` is None."""
 
     schema: Schema
-    name: FieldName
+    name: str | None
+
+    @property
+    def path(self) -> list[str | int]:
+        return [] if self.name is None else [self.name]
 
     @property
     def choices(self) -> list[Any]:
@@ -59,7 +64,7 @@ class FieldEditor:
         """The correction of `output` that `text` asks for. Raises NotCorrectedError."""
         text = text.strip()
         if not text:
-            empty = [*map(self._giving, (None, "", [])), Correction(field=self.name)]
+            empty = [*map(self._giving, (None, "", [])), Correction(path=self.path)]
             if fitting := [each for each in empty if not self.problems(each, output)]:
                 return fitting[0]
             raise NotCorrectedError("This field needs a value.")
@@ -81,15 +86,15 @@ class FieldEditor:
 
     def problems(self, correction: Correction, output: Any) -> list[str]:
         """Those of this field alone, so that a row can be filled in one field at a time."""
-        path, missing = field_pointer(self.name), f"{self.name!r} is a required property"
+        path, missing = pointer(self.path), f"{self.name!r} is a required property"
         return [
             problem.message
-            for problem in self.schema.problems(corrected(output, correction))
+            for problem in self.schema.problems(corrected(output, self.name, correction))
             if f"{problem.path}/".startswith(f"{path}/") or problem.message == missing
         ]
 
     def _giving(self, value: Any) -> Correction:
-        return {"field": self.name, "value": value}
+        return {"path": self.path, "value": value}
 
     def _literal(self, text: str, selected: bool) -> list[Any]:
         if self.is_list_of_texts:
@@ -134,9 +139,7 @@ class FieldEditor:
 
     @property
     def _described(self) -> dict[str, Any]:
-        whole = self.schema.json_schema
-        described = whole if self.name is None else whole["properties"][self.name]
-        return described if isinstance(described, dict) else {}
+        return described(self.schema, self.name)
 
     @property
     def _types(self) -> set[str]:

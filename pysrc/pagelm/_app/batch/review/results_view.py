@@ -5,27 +5,27 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pagelm._app.batch.preview import clipped
-from pagelm._app.batch.row_result import FieldName, RowResult, RowState, field_pointer
+from pagelm._app.batch.row_result import AWAITING_REVIEW, RowResult, RowState
 from pagelm._app.batch.saved_batch import Batch
-from pagelm._app.batch.tables import cell_text
 from pagelm.ui._base.dom import js_value
-from pagelm.ui._base.html import Html, button, join, shorten, table, tag
+from pagelm.ui._base.html import Html, button, join, plural, shorten, table, tag
 from pagelm.ui._base.view import Action, View
 
-from .markup import status_badge
 from .row_view import RowView
+from .shown_values import shown_value, status_badge, value_cell
 
 PAGE = 10
 _SECONDS_BETWEEN_READS = 0.15
 _ORDERS = {"doubt": "Least sure first", "file": "File order"}
+_LATER_ERROR = tag("span.hint", " The latest run failed")
 
 
 class ResultsView(View):
-    """`on_review` is called when the user has changed a row."""
+    """`on_review` is called when the user has changed a row, with whether that teaches."""
 
     notice_id = "results-notice"
 
-    def __init__(self, root: Any, on_review: Callable[[], None]) -> None:
+    def __init__(self, root: Any, on_review: Callable[[bool], None]) -> None:
         super().__init__(root)
         self._batch: Batch | None = None
         self._ordering = "doubt"
@@ -50,16 +50,17 @@ class ResultsView(View):
                 tag("div.row", id="results-pager"),
             ),
         )
-        self._review = RowView(self["review"], on_review, self._go_on)
-        self.on_close.callback(self._review.close)
-        for kind in ("focusin", "pointerdown"):
+        self._review = self.nest(RowView(self["review"], on_review, self._go_on, self._go_to))
+        for kind in ("focusin", "pointerdown", "pointermove"):  # before the user can act on it
             self.listen(self["review"], kind, self._hold_row)
         self.spawn(self._keep_current())
 
     def follow(self, batch: Batch | None) -> None:
         """Show `batch` as it is now."""
         if batch is not self._batch:
-            self._batch, self._page, self._chosen = batch, 0, None
+            self._batch, self._page, self._shown_row = batch, 0, None
+            self._chosen = self._review.row_before_reload(batch) if batch else None
+            self._review.leave_row()
             self["review"].hidden = True
             self.show("results-table")
             self.show(self.notice_id)
@@ -69,8 +70,11 @@ class ResultsView(View):
     def focus(self) -> None:
         self["review"].focus(js_value({"preventScroll": True}))
 
-    async def changes_stored(self) -> None:
-        await self._review.changes_stored()
+    def upcoming(self) -> list[int]:
+        """All rows, in the order in which the user comes to them from the open one."""
+        order = self._order()
+        place = order.index(self._shown_row) if self._shown_row in order else 0
+        return [*order[place:], *order[:place]]
 
     def begin_again(self) -> None:
         self._page, self._chosen = 0, None
@@ -84,21 +88,21 @@ class ResultsView(View):
         self._stale.set()
 
     async def on_open_row(self, action: Action) -> None:
-        await self._open(int(action.key))
+        await self._go_to(int(action.key))
 
     async def on_step(self, action: Action) -> None:
-        order = self._order()
-        if self._shown_row is not None:
-            place = order.index(self._shown_row) + int(action.key)
-            await self._open(order[place % len(order)], focus=False)
+        if await self.finish_input() and (order := self.upcoming()):
+            await self._open(order[int(action.key) % len(order)], focus=False)
+
+    async def _go_to(self, index: int) -> None:
+        if await self.finish_input():
+            await self._open(index)
 
     async def _go_on(self, after: int) -> None:
-        """To the next row that has a result and is not confirmed."""
-        if self._shown_row != after:  # the user has chosen one meanwhile
+        """To the next row that has a result and is not confirmed, unless the user has moved."""
+        if not await self.finish_input() or self._shown_row != after:
             return
-        order = self._order()
-        place = order.index(after)
-        if (found := self._first_open([*order[place + 1 :], *order[:place]])) is not None:
+        if (found := self._first_open(self.upcoming()[1:])) is not None:
             await self._open(found)
 
     async def _open(self, index: int, *, focus: bool = True) -> None:
@@ -116,12 +120,12 @@ class ResultsView(View):
         if not self._batch:
             return []
         by_doubt = self._ordering == "doubt"
-        return self._batch.least_sure_first() if by_doubt else range(self._batch.header.size)
+        return self._batch.standing.least_sure_first if by_doubt else range(self._batch.header.size)
 
     def _first_open(self, order: Sequence[int]) -> int | None:
-        states = self._batch.states if self._batch else b""
-        settled = (RowState.WAITING, RowState.CONFIRMED)
-        return next((index for index in order if states[index] not in settled), None)
+        states = self._batch.standing.states if self._batch else b""
+        wanted = (*AWAITING_REVIEW, RowState.FAILED)
+        return next((index for index in order if states[index] in wanted), None)
 
     async def _keep_current(self) -> None:
         while True:
@@ -134,16 +138,18 @@ class ResultsView(View):
         if not (batch := self._batch):
             return
         order, size = self._order(), batch.header.size
-        if (index := self._chosen) is None and (index := self._first_open(order)) is None:
-            index = order[0]
+        if (index := self._chosen) is None or index >= size:
+            index = order[0] if (first := self._first_open(order)) is None else first
         await self._show_review(batch, index)
         page = self._page = min(self._page, (size - 1) // PAGE)
         results = await batch.results(order[page * PAGE : (page + 1) * PAGE])
         lines = [await self._line(batch, *each) for each in results.items()]
         if batch is not self._batch:
             return
-        label = "Source" if batch.header.documents else batch.header.column
-        headings = ["Row", "Status", label, *(name or "output" for name in batch.fields)]
+        columns = {name for _, name in batch.header.columns_read}
+        label = "Source" if batch.header.documents or len(columns) > 1 else columns.pop()
+        whole = "Records" if batch.shape.whole_list else "output"
+        headings = ["Row", "Status", label, *((*path, whole)[0] for path in batch.shape.paths)]
         chips = (
             button(title, "order", key=key, aria_pressed=str(key == self._ordering).lower())
             for key, title in _ORDERS.items()
@@ -154,12 +160,14 @@ class ResultsView(View):
 
     async def _show_review(self, batch: Batch, index: int) -> None:
         self._shown_row = index
-        await self._review.open(batch, index)
+        if (opened := await self._review.open(batch, index)) != index:
+            self._chosen = self._shown_row = opened
         self["review"].hidden = False
 
     async def _line(self, batch: Batch, index: int, result: RowResult) -> Html:
         current = index == self._shown_row
-        label = await batch.file_name(index) or await batch.text(index)
+        shape, text = batch.shape, await batch.text(index)
+        label = await batch.file_name(index) or text
         opener = button(
             f"{index + 1:,}",
             "open_row",
@@ -169,27 +177,23 @@ class ResultsView(View):
             aria_current="true" if current else None,
         )
         if result.error and not result.has_output:
-            values = [tag("td.cause", shorten(result.error, 400), colspan=len(batch.fields))]
+            values = [tag("td.cause", shorten(result.error, 400), colspan=len(shape.paths))]
         else:
-            values = [tag("td", _value(result, name)) for name in batch.fields]
+            shown = {path: shown_value(result, path, text) for path in shape.fields} | {
+                each.path: plural(len(result.kept_records(each.path)), "record")
+                for each in shape.lists
+                if result.has_output
+            }
+            values = [tag("td", value_cell(result, p, shown.get(p, ""))) for p in shape.paths]
         return tag(
             "tr.current" if current else "tr",
             tag("td", opener),
-            tag("td", status_badge(result, batch.fields)),
+            tag("td", status_badge(result, shape), bool(result.later_error) and _LATER_ERROR),
             tag("td.origin", clipped("bdi", label)),
             values,
             data_click="open_row",
             data_key=index,
         )
-
-
-def _value(result: RowResult, name: FieldName) -> Html | None:
-    text = cell_text(result.value(name))
-    if result.doubts(name):
-        return join(tag("span.unseen", "Doubtful: "), clipped("bdi.doubt", text or "empty"))
-    if field_pointer(name) in result.corrections:
-        return clipped("bdi.corrected", text or "empty")
-    return clipped("bdi", text) if text else None
 
 
 def _pager(size: int, page: int) -> Html:
@@ -198,7 +202,7 @@ def _pager(size: int, page: int) -> Html:
         size > PAGE
         and join(
             tag("span.hint", f"{first + 1:,} to {last:,} of {size:,} rows"),
-            button("Previous page", "turn", "quiet.push", -1, disabled=not page),
-            button("Next page", "turn", "quiet", 1, disabled=last == size),
+            button("Previous page", "turn", "quiet.push", -1, disabled=not page, data_repeats=True),
+            button("Next page", "turn", "quiet", 1, disabled=last == size, data_repeats=True),
         )
     )

@@ -6,7 +6,7 @@ from pagelm import Capabilities, Model, Schema, has_only_choices
 from pagelm.ui._base.html import file_size
 
 
-class Sorter:
+class Classifier:
     def __init__(self, model: Model, on_change: Callable[[], None]) -> None:
         self.progress: float | None = None  # of its download
         self._model = model
