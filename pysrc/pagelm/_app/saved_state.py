@@ -1,4 +1,4 @@
-"""Where the app keeps things between visits. docs/app-storage.md describes the format."""
+"""Where the app keeps things between visits. docs/storage-format.md describes the format."""
 
 import functools
 import json
