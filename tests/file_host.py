@@ -30,13 +30,13 @@ class FileHost(ThreadingHTTPServer):
         self.files = {}
         self.downloads = []
 
-    def publish(self, files):
-        """Answer as Hugging Face does for a repository acme/tiny with these files."""
+    def publish(self, files, repository="acme/tiny"):
+        """Answer as Hugging Face does for a repository with these files."""
         siblings = [{"rfilename": name} for name in files]
-        info = {"id": "acme/tiny", "sha": REVISION, "siblings": siblings}
-        self.files["api/models/acme/tiny"] = Served(json.dumps(info).encode())
+        info = {"id": repository, "sha": REVISION, "siblings": siblings}
+        self.files[f"api/models/{repository}"] = Served(json.dumps(info).encode())
         for name, body in files.items():
-            self.files[f"acme/tiny/resolve/{REVISION}/{name}"] = Served(body)
+            self.files[f"{repository}/resolve/{REVISION}/{name}"] = Served(body)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,6 +1,6 @@
 """For `get_model(backend=...)`: a model on a server, and the classes for writing your own.
 
-To write one, subclass `Backend` and `TranscriptSession`. docs/backends.md has a whole example.
+To write one, subclass `Backend` and `TranscriptSession`. docs/servers.md has a whole example.
 
 Attributes:
     Availability: The type of "unavailable", "downloadable", "downloading" and "available".

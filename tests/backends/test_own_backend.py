@@ -23,7 +23,7 @@ print(json.dumps({"total": 4.5}) if "JSON" in request["system"] else "|".join(te
 
 async def test_the_back_end_in_the_manual():
     defined = {}
-    exec(examples("docs/backends.md", "python")[0], defined)
+    exec(examples("docs/servers.md", "python")[1], defined)
     backend = defined["Program"](sys.executable, "-S", "-c", PROGRAM)
     model = pagelm.get_model(backend=backend, retry_delay=0)
     found = await model.load()

@@ -24,7 +24,6 @@ RUN_ELSEWHERE = {
     "docs/testing.md": "here",
     "docs/development.md": "here",
     "docs/tutorial.md": "test_tutorial.py",
-    "docs/backends.md": "tests/backends/test_own_backend.py",
 }
 # These need a notebook, or a site with more packages. The slow tests make such sites.
 NEEDS_ANOTHER_SITE = re.compile(r"%pip |micropip|notebook\.connect|import rules")
@@ -35,7 +34,7 @@ OUTCOMES = {
         "box.textContent, reply.output, len(chat.messages), len(branch.messages)",
         ("Once.", 29.5, 4, 2),
     ),
-    "docs/retries.md": ([None, "Booked."], "reply.text", "Booked."),
+    "docs/sessions.md": ([None, "Booked."], "reply.text", "Booked."),
     "docs/schemas.md": ([], "item.name, item.price", ("tea", 3.0)),
     "docs/storage.md": ([], "[info.id for info in await store.list()]", ["copy"]),
     "docs/tools.md": ([], "chat.messages[2].parts[0].value", "Note 3 is deleted."),

@@ -99,7 +99,7 @@ def test_a_published_graph_is_packed_as_it_is(pack, tmp_path):
 )
 def test_an_e5_model_gets_its_prefix(host, tmp_path, name, prefix):
     files = {n: json.dumps(FILES[n]).encode() for n in FILES if n.endswith(".json")}
-    host.publish(files | {"onnx/model_quantized.onnx": b"graph"}, name=f"acme/{name}")
+    host.publish(files | {"onnx/model_quantized.onnx": b"graph"}, f"acme/{name}")
     path = resolve_embedding(f"acme/{name}", tmp_path).prepare(print)
     assert read_settings(path).get("prefix") == prefix
 
