@@ -12,7 +12,7 @@ from pagelm._site.vendor import npm_install
 FOLDER = "tesseract/"
 _ENGINE = {"tesseract.js-core": "7.0.0"}
 _BUILD = "tesseract.js-core/tesseract-core-simd-lstm"
-_DATA_VERSION = "1.0.0"
+_DATA, _DATA_VERSION = "@tesseract.js-data/", "1.0.0"
 # A language's tag, and Tesseract's name for it.
 _CODES = dict(
     each.split(":")
@@ -40,14 +40,25 @@ def recognition_files(
         return {"url": url, "size": file.stat().st_size}
 
     languages = {}
-    for tag in map(str.lower, (*tags, "en")):
-        if not (code := _CODES.get(tag)):
-            raise InputError(f"--language takes one of {', '.join(_CODES)}, and not {tag}.")
-        package = f"@tesseract.js-data/{code}"
+    for tag, code in _codes_of(tags).items():
+        package = _DATA + code
         modules = npm_install({package: _DATA_VERSION}, on_progress)
         data = _file(modules, f"{package}/4.0.0_best_int/{code}.traineddata.gz")
         languages[tag] = {"code": code, **add(code, data)}
     return files, {"engine": add("core", engine / "core.bin"), "languages": languages}
+
+
+def npm_packages(tags: Iterable[str]) -> list[dict[str, str]]:
+    """Each installation that those files come from."""
+    return [_ENGINE, *({_DATA + code: _DATA_VERSION} for code in _codes_of(tags).values())]
+
+
+def _codes_of(tags: Iterable[str]) -> dict[str, str]:
+    try:
+        return {tag: _CODES[tag] for tag in map(str.lower, (*tags, "en"))}
+    except KeyError as error:
+        message = f"--language takes one of {', '.join(_CODES)}, and not {error.args[0]}."
+        raise InputError(message) from None
 
 
 def _engine(on_progress: Progress) -> Path:
