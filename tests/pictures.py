@@ -98,7 +98,6 @@ def use_the_app(page):
     press(page, "Invoice")
     page.get_by_role("link", name="Batch").click()
     upload(page.locator("#batch-drop input"), nachrichten_csv=TABLE.encode("cp1252"))
-    press(page, "Use line 3 as the header")
     expect(page.locator("#preview th")).to_have_count(4)
     picture(page, "preview", "#preview")
     press(page, "Remove")

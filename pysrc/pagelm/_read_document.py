@@ -22,8 +22,9 @@ from ._runtime.waiting import Pacer
 Document._render_page = staticmethod(render_page)
 
 _PAGED = ("PDF", "picture")
-# Up to this size, what needs no library and no unpacking is read sooner than a worker starts.
+# Up to this size, plain text is read sooner than a worker starts.
 _QUICK_BYTES = 100_000
+_LOGO_BYTES = 15_000
 
 
 async def read_document(
@@ -35,7 +36,7 @@ async def read_document(
     recognizer: Recognizer | None = None,
     on_progress: OnProgress | None = None,
 ) -> Document:
-    """Read a PDF, a picture, a Word file, a workbook, an e-mail, a web page or plain text.
+    """Read a PDF, a picture, a Word file, a workbook, e-mails, a web page or plain text.
 
     In a page, a worker does the long work. Cancel the task to stop it.
 
@@ -88,7 +89,7 @@ async def _read(file: UnreadFile, password: str | None, depth: int, caller: Call
         document = await off_the_page("read", file.name, work, caller)
         return replace(document, original=file.content, password=password)
     work = partial(_read_here, file, password, depth)
-    is_quick = format in ("text", "web page", "e-mail") and len(file.content) <= _QUICK_BYTES
+    is_quick = format == "text" and len(file.content) <= _QUICK_BYTES
     return await (work(caller) if is_quick else off_the_page("read", file.name, work, caller))
 
 
@@ -104,27 +105,45 @@ async def _read_here(
         try:
             caller.advance(next(steps))
         except StopIteration as end:
-            return await _with_attachments(end.value, attached, password, depth, caller)
+            document = await _with_attachments(end.value, attached, password, depth, caller)
+            return _as_mailbox(document) if format == "mailbox" else document
         await pause()
 
 
 async def _with_attachments(
     document: Document, files: list[UnreadFile], password: str | None, depth: int, caller: Caller
 ) -> Document:
-    """A logo or a scan that cannot be read is no reason to refuse the e-mail that it came in."""
-    attachments, notes, length = [], list(document.notes), len(document)
-    for file in files:
+    """A file that cannot be read is no reason to refuse the e-mail that it came in."""
+    attachments, unread, notes, length = [], [], list(document.notes), len(document)
+    for done, file in enumerate(files):
+        caller.advance(done / len(files))
         try:
             if depth == MAX_NESTING:
                 raise InputError(f"{file.name} is inside more than {MAX_NESTING} e-mails.")
+            if file.is_decoration and len(file.content) < _LOGO_BYTES:
+                raise InputError(f"{file.name} is taken for a logo or a signature.")
             attachments.append(
                 await _read(file, password, depth + 1, Caller(recognize=caller.recognize))
             )
         except InputError as error:
             notes.append(f"An attachment was not read: {error.cause}")
+            unread += [(file.name, error)] * (not file.is_decoration)
         else:
             check_length(document.name, length := length + len(attachments[-1]))
-    return replace(document, attachments=tuple(attachments), notes=tuple(notes))
+    return replace(
+        document, attachments=tuple(attachments), unread=tuple(unread), notes=tuple(notes)
+    )
+
+
+def _as_mailbox(box: Document) -> Document:
+    """Its e-mails have been read as attachments."""
+    if not (messages := box.attachments):
+        raise InputError(f"{box.name} is damaged, or is not a mailbox: it has no e-mails.")
+    notes = [f"An e-mail was not read: {error.cause}" for _, error in box.unread]
+    notes += (f"{message.name}: {note}" for message in messages for note in message.notes)
+    files = tuple(file for message in messages for file in message.attachments)
+    text = "\n\n".join(messages)
+    return replace(box, text=text, messages=messages, attachments=files, notes=tuple(notes))
 
 
 async def _opened(source: Any, name: str | None) -> UnreadFile:

@@ -1,21 +1,23 @@
-import io
-
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from pagelm import InputError
-from pagelm._documents.decoding import open_text
+from pagelm._documents.decoding import decode
 
-TEXTS = st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"))
+TEXTS = st.text(
+    st.characters(codec="utf-8", exclude_characters="\ufeff", exclude_categories=["Cc"])
+)
 
 
 def read(content):
-    return open_text("a.txt", io.BytesIO(content)).read()
+    return decode("a.txt", content)[0]
 
 
 @given(TEXTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 @example("¦", "utf-8")
+@example("a,b\n1,€\n", "utf-8")
+@example("Page 1\x0cPage 2", "utf-8")
 @example("1 ™é[0%日日c", "utf-8")
 @example("charset=windows-1252 é", "utf-8")
 def test_unicode_is_read_exactly_however_odd_the_text(text, encoding):
@@ -29,7 +31,7 @@ def test_unicode_is_read_exactly_however_odd_the_text(text, encoding):
         ("name,city\nJosé,São Paulo\n", "cp1252"),
         ("Datum;Betrag;Text\n01.02.2024;-12,50 €;Bäckerei Müller\n", "cp1252"),
         ("日付,金額,内容\n2024/01/02,1200,コンビニ\n", "cp932"),
-        ("ﾌﾘｺﾐ,1200\nｶ)ﾔﾏﾀﾞ,300\n", "cp932"),
+        ("摘要,金額\nﾌﾘｺﾐ,1200\nｶ)ﾔﾏﾀﾞ,300\n", "cp932"),
     ],
 )
 def test_what_windows_saves_is_read(text, encoding):
@@ -50,6 +52,8 @@ def test_english_with_curly_apostrophes_is_not_taken_for_japanese(count):
     assert read(text.encode("cp1252")) == text
 
 
-@pytest.mark.parametrize("text", ["Total due: £120.00", "20°C"])
+@pytest.mark.parametrize(
+    "text", ["Total due: £120.00", "20°C", "It\u2019s ok", "tea,£1.20\ncake,£3.40"]
+)
 def test_a_few_words_with_one_symbol_are_western(text):
     assert read(text.encode("cp1252")) == text

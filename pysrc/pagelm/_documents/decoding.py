@@ -1,76 +1,78 @@
 """The one place where a file's bytes become text."""
 
 import codecs
-import io
 import json
 
 from pagelm._core.errors import InputError
 
-# What Windows and Excel save. With more candidates, Western text is taken for Polish or Arabic.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp932"]
-_WIDE = ("utf_16", "utf_32")
-# Text in these may be valid UTF-8 too, and mean something else.
-_LIKE_UTF_8 = ("iso2022", "hz", "utf_7", *_WIDE)
-_SAMPLE_BYTES = 16 * 1024
-_SUPERSETS = {
-    "ascii": "cp1252",
-    "iso8859-1": "cp1252",
-    "shift_jis": "cp932",
-    "gb2312": "gb18030",
-    "euc_kr": "cp949",
-}
-UTF_8 = "utf_8_sig"  # with or without a byte order mark
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# What Windows and Excel save. With more candidates, Western text is taken for Polish or Greek.
+_GUESSES = ("cp1252", "cp932")
+# Programs put these labels on any text.
+_IDLE_LABELS = ("utf-8", "cp1252")
+_AS_IN_WINDOWS = "pagelm-as-in-windows"
 
 
-def open_text(name: str, file: io.BytesIO, declared: str | None = None) -> io.TextIOWrapper:
-    """The file as text. Its `encoding` may be a guess, which `notes_on` puts into words.
+def encoding_of(name: str, content: bytes) -> str:
+    import chardet  # Here, so that a start does not wait for it.
 
-    `declared` is the charset that a web page or an e-mail states.
-    """
-    from charset_normalizer import from_bytes  # Here, so that a start does not wait for it.
-
-    content = file.getvalue()
-    candidates = _ENCODINGS
-    if declared:
-        candidates = [declared] if declared.startswith(_LIKE_UTF_8) else ["utf_8", declared]
-    # No text is too odd to be read, and a "charset=" in somebody's data says nothing of the file.
-    matches = from_bytes(
+    encoding = chardet.detect(
         content,
-        cp_isolation=candidates,
-        threshold=float("inf"),
-        preemptive_behaviour=False,
-        # Of several samples, the last is a few stray bytes, whose score outweighs all the rest.
-        steps=1,
-        chunk_size=_SAMPLE_BYTES,
-    )
-    # A lone £ or ° scores the same in Shift JIS, and the sort is stable.
-    ranked = sorted(sorted(matches, key=lambda match: match.encoding != "cp1252"))
-    # The library ranks by what looks like prose, which would garble valid UTF-8 full of symbols.
-    fitting = [encoding for match in ranked for encoding in match.could_be_from_charset]
-    encoding = UTF_8 if "utf_8" in fitting else next(iter(fitting), None)
-    if encoding is None or (b"\0" in content and not encoding.startswith(_WIDE)):
+        max_bytes=len(content) + 1,
+        include_encodings=("ascii", *_UNICODE, *_GUESSES),
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
         raise InputError(
-            f"{name} is not text in {declared or 'UTF-8, UTF-16, Windows-1252 or Shift JIS'}.",
+            f"{name} is not text in UTF-8, UTF-16, Windows-1252 or Shift JIS.",
             advice='Save it as UTF-8 ("CSV UTF-8" in Excel).',
         )
-    return io.TextIOWrapper(file, encoding)
+    return "utf-8" if encoding == "ascii" else encoding
 
 
-def notes_on(opened: io.TextIOWrapper, declared: str | None) -> tuple[str, ...]:
-    """What to tell the user, if the encoding was a guess."""
-    is_guess = not declared and opened.encoding not in (UTF_8, *_WIDE)
-    return (f"It is not UTF-8, and was read as {opened.encoding}.",) if is_guess else ()
+def decode(name: str, content: bytes, label: str | None = None) -> tuple[str, list[str]]:
+    """The text and the notes on it. `label` is the charset that a web page or an e-mail states."""
+    stated = _codec(label) if label else None
+    encoding = stated if stated and stated not in _IDLE_LABELS else encoding_of(name, content)
+    text = content.decode(encoding, _AS_IN_WINDOWS).replace("\r\n", "\n").replace("\r", "\n")
+    notes = [] if encoding in (stated, *_UNICODE) else [guess_note(encoding)]
+    if "\ufffd" in text:
+        notes.append("Some characters could not be decoded, and are shown as \ufffd.")
+    return text, notes
 
 
-def codec_for(charset: str | None) -> str | None:
-    """Python's name for a declared charset. As in a browser, some stand for their supersets."""
-    try:
-        name = codecs.lookup(charset or "").name
-    except (LookupError, ValueError):
-        return None
-    return _SUPERSETS.get(name, name).replace("-", "_")
+def guess_note(encoding: str) -> str:
+    return f"It is not UTF-8, and was read as {encoding}."
 
 
 def decode_json(content: bytes) -> str:
     """JSON's first bytes tell its encoding, so a damaged file is refused and never guessed at."""
     return content.decode(json.detect_encoding(content), "surrogatepass")
+
+
+def _codec(label: str) -> str | None:
+    """As in a browser, some labels stand for their supersets."""
+    import webencodings
+
+    known = webencodings.lookup(label)
+    is_superset = known and known.name not in ("replacement", "utf-16le")
+    try:
+        return codecs.lookup(known.codec_info.name if is_superset else label).name
+    except (LookupError, ValueError):
+        return None
+
+
+def _as_in_windows(error: UnicodeError) -> tuple[str, int]:
+    """Japanese mail has characters such as ① and 髙, which Python knows only in Shift JIS."""
+    assert isinstance(error, UnicodeDecodeError)
+    pair = error.object[error.start : error.start + 2]
+    if not error.encoding.startswith(("iso2022_jp", "euc_jp")) or len(pair) < 2:
+        return "\ufffd", error.end
+    row, cell = ((byte & 0x7F) - 0x21 for byte in pair)
+    lead, trail = divmod(row * 94 + cell, 188)
+    shifted = [lead + (0x81 if lead < 0x1F else 0xC1), trail + (0x40 if trail < 0x3F else 0x41)]
+    return bytes(shifted).decode("cp932", "replace")[0], error.start + 2
+
+
+codecs.register_error(_AS_IN_WINDOWS, _as_in_windows)

@@ -23,7 +23,9 @@ class Sheet:
     Args:
         name: The name on its tab.
         rows: Its rows from the first on, all of one length. An empty cell is None, a date is a
-            `date` or a `datetime`, and a number that is shown as "007" is that text.
+            `date` or a `datetime`, and a number that is shown as "007" is that text. A cell
+            that is merged down has its value in each of its rows.
+        hidden: Whether its tab is hidden.
 
     Example:
         >>> header, *rows = document.sheets[0].rows
@@ -31,6 +33,7 @@ class Sheet:
 
     name: str
     rows: tuple[tuple[Cell, ...], ...] = field(repr=False)
+    hidden: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,8 @@ class Document(str):
         headings: The headings, in the order of the text.
         tables: The tables that the reader knows, in the order of the text.
         margins: The lines that repeat at the top or the foot of the pages.
+        unread: The name of each attachment that could not be read, with its error.
+        messages: A mailbox's e-mails. Its own text and attachments are those of them all.
         original: The bytes of a PDF or a picture, which `render()` draws.
         password: The one that `original` was opened with.
 
@@ -66,6 +71,8 @@ class Document(str):
     headings: tuple[Span, ...] = field(default=(), repr=False)
     tables: Sequence[Table] = field(default=(), repr=False)
     margins: tuple[Span, ...] = field(default=(), repr=False)
+    unread: tuple[tuple[str, InputError], ...] = field(default=(), repr=False)
+    messages: tuple["Document", ...] = field(default=(), repr=False)
     original: bytes | None = field(default=None, repr=False, kw_only=True)
     password: str | None = field(default=None, repr=False, kw_only=True)
 
@@ -210,4 +217,7 @@ def cell_text(cell: Cell) -> str:
         return str(cell).upper()
     if isinstance(cell, float):
         return f"{cell:.15g}"
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return "" if cell is None else str(cell)

@@ -4,6 +4,7 @@ import base64
 import datetime
 from typing import Any
 
+from pagelm._core.errors import InputError
 from pagelm._core.spans import Span
 
 from .document import Document, Sheet
@@ -20,9 +21,11 @@ def stored_document(document: Document) -> dict[str, Any]:
         "version": VERSION,
         **{name: getattr(document, name) for name in _PLAIN},
         "words": base64.b64encode(PackedWords.of(document.words).packed).decode(),
-        "tables": [(table.heading, table.header, table.rows) for table in document.tables],
+        "tables": [(table.heading, table.header, [*table.rows]) for table in document.tables],
         "sheets": [vars(sheet) for sheet in document.sheets],
         "attachments": [stored_document(each) for each in document.attachments],
+        "messages": [stored_document(each) for each in document.messages],
+        "unread": [(name, error.cause, error.advice) for name, error in document.unread],
     }
 
 
@@ -42,6 +45,8 @@ def restored_document(
         tables=tuple(_table(*each) for each in stored["tables"]),
         sheets=tuple(map(_sheet, stored["sheets"])),
         attachments=tuple(map(restored_document, stored["attachments"])),
+        messages=tuple(map(restored_document, stored["messages"])),
+        unread=tuple((name, InputError(why, advice=fix)) for name, why, fix in stored["unread"]),
         original=original,
         password=password,
     )

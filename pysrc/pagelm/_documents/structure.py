@@ -1,6 +1,6 @@
 """What a reader knows of a text beyond its characters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pagelm._core.spans import Span
@@ -64,7 +64,7 @@ class Table:
 
     heading: Span | None
     header: tuple[Span, ...]
-    rows: tuple[tuple[Span, ...], ...] = field(repr=False)
+    rows: Sequence[tuple[Span, ...]] = field(repr=False)
     wraps: Mapping[Span, tuple[Span, ...]] = field(default_factory=dict, repr=False, hash=False)
 
     def parts_of(self, cell: Span) -> list[Span]:

@@ -47,7 +47,6 @@ _PAGE = {
 # Listed in full, because pip would add rpds-py for jsonschema. _core/rpds_stand_in.py replaces it.
 PAGE_PACKAGES = (
     "attrs",
-    "charset-normalizer",
     "docstring-parser",
     "fqdn",
     "jiter",
@@ -64,6 +63,11 @@ PAGE_PACKAGES = (
 # Large and seldom needed. Each archive is fetched by the first import of one of its packages.
 LAZY_ARCHIVES = {
     "backrefs": ("backrefs",),
+    "chardet": ("chardet",),
+    "readers": (
+        *("compressed-rtf", "cssselect2", "olefile", "striprtf", "tinycss2", "webencodings"),
+        "xlfmt",
+    ),
     "pydantic": ("annotated-types", "pydantic", "pydantic-core", "typing-inspection"),
 }
 # Loaded through the lock file, when a workbook arrives.

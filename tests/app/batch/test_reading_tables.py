@@ -1,4 +1,3 @@
-import contextlib
 import csv
 import datetime
 import io
@@ -14,6 +13,7 @@ from pagelm._app.batch.tables import (
     MAX_BYTES,
     MAX_ROWS,
     NO_HEADER,
+    WHOLE_OBJECT,
     WHOLE_WORKBOOK,
     Reading,
     Table,
@@ -72,15 +72,6 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(content):
             "Name, Vorname;Text\nBerg, Ida;Hallo\n",
             [{"Name, Vorname": "Berg, Ida", "Text": "Hallo"}],
         ),
-        (
-            "a.tsv",
-            'id\ttext\n1\t"Big screen\n2\tCable\n3\tabout 24"\n',
-            [
-                {"id": "1", "text": '"Big screen'},
-                {"id": "2", "text": "Cable"},
-                {"id": "3", "text": 'about 24"'},
-            ],
-        ),
         ("a.json", '[{"a": 1}, {"b": [2]}, "c"]', [{"a": 1}, {"b": [2]}, {"text": "c"}]),
         ("a.TSV", 'a\tb\n1,5\t5" nail\n', [{"a": "1,5", "b": '5" nail'}]),
         ("a.csv", "a;b\n1,5;2,5\n3,5;4\n", [{"a": "1,5", "b": "2,5"}, {"a": "3,5", "b": "4"}]),
@@ -112,17 +103,70 @@ def test_each_control_overrules_the_first_reading(content, chosen, expected):
     assert [[*row.values()] for row in read(content, **chosen)[0]] == expected
 
 
-@pytest.mark.parametrize("title", ["Tickets\n\n", 'The "March list\n,\n', "Tickets,\n\n"])
-@pytest.mark.parametrize("separator", [",", ";"])
-def test_a_title_is_pointed_out_and_left_out_only_when_the_user_says_so(title, separator):
-    content = title + separated(separator)
-    file = TableFile("a.csv", content.encode())
-    with contextlib.suppress(InputError):
-        list(file.read_into(Table()))
-    assert (file.findings.used.header, file.findings.likely_header) == (1, 3)
-    rows, file = read(content, header=3)
-    assert rows == ROWS
+@pytest.mark.parametrize(
+    "title", ["Tickets\n\n", 'The "March list\n,\n', "Tickets,\n\n", "Tickets\nof March\n"]
+)
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_title_is_shown_as_left_out_unless_the_user_keeps_it(title, separator):
+    rows, file = read(title + separated(separator))
+    assert (rows, file.findings.likely_header) == (ROWS, None)
     assert title[:4] in preview.controls([file], file).partition("Left out")[2]
+    assert len(read(title + "id,text\n1,Hi\n", header=1, quotes=False)[0]) >= 2
+
+
+@pytest.mark.parametrize("title", ["Kontoauszug, März 2026", "Konto 1,2,3", "Auszug;;", "a | b"])
+@pytest.mark.parametrize("count", [1, 5])
+def test_a_title_does_not_choose_the_separator(title, count):
+    rows, _ = read(f"{title}\nDatum;Text;Betrag\n" + "01.03.2026;Miete;-500,00\n" * count)
+    assert rows == [{"Datum": "01.03.2026", "Text": "Miete", "Betrag": "-500,00"}] * count
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Region,Sales,\n,Q1,Q2", ["Region", "Sales Q1", "Sales Q2"]),
+        ("Region,Sales,\n,2025,2026", ["Region", "Sales 2025", "Sales 2026"]),
+        ("Report\nItem,Weight,Price\n,kg,EUR", ["Item", "Weight kg", "Price EUR"]),
+        ("Place,Sales,\nName,Net,Gross", ["Place Name", "Sales Net", "Sales Gross"]),
+    ],
+)
+def test_a_header_of_two_rows_is_joined(header, names):
+    rows, file = read(f"{header}\nNorth,1,2.50\nSouth,3,4.50\n")
+    assert [[*row] for row in rows] == [names] * 2
+    assert (file.findings.used.header_rows, file.findings.is_in_doubt) == (2, False)
+    assert len(read(f"{header}\nNorth,1,2.50\nSouth,3,4.50\n", header_rows=1)[0]) == 3
+
+
+def test_a_full_row_of_words_over_numbers_stays_a_row_with_a_warning():
+    rows, file = read("Item,Weight,Price\nTea,n/a,n/a\nRice,1,2\nSalt,3,4\n")
+    assert (len(rows), file.findings.warning) == (3, "Line 2 may be a second row of the header.")
+
+
+@pytest.mark.parametrize(
+    "wrapper", ['{"data": %s}', '{"count": 2, "links": [{}], "result": {"items": %s}}']
+)
+def test_the_rows_of_json_may_be_wrapped(wrapper):
+    content = wrapper % '[{"a": 1}, {"a": 2}]'
+    rows, file = read(content, "a.json")
+    assert rows == [{"a": 1}, {"a": 2}]
+    assert file.findings.notes[0].startswith("Only the list")
+    assert "The whole file, as one row" in preview.controls([file], file)
+    assert len(read(content, "a.json", rows_in=WHOLE_OBJECT)[0]) == 1
+    assert read('{"text": "Hi", "tags": ["a"]}', "a.json")[0] == [{"text": "Hi", "tags": ["a"]}]
+
+
+async def test_a_hidden_sheet_is_not_the_default_and_merged_cells_make_a_header():
+    book = Workbook()
+    for row in (["Region", "Sales"], [None, "Q1", "Time"], ["North", 1, datetime.timedelta(1.5)]):
+        book.active.append(row)
+    book.active.merge_cells("A1:A2")
+    book.active.merge_cells("B1:C1")
+    lists = book.create_sheet("Lists")
+    lists.sheet_state, lists["A50"] = "hidden", "x"
+    book.save(file := io.BytesIO())
+    rows, found = read(await read_document(file.getvalue()), "a.xlsx")
+    assert rows == [{"Region": "North", "Sales Q1": 1, "Sales Time": "36:00:00"}]
+    assert "Lists (hidden)" in preview.controls([found], found)
 
 
 def test_a_file_without_a_header_is_pointed_out_and_not_split_at_its_decimal_commas():
@@ -134,7 +178,6 @@ def test_a_file_without_a_header_is_pointed_out_and_not_split_at_its_decimal_com
     assert [*rows[0].values()] == ["18.09.2017", "Shop", "-33,87"]
     assert not file.findings.is_in_doubt
     assert not read("name,2023,Q1.2\nAnn,5,6\n")[1].findings.is_in_doubt
-    assert read("name,sum\n")[1].findings.notes == ["It has no rows."]
 
 
 def test_all_that_is_unusual_is_reported():
@@ -170,6 +213,9 @@ async def test_a_workbook_is_read_a_sheet_at_a_time_or_as_one_document():
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
+        ("a.csv", "", "a.csv is empty"),
+        ("a.csv", "name,sum\n", "a.csv has no rows"),
+        ("a.json", "[]", "a.json has no rows"),
         ("a.csv", b"id,text\n1,\0\n", "a.csv is not text"),
         ("a.csv", CLEAN + '4,"Late\n5,Lost\n', "line 6 has a quote"),
         ("a.csv", "a," * 1001 + "\n" + "1," * 1001, "1,000 columns"),
@@ -222,22 +268,25 @@ def written_by_the_csv_module(chance):
     return file.getvalue(), [dict(zip(header, record, strict=True)) for record in records]
 
 
-@pytest.mark.parametrize(
-    ("count", "most_misread"), [(500, 0), pytest.param(20_000, 11, marks=pytest.mark.slow)]
-)
-def test_what_the_csv_module_writes_is_read_back(count, most_misread):
+@pytest.mark.parametrize("count", [500, pytest.param(20_000, marks=pytest.mark.slow)])
+def test_what_the_csv_module_writes_is_never_misread(count):
     chance = random.Random(1)
-    files = (written_by_the_csv_module(chance) for _ in range(count))
-    misread = [(content, rows) for content, rows in files if read(content)[0] != rows]
-    assert len(misread) <= most_misread
-    for content, rows in misread:
-        # The same bytes are a TSV file with stray quotes. The user is told, and can choose.
-        findings = read(content)[1].findings
-        assert findings.used.separator == "\t"
-        assert '""' not in content
-        assert not content.startswith('"')
-        assert "are read as ordinary text" in findings.notes[0]
-        assert read(content, quotes=True)[0] == rows
+    for content, rows in (written_by_the_csv_module(chance) for _ in range(count)):
+        try:
+            assert read(content)[0] == rows
+        except InputError as error:
+            # It may ask only if a program that never quotes writes the same bytes for other rows.
+            assert "may open a cell of several lines" in error.cause
+            assert read(content, quotes=True)[0] == rows != read(content, quotes=False)[0]
+
+
+def test_a_tsv_that_is_whole_with_quotes_and_without_is_asked_about():
+    content = 'id\ttext\n1\t"Big screen\n2\tCable\n3\tabout 24"\n'
+    file = TableFile("a.tsv", content.encode())
+    with pytest.raises(InputError, match="the quote on line 2"):
+        list(file.read_into(Table()))
+    assert [*preview.settings_of(file)["quotes"][1]] == [True, False, None]
+    assert [len(read(content, "a.tsv", quotes=each)[0]) for each in (True, False)] == [1, 3]
 
 
 @pytest.mark.parametrize("start", ['"id"\t"text"\n', 'id\ttext\n0\t"5"" nail"\n'])
@@ -253,10 +302,15 @@ def test_a_guessed_encoding_is_noted():
     assert read(content, encoding="cp1252")[1].findings.notes == []
 
 
-@pytest.mark.parametrize("cell", ['"Big screen', '"Big" screen'])
-def test_a_short_row_does_not_hide_a_stray_quote(cell):
-    rows, _ = read(f'id\ttext\tn\n1\t{cell}\tx\n2\tfine\n3\tabout 24"\ty\n', "a.tsv")
-    assert [row["text"] for row in rows] == [cell, "fine", 'about 24"']
+def test_a_short_row_does_not_hide_a_stray_quote():
+    content = 'id\ttext\tn\n1\t"Big" screen\tx\n2\tfine\n3\tabout 24"\ty\n'
+    assert [row["text"] for row in read(content, "a.tsv")[0]] == [
+        '"Big" screen',
+        "fine",
+        'about 24"',
+    ]
+    with pytest.raises(InputError, match="the quote on line 2"):
+        read(content.replace('Big"', "Big"), "a.tsv")
 
 
 def test_lines_of_a_tsv_that_may_be_one_cell_or_several_rows_get_a_warning():

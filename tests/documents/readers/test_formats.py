@@ -208,12 +208,12 @@ async def test_hidden_text_in_a_word_file_is_left_out_with_a_note():
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
-        ("<tr><td rowspan=2>A<td>1<tr><td>2<tr><td>B<td>3", "A\t1\n\t2\nB\t3"),
-        ("<tr><td>1<td rowspan=2 colspan=2>A<td>2</tr><tr><td>3<td>4", "1\tA\t\t2\n3\t\t\t4"),
-        ("<tr><td rowspan=0>A<td>1<tr><td>2<tbody><tr><td>B<td>3", "A\t1\n\t2\nB\t3"),
+        ("<tr><td rowspan=2>A<td>1<tr><td>2<tr><td>B<td>3", "A\t1\nA\t2\nB\t3"),
+        ("<tr><td>1<td rowspan=2 colspan=2>A<td>2</tr><tr><td>3<td>4", "1\tA\t\t2\n3\tA\t\t4"),
+        ("<tr><td rowspan=0>A<td>1<tr><td>2<tbody><tr><td>B<td>3", "A\t1\nA\t2\nB\t3"),
     ],
 )
-async def test_cells_keep_their_columns_beside_one_that_spans_rows(rows, expected):
+async def test_a_cell_that_spans_rows_is_in_each_of_them(rows, expected):
     assert await read_document(f"<table>{rows}</table>".encode(), name="a.html") == expected
 
 

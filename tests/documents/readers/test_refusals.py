@@ -33,7 +33,7 @@ REFUSED = {
     "login.pdf": (lambda: b"<html>Please log in", "is damaged, or is not a PDF"),
     "bomb.docx": (lambda: zipped({"word/document.xml": bytes(101 * 2**20)}), "is too large"),
     "laughs.docx": (billion_laughs, "is a damaged Word file"),
-    "sparse.xlsx": (lambda: xlsx(Sheet=[[None] * 3000 + [1], *[[]] * 999, [1]]), "is too large"),
+    "sparse.xlsx": (lambda: xlsx(Sheet=[[1] * 3000, *[[]] * 999, [1]]), "is too large"),
     "huge.txt": (lambda: bytes(51 * 2**20), "is too large: it has 51.0 MB"),
     "old.doc": (lambda: OLD_OFFICE + bytes(600), "is in an older Office format"),
     "photo.jpg": (lambda: b"\xff\xd8\xff\xe0", "is a picture"),

@@ -6,7 +6,7 @@ from typing import Any
 from pagelm.ui._base.html import Html, button, join, notice, plural, select, shorten, table, tag
 
 from .saved_rows import BatchRow
-from .tables import NO_HEADER, WHOLE_WORKBOOK, Findings, TableFile, cell_text
+from .tables import NO_HEADER, WHOLE_OBJECT, WHOLE_WORKBOOK, Findings, TableFile, cell_text
 
 _ROWS_SHOWN = 5
 _NOTES_SHOWN = 5
@@ -14,9 +14,9 @@ _COLUMNS_SHOWN = 50
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", "": "None: whole lines"}
 _QUOTES = {True: "Enclose cells", False: "Are ordinary text"}
 _ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "utf_32": "UTF-32",
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "utf-32": "UTF-32",
     "cp1252": "Western (Windows-1252)",
     "cp1250": "Central European (Windows-1250)",
     "cp1251": "Cyrillic (Windows-1251)",
@@ -33,18 +33,21 @@ def settings_of(file: TableFile) -> dict[str, tuple[str, dict[object, str]]]:
     findings, used = file.findings, file.findings.used
     unit = "Row" if findings.sheets else "Line"
     lines = {n: f"{unit} {n}: {shorten(line, 40)}" for n, line in findings.first_lines.items()}
-    sheets = {name: name for name in findings.sheets}
+    lists = {key: f"The list {shorten(key, 40)}" for key in findings.lists}
     settings: dict[str, tuple[str, Mapping[Any, str]]] = {
-        "sheet": ("Sheet", {**sheets, WHOLE_WORKBOOK: "The whole file, as one document"}),
+        "sheet": ("Sheet", {**findings.sheets, WHOLE_WORKBOOK: "The whole file, as one document"}),
+        "rows_in": ("Rows", {**lists, WHOLE_OBJECT: "The whole file, as one row"}),
         "separator": ("Separator", _SEPARATORS),
         "header": ("Header", {NO_HEADER: "None: every row is data", **lines}),
+        "header_rows": ("Column names", {1: "In one row", 2: "In two rows"}),
         "quotes": ("Quotes", _QUOTES),
         "encoding": ("Encoding", _ENCODINGS),
     }
     return {
-        name: (label, {**options, value: options.get(value, str(value))})
+        name: (label, {**options, value: options.get(value, str(value or "Choose…"))})
         for name, (label, options) in settings.items()
         if (value := getattr(used, name)) is not None
+        or (name == "quotes" and used.separator is not None)  # The file does not settle it.
     }
 
 

@@ -1,19 +1,22 @@
 """Which format a file has, and reading it in that format."""
 
-import io
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from pagelm._core.errors import InputError
-from pagelm._documents.decoding import notes_on, open_text
+from pagelm._core.errors import InputError, UnavailableError
+from pagelm._documents.decoding import decode
 from pagelm._documents.document import Document
 
-from .limits import check_length, check_size, encrypted, open_archive
+from .limits import MAX_UNPACKED_BYTES, check_length, check_size, encrypted, open_archive
+from .mailbox import SEPARATOR, messages_in
 
-Format = Literal["PDF", "picture", "Word file", "workbook", "e-mail", "web page", "text"]
+if TYPE_CHECKING:
+    from .blocks import Block
+
+Format = Literal["PDF", "picture", "Word file", "workbook", "e-mail", "mailbox", "web page", "text"]
 LIBRARIES: dict[Format, str] = {"workbook": "openpyxl"}
 
 _ZIPPED: dict[str, Format] = {"word": "Word file", "xl": "workbook"}
@@ -23,6 +26,7 @@ _BY_SUFFIX: dict[str, Format] = {
     "xlsx": "workbook",
     "xlsm": "workbook",
     "eml": "e-mail",
+    "mbox": "mailbox",
     **dict.fromkeys(("html", "htm", "xhtml"), "web page"),
     **dict.fromkeys(("txt", "md", "csv", "tsv", "json", "jsonl", "log"), "text"),
 }
@@ -30,17 +34,20 @@ _HTML = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|h
 _MAIL_HEADERS = re.compile(rb"(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++")
 _ONLY_IN_MAIL = re.compile(rb"(?im)^(MIME-Version|Message-ID|Received):")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_IN_OUTLOOK_MESSAGE = "__properties_version1.0".encode("utf-16-le")
+_RTF = b"{\\rtf"
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP", re.S)
 _OTHER_PICTURE = re.compile(rb"GIF8[79]a|II\*\0|MM\0\*|....ftyp(?:hei|mif1|avif)|BM....\0{4}", re.S)
 
 
 @dataclass(frozen=True)
 class UnreadFile:
-    """`charset` is what the e-mail that the file came in says of it."""
+    """`charset` and `is_decoration` are what the e-mail that the file came in says of it."""
 
     name: str
     content: bytes
     charset: str | None = None
+    is_decoration: bool = False
 
 
 def format_of(name: str, content: bytes) -> Format:
@@ -53,7 +60,11 @@ def format_of(name: str, content: bytes) -> Format:
         return "picture"
     if content.startswith(b"PK\3\4"):
         return _zipped_format(name, content, named)
+    if content.startswith(_OLD_OFFICE) and _IN_OUTLOOK_MESSAGE in content:
+        return "e-mail"
     _refuse_what_is_not_read(name, content)
+    if (first := SEPARATOR.match(content)) and SEPARATOR.search(content, first.end()):
+        return "mailbox"
     if named in ("PDF", "Word file", "workbook"):
         raise InputError(f"{name} is damaged, or is not a {named}.", advice="Save it again.")
     if named:
@@ -67,7 +78,7 @@ def format_of(name: str, content: bytes) -> Format:
 def read(
     file: UnreadFile, format: Format, attached: list[UnreadFile]
 ) -> Generator[float, None, Document]:
-    """Yields the share that is done. An e-mail's files are added to `attached`."""
+    """Yields the share that is done. The files or e-mails in it are added to `attached`."""
     # Each reader is imported here, so that a start does not wait for it.
     name, content = file.name, file.content
     with _as_damage(name, format):
@@ -75,30 +86,77 @@ def read(
             from .workbook import read_workbook
 
             document = yield from read_workbook(name, content)
-        elif format == "Word file":
-            from .word import read_word
-
-            document = read_word(name, content)
-        elif format == "e-mail":
-            from .mail import read_mail
-
-            document, files = read_mail(name, content)
-            attached += (UnreadFile(*each) for each in files)
+        elif format == "mailbox":
+            messages = enumerate(messages_in(content), 1)
+            attached += (UnreadFile(f"message {n}.eml", message) for n, message in messages)
+            return Document("", name)
+        elif format == "text":
+            text, notes = decode(name, content, file.charset)
+            document = Document(text, name, notes=tuple(notes))
         else:
-            document = _read_text(file, is_html=format == "web page")
+            from .blocks import compose
+
+            document = compose(name, *_blocks(file, format, attached))
     check_length(name, len(document))
     if not document.strip():
         raise InputError(f"{name} has no text.")
     return document
 
 
-def _read_text(file: UnreadFile, *, is_html: bool) -> Document:
-    from .web_page import declared_charset, html_text
+def _blocks(
+    file: UnreadFile, format: Format, attached: list[UnreadFile]
+) -> tuple[list["Block"], list[str]]:
+    name, content = file.name, file.content
+    if format == "Word file":
+        from .word import word_blocks
 
-    declared = file.charset or (declared_charset(file.content) if is_html else None)
-    opened = open_text(file.name, io.BytesIO(file.content), declared)
-    text, notes = opened.read(), notes_on(opened, declared)
-    return Document(html_text(text) if is_html else text, file.name, notes=notes)
+        return word_blocks(name, content, _MergedFiles())
+    if format == "web page":
+        from .web_page import html_blocks
+
+        return html_blocks(name, content, file.charset)
+    from .mail import Mail, parse_mail
+
+    if content.startswith(_OLD_OFFICE):
+        from .outlook import parse_outlook
+
+        mail = Mail(name, parse_outlook(name, content))
+    else:
+        mail = Mail(name, parse_mail(name, content))
+    attached += (UnreadFile(*each) for each in mail.attachments)
+    return mail.blocks, mail.notes
+
+
+class _MergedFiles:
+    """Reads the files that a Word file holds as parts of its text. They share one limit."""
+
+    def __init__(self) -> None:
+        self._bytes_left = MAX_UNPACKED_BYTES
+
+    def __call__(self, name: str, content: bytes) -> tuple[list["Block"], list[str]]:
+        from .mail import Mail, parse_mail
+        from .outlook import rtf_text
+        from .word import word_blocks
+
+        if content.startswith(_RTF):
+            return [rtf_text(content).strip()], []
+        format = format_of(name, content)
+        with _as_damage(name, format):
+            if format == "Word file":
+                members = open_archive(name, content).infolist()
+                self._bytes_left -= sum(member.file_size for member in members)
+                if self._bytes_left < 0:
+                    raise InputError(f"{name} is too large.")
+                return word_blocks(name, content, self)
+            if format == "e-mail":  # a web page in one file
+                page = Mail(name, parse_mail(name, content), with_headers=False)
+                return page.blocks, page.notes
+            if format not in ("web page", "text") or name.endswith(".xml"):
+                raise InputError(f"{name} is in a format that is not read there.")
+            if format == "web page" or content.lstrip().startswith(b"<"):
+                return _blocks(UnreadFile(name, content), "web page", [])
+            text, notes = decode(name, content)
+            return [text.strip()], notes
 
 
 def _zipped_format(name: str, content: bytes, named: Format | None) -> Format:
@@ -125,10 +183,10 @@ def _refuse_what_is_not_read(name: str, content: bytes) -> None:
         )
     if content.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in content:
         raise encrypted(name)
-    if content.startswith((_OLD_OFFICE, b"{\\rtf")):
+    if content.startswith((_OLD_OFFICE, _RTF)):
         raise InputError(
-            f"{name} is in an older Office format (.doc, .xls, .msg or .rtf), which is not read.",
-            advice="Save it as .docx, .xlsx, .eml or PDF.",
+            f"{name} is in an older Office format (.doc, .xls or .rtf), which is not read.",
+            advice="Save it as .docx, .xlsx or PDF.",
         )
 
 
@@ -137,8 +195,13 @@ def _as_damage(name: str, format: str) -> Iterator[None]:
     """Parsers answer a broken file with every kind of exception."""
     try:
         yield
-    except (InputError, ImportError):
+    except (InputError, UnavailableError):
         raise
+    except ImportError as error:
+        raise UnavailableError(
+            f"The library for this kind of file, {error.name}, could not be fetched.",
+            advice="Check the connection, and try again.",
+        ) from error
     except Exception as error:
         detail = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
         raise InputError(

@@ -1,78 +1,123 @@
 """An e-mail: its headers and its body as text, and the files attached to it."""
 
+import email.header
 import email.policy
-import io
 import mimetypes
+import re
 from collections.abc import Iterator
+from email.errors import HeaderParseError
 from email.message import EmailMessage
-from typing import cast
+from typing import NamedTuple, cast
 
 from pagelm._core.errors import InputError
-from pagelm._documents.decoding import codec_for, notes_on, open_text
-from pagelm._documents.document import Document
+from pagelm._documents.decoding import decode
 
-from .web_page import html_text
+from .blocks import Block, lines_of
+from .web_page import html_blocks
 
 _HEADERS = ("From", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject")
+_ENCODED_WORD = r"=\?[^?\s]+\?[BbQq]\?[^?]*\?="
+_ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
+_LINK = re.compile(r"(?:https?|cid|mailto|tel):\S+|\[\d+\]|^\W*\d+[.)] ", re.M)
+_WORD = re.compile(r"\d+|[^\W\d]+")
 
 
-def read_mail(name: str, content: bytes) -> tuple[Document, list[tuple[str, bytes, str | None]]]:
-    """The document, and each attachment's name, content and charset."""
+class Attachment(NamedTuple):
+    """A logo or a signature `is_decoration`: nobody misses it if it cannot be read."""
+
+    name: str
+    content: bytes
+    charset: str | None
+    is_decoration: bool
+
+
+class Mail:
+    def __init__(self, name: str, message: EmailMessage, *, with_headers: bool = True) -> None:
+        self.notes: list[str] = []
+        self.attachments: list[Attachment] = []
+        self._name = name
+        headers = (f"{key}: {each}" for key in _HEADERS for each in message.get_all(key, ()))
+        self.blocks: list[Block] = [*(headers if with_headers else ()), *self._body(message)]
+        if any(part.defects for part in message.walk()):
+            self.notes.append("It is malformed or cut short, so some of it may be missing.")
+
+    def _body(self, part: EmailMessage) -> list[Block]:
+        kind = part.get_content_type()
+        if kind.startswith("multipart/") and part.is_multipart():
+            parts = cast(list[EmailMessage], part.get_payload())
+            bodies = [self._body(each) for each in parts]
+            if kind != "multipart/alternative":
+                return [block for body in bodies for block in body]
+            has_picture = any(b"<img" in _content(each).lower() for each in _html_parts(part))
+            return _fullest([body for body in bodies if any(body)], has_picture=has_picture)
+        is_text = kind in ("text/plain", "text/html") or kind.startswith("multipart/")
+        if not is_text or part.get_content_disposition() == "attachment" or part.get_filename():
+            self._attach(part)
+            return []
+        if kind == "text/html":
+            blocks, notes = html_blocks(self._name, _content(part), part.get_content_charset())
+        else:
+            text, notes = decode(self._name, _content(part), part.get_content_charset())
+            blocks = [text.strip()]
+        self.notes += notes
+        return ["", *blocks]
+
+    def _attach(self, part: EmailMessage) -> None:
+        kind = part.get_content_type()
+        suffix = mimetypes.guess_extension(kind) or ""
+        name = part.get_filename() or f"attachment {len(self.attachments) + 1}{suffix}"
+        is_shown = kind.startswith("image/") and "Content-ID" in part
+        is_shown &= part.get_content_disposition() != "attachment"
+        is_decoration = is_shown or kind.endswith("-signature")
+        charset = part.get_content_charset()
+        self.attachments.append(Attachment(name, _content(part), charset, is_decoration))
+
+
+def parse_mail(name: str, content: bytes) -> EmailMessage:
+    def header_text(_: str, value: str) -> str:
+        """The standard parser drops addresses that are not standard, and knows fewer charsets."""
+        if not value.isascii():
+            value = decode(name, value.encode("utf-8", "surrogateescape"))[0]
+        return _ENCODED_WORDS.sub(lambda found: _decoded_words(name, found[0]), value).strip()
+
     content = content.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
-    message = email.message_from_bytes(content, policy=email.policy.default)
+    policy = email.policy.default.clone(header_factory=header_text)
+    message = email.message_from_bytes(content, policy=policy)
     if not message.keys():
         raise InputError(f"{name} is damaged, or is not an e-mail: it has no headers.")
-    sections = ["\n".join(_header_lines(message))]
-    files: list[tuple[str, bytes, str | None]] = []
-    notes: list[str] = []
-    for part in _parts(name, message):
-        if _is_body(part):
-            body, guesses = _text(name, part)
-            sections.append(body)
-            notes += guesses
-        else:
-            suffix = mimetypes.guess_extension(part.get_content_type()) or ""
-            file_name = part.get_filename() or f"attachment {len(files) + 1}{suffix}"
-            files.append((file_name, _content(part), _charset(part)))
-    if any(part.defects for part in message.walk()):
-        notes.append("It is malformed or cut short, so some of it may be missing.")
-    text = "\n\n".join(filter(None, (section.strip() for section in sections)))
-    if "\ufffd" in text:
-        notes.append("Some characters could not be decoded, and are shown as \ufffd.")
-    return Document(text, name, notes=tuple(dict.fromkeys(notes))), files
+    return message
 
 
-def _header_lines(message: EmailMessage) -> Iterator[str]:
-    """Each is read as a subject is, since the parser of addresses drops what is not standard."""
-    for key in _HEADERS:
-        for found, value in message.raw_items():
-            if found.lower() == key.lower():
-                yield f"{key}: {email.policy.default.header_fetch_parse('Subject', value).strip()}"
+def _decoded_words(name: str, words: str) -> str:
+    try:
+        parts = email.header.decode_header(words)
+        return "".join(decode(name, content, charset)[0] for content, charset in parts)
+    except (HeaderParseError, InputError):
+        return words
 
 
-def _parts(name: str, message: EmailMessage) -> Iterator[EmailMessage]:
-    if message.get_content_maintype() != "multipart" or not message.is_multipart():
-        yield message
-        return
-    inner = [list(_parts(name, cast(EmailMessage, part))) for part in message.iter_parts()]
-    if message.get_content_subtype() == "alternative":
-        # The last is the fullest. The plain one often says only "view this in a browser".
-        bodies = [[part for part in parts if _is_body(part)] for parts in inner]
-        said = (parts for parts in bodies[::-1] if any(_text(name, p)[0].strip() for p in parts))
-        files = [[part for part in parts if not _is_body(part)] for parts in inner]
-        inner = [next(said, []), *files]
-    for parts in inner:
-        yield from parts
+def _fullest(versions: list[list[Block]], *, has_picture: bool) -> list[Block]:
+    """The last version is the one that is shown. The first fills in what that has as a picture.
+
+    The first often says only "view this in a browser", so it must have something more to give.
+    """
+    if len(versions) < 2:
+        return versions[0] if versions else []
+    shown = set(_words("\n".join(lines_of(versions[-1]))))
+    plain = "\n".join(lines_of(versions[0]))
+    missing = set(_words(plain)) - shown
+    if not any(map(str.isdecimal, missing)) and not (has_picture and len(missing) > len(shown)):
+        return versions[-1]
+    lines = (line for line in plain.split("\n") if not missing.isdisjoint(_words(line)))
+    return [*versions[-1], "", *lines]
 
 
-def _is_body(part: EmailMessage) -> bool:
-    is_unparsed = part.get_content_maintype() == "multipart"
-    is_text = part.get_content_type() in ("text/plain", "text/html") or is_unparsed
-    return is_text and not part.is_attachment() and not part.get_filename()
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_LINK.sub(" ", text).casefold())
 
 
-def _charset(part: EmailMessage) -> str | None:
-    return codec_for(part.get_content_charset())
+def _html_parts(message: EmailMessage) -> Iterator[EmailMessage]:
+    return (part for part in message.walk() if part.get_content_type() == "text/html")
 
 
 def _content(part: EmailMessage) -> bytes:
@@ -81,14 +126,3 @@ def _content(part: EmailMessage) -> bytes:
         inner = cast(list[EmailMessage], part.get_payload())
         return b"".join(each.as_bytes(policy=policy) for each in inner)
     return cast(bytes, part.get_payload(decode=True))
-
-
-def _text(name: str, part: EmailMessage) -> tuple[str, tuple[str, ...]]:
-    """The text, and the notes on its encoding."""
-    # Mailers put these two on any text.
-    is_default = part.get_content_charset() in ("us-ascii", "utf-8")
-    declared = None if is_default else _charset(part)
-    opened = open_text(name, io.BytesIO(_content(part)), declared)
-    text = opened.read()
-    is_html = part.get_content_subtype() == "html"
-    return html_text(text) if is_html else text, notes_on(opened, declared)

@@ -1,14 +1,15 @@
 """CSV and TSV: a first reading by `csv.Sniffer`, which the preview lets the user overrule."""
 
+import collections
 import csv
-import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TextIO
 
-from .grid import FIRST_LINES, Findings, Grid, ParsedRow, filled, likely_header, rows_of
+from .grid import FIRST_LINES, NO_HEADER, Findings, Grid, ParsedRow, filled, rows_of
+from .header import settle_header
 
 # Where several fit equally well, the one that is rarest in ordinary text wins.
 SEPARATORS = ("\t", ";", "|", ",")
@@ -30,20 +31,21 @@ def delimited_rows(file: TextIO, findings: Findings, *, named_tsv: bool) -> Iter
     skipped = int(bool(hint))
     numbered = ((n, line) for n, line in enumerate(lines, 1) if line.strip(' ",;\t|'))
     findings.first_lines = dict(itertools.islice(numbered, skipped, skipped + FIRST_LINES))
-    header = next(iter(findings.first_lines), 1) if chosen.header is None else chosen.header
+    separator = chosen.separator
+    if separator is None:
+        table = "\n".join(lines[max((chosen.header or 1) - 1, skipped) :])
+        sniffed = table.replace('"', "") if chosen.quotes is False else table
+        separator = hint[1] if hint else _sniff(sniffed, may_have_title=chosen.header is None)
+    findings.used = replace(chosen, separator=separator)
+    settle_header(_first_rows(lines, findings), findings)
+    header = findings.used.header or NO_HEADER
     start = max(header - 1, skipped)
     table = "\n".join(lines[start:])
 
-    separator = chosen.separator
-    if separator is None:
-        sniffed = table.replace('"', "") if chosen.quotes is False else table
-        separator = hint[1] if hint else _sniff(sniffed)
-    quotes = not _has_stray_quotes(table, separator) if chosen.quotes is None else chosen.quotes
+    quotes = _has_quoted_cells(table, separator, start) if chosen.quotes is None else chosen.quotes
     if not quotes and chosen.quotes is None:
         findings.notes.append("Its quotes do not enclose cells, and are read as ordinary text.")
-    findings.used = replace(chosen, separator=separator, quotes=quotes, header=header)
-    widths = {number: _width(line) for number, line in findings.first_lines.items()}
-    findings.likely_header = likely_header(widths, header)
+    findings.used = replace(findings.used, quotes=quotes)
 
     # The lines above the header are not parsed: a title's stray quote must not swallow the table.
     above = [(n, [file.readline().strip(' \n",;\t|')]) for n in range(1, start + 1)][skipped:]
@@ -52,14 +54,30 @@ def delimited_rows(file: TextIO, findings: Findings, *, named_tsv: bool) -> Iter
     grid = _grid(file, start + 1, separator, quotes=quotes, spaced=spaced and header > 0)
     is_tsv = separator == "\t" or (named_tsv and not separator)
     grid = _noting_long_rows(grid, findings, warn=is_tsv and chosen.quotes is None)
-    yield from rows_of(itertools.chain(above, grid), header, findings)
+    yield from rows_of(itertools.chain(above, grid), findings)
 
 
-def _sniff(table: str) -> str:
-    """Only what is in the first line, and in another if there is one, can separate cells."""
+def _first_rows(lines: list[str], findings: Findings) -> dict[int, Sequence[object]]:
+    """Where a quote is not closed, as in a title, that line is a row by itself."""
+    rows: dict[int, Sequence[object]] = {}
+    separator, end = findings.used.separator or _NO_SEPARATOR, 0
+    for number in findings.first_lines:
+        if number > end:
+            following = itertools.islice(lines, number - 1, None)
+            reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
+            try:
+                rows[number], end = next(reader), number + reader.line_num - 1
+            except csv.Error:
+                rows[number] = lines[number - 1].split(separator)
+    return {number: row for number, row in rows.items() if filled(row)}
+
+
+def _sniff(table: str, *, may_have_title: bool) -> str:
+    """Only what is in its first line, and in another if there is one, can separate cells."""
     # The sniffer misjudges what is inside quotes, in quadratic time, so it is not shown that.
     bare = re.sub("[\"']", "", _QUOTED_CELL.sub("x", table))
     lines = [line for line in bare.split("\n") if line.strip()][:_SAMPLE_LINES] or [""]
+    lines = lines[_title_lines(lines) if may_have_title else 0 :]
     first, others = lines[0], "".join(lines[1:] or lines)
     candidates = [each for each in SEPARATORS if each in first and each in others]
     if not candidates:
@@ -75,27 +93,48 @@ def _sniff(table: str) -> str:
         return max(candidates, key=first.count)
 
 
-def _has_stray_quotes(table: str, separator: str) -> bool:
+def _title_lines(lines: list[str]) -> int:
+    """How many lines stand above the table. A title's comma says nothing of the separator."""
+    bare = [_DECIMAL_COMMA.sub("", line) for line in lines]
+    for each in SEPARATORS:
+        is_in_all = each in lines[0] and len({line.count(each) for line in lines}) == 1
+        if is_in_all and (each != "," or "," in bare[0].replace(", ", "")):
+            return 0
+    for each in SEPARATORS:
+        counts = [line.count(each) - line.count(f"{each} ") * (each != "\t") for line in bare]
+        start = next((number for number, count in enumerate(counts) if count), len(counts))
+        body = [line.count(each) for line in lines[start:]]
+        usual, times = collections.Counter(body or [0]).most_common(1)[0]
+        if usual and times > 1 and (times * 2 > len(lines) or times == len(body)):
+            return start
+    return 0
+
+
+def _has_quoted_cells(table: str, separator: str, above: int) -> bool:
     """Most programs write TSV without quoting: every line is a row, whatever quotes it holds."""
-    lines = [line for line in table.split("\n") if line]
+    lines = table.removesuffix("\n").split("\n")
     lines = lines[:-1] if len(table) >= _SAMPLE_CHARACTERS // 2 else lines  # it may be cut short
     if separator != "\t" or not lines:
-        return False
+        return True
     tabs = [line.count("\t") for line in lines]
-    reader, first = csv.reader(lines, delimiter="\t", strict=True), 0
+    reader, first, doubtful = csv.reader(lines, delimiter="\t", strict=True), 0, 0
     try:
         for _ in reader:
             last = reader.line_num - 1
             # A cell of several lines parts its row's tabs between the first line and the last.
             if first < last and tabs[first] == tabs[last] == tabs[0] == max(tabs[first:last]):
-                if '""' in table or _WHOLLY_QUOTED.match(table):  # its writer does quote
-                    return False
-                return len(set(tabs)) == 1 or not _WHOLLY_QUOTED.search(table)
+                doubtful = doubtful or above + first + 1
             first = last + 1
     except csv.Error:
         is_one_line = reader.line_num == first + 1 < len(lines)
-        return len(set(tabs)) == 1 or is_one_line
-    return False
+        is_even = len({count for count, line in zip(tabs, lines, strict=True) if line}) == 1
+        return not (is_even or is_one_line)
+    if doubtful and '""' not in table and not _WHOLLY_QUOTED.match(table):
+        raise ValueError(
+            f"the quote on line {doubtful:,} may open a cell of several lines, or be ordinary "
+            "text, and the rows are whole either way. Say which it is"
+        )
+    return True
 
 
 def _noting_long_rows(grid: Grid, findings: Findings, *, warn: bool) -> Grid:
@@ -113,10 +152,6 @@ def _noting_long_rows(grid: Grid, findings: Findings, *, warn: bool) -> Grid:
             f"Quotes join line {first:,} and what follows into one row. "
             "If each line is a row, read quotes as ordinary text."
         )
-
-
-def _width(line: str) -> int:
-    return max(filled(next(csv.reader(io.StringIO(line), delimiter=each))) for each in SEPARATORS)
 
 
 def _grid(file: TextIO, first: int, separator: str, *, quotes: bool, spaced: bool) -> Grid:

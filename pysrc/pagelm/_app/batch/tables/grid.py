@@ -1,17 +1,14 @@
 """How a grid of cells is understood, and the rows that come of it."""
 
-import collections
-import re
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .table import MAX_COLUMNS, cell_text, unused_name
 
 NO_HEADER = 0
-WHOLE_WORKBOOK = ""
+WHOLE_WORKBOOK = WHOLE_OBJECT = ""
 FIRST_LINES = 30
-# An amount or a date. A whole number is no sign of data: it may be a year that names a column.
-_VALUE = re.compile(r"\W*+[0-9]++(?:[.,/:-][0-9]++)++\W*+")
 
 # The names and the cells; or None for a row that is passed over, which takes time all the same.
 ParsedRow = tuple[Sequence[str], Sequence[object]] | None
@@ -27,7 +24,9 @@ class Reading:
     separator: str | None = None  # "" keeps each line whole
     quotes: bool | None = None  # whether quotes enclose cells
     header: int | None = None  # a line, counted from 1, or NO_HEADER
+    header_rows: int | None = None  # 1 or 2
     sheet: str | None = None  # a name, or WHOLE_WORKBOOK
+    rows_in: str | None = None  # the list in a JSON object, or WHOLE_OBJECT
 
 
 @dataclass
@@ -36,11 +35,12 @@ class Findings:
 
     `first_lines` are those that could be the header, and `likely_header` is one that looks more
     like it than the line in use, or NO_HEADER if that line looks like data. It is offered, never
-    applied.
+    applied. `sheets` has each one's label.
     """
 
     used: Reading = field(default_factory=Reading)
-    sheets: list[str] = field(default_factory=list)
+    sheets: dict[str, str] = field(default_factory=dict)
+    lists: list[str] = field(default_factory=list)
     first_lines: dict[int, str] = field(default_factory=dict)
     likely_header: int | None = None
     notes: list[str] = field(default_factory=list)
@@ -52,35 +52,33 @@ class Findings:
         return self.likely_header is not None or bool(self.warning or self.quote_warning)
 
 
-def rows_of(grid: Grid, header: int, findings: Findings) -> Iterator[ParsedRow]:
-    """The rows under line `header`. A cell that the header does not name gets a column anyway."""
+def rows_of(grid: Grid, findings: Findings) -> Iterator[ParsedRow]:
+    """The rows under the header. A cell that the header does not name gets a column anyway."""
+    header, upper = findings.used.header or NO_HEADER, None
     names: tuple[str, ...] = ()
     header_width = MAX_COLUMNS if header == NO_HEADER else 0
     above, empty, wide = 0, 0, list[int]()
-    first_rows: dict[int, Sequence[object]] = {}
     for line, cells in grid:
         width = filled(cells)
         if width > MAX_COLUMNS:
             raise ValueError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
-        if width and line >= header and len(first_rows) < FIRST_LINES:
-            first_rows[line] = cells
         if not width:
             empty += bool(header_width)
             yield None
         elif line < header:
             above += 1
+        elif not header_width and upper is None and findings.used.header_rows == 2:
+            upper = cells
+            findings.notes.append("Its header has two rows, whose names are joined.")
         elif not header_width:
-            names, header_width = _named(cells[:width]), len(cells)
-            if _is_data(cells) and not above and findings.likely_header is None:
-                findings.likely_header = NO_HEADER
+            cells = cells if upper is None else _joined(upper, cells)
+            names, header_width = _named(cells[: filled(cells)]), len(cells)
         else:
             if width > header_width:
                 wide.append(line)
             if width > len(names):
                 names = _named([*names, *[""] * (width - len(names))])
             yield names, (*cells[: len(names)], *[""] * (len(names) - len(cells)))
-    if header != NO_HEADER and not findings.likely_header:
-        findings.likely_header = _fuller_header(first_rows) or findings.likely_header
     if above:
         findings.notes.append(f"{_counted(above, 'line')} above the header, and left out.")
     if empty:
@@ -93,34 +91,20 @@ def rows_of(grid: Grid, header: int, findings: Findings) -> Iterator[ParsedRow]:
         )
 
 
-def likely_header(widths: dict[int, int], header: int) -> int | None:
-    """The first line as wide as the table, if line `header` is as narrow as a title."""
-    later = [*widths.values()][len(widths) // 2 :]
-    if header not in widths:
-        return None
-    usual = collections.Counter(later).most_common(1)[0][0]
-    if widths[header] * 2 > usual:
-        return None
-    return next((line for line, width in widths.items() if line > header and width >= usual), None)
-
-
-def _fuller_header(rows: dict[int, Sequence[object]]) -> int | None:
-    """The first row as wide as the table, if it could name the columns that the header does not."""
-    widths = [filled(cells) for cells in rows.values()]
-    if len(widths) < 3:
-        return None
-    usual = collections.Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
-    line = next(line for line, width in zip(rows, widths, strict=True) if width >= usual)
-    return line if widths[0] < usual and not _is_data(rows[line]) else None
-
-
-def _is_data(cells: Sequence[object]) -> bool:
-    return any(_VALUE.fullmatch(cell_text(cell)[:40]) for cell in cells)
-
-
 def filled(cells: Sequence[object]) -> int:
     """How many cells there are, up to the last that is not blank."""
     return next((n for n in range(len(cells), 0, -1) if str(cells[n - 1]).strip()), 0)
+
+
+def _joined(upper: Sequence[object], lower: Sequence[object]) -> list[str]:
+    """A name in the upper row reaches over the empty cells to its right, as a merged one does."""
+    names, group = [], ""
+    for pair in itertools.zip_longest(upper, lower):
+        high, low = (cell_text(cell).strip() for cell in pair)
+        name = high or (group if low else "")
+        group = name if low and low != high else ""
+        names.append(name if low == name else f"{name} {low}".strip())
+    return names
 
 
 def _named(cells: Sequence[object]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from pagelm import Document, InputError
-from pagelm.ui._base.files import encoding_of
+from pagelm.ui._base.files import encoding_of, guess_note
 
 from .delimited import delimited_rows
 from .grid import Findings, ParsedRow, Reading
@@ -20,9 +20,9 @@ MAX_BYTES = 50 * 1024 * 1024
 _STEP_ROWS = 500
 _STEP_BYTES = 128 * 1024
 _DELIMITED = (".csv", ".tsv", ".tab")
-_JSON = {".jsonl": json_lines_rows, ".ndjson": json_lines_rows, ".json": json_rows}
+_JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (*_DELIMITED, *_JSON, *_WORKBOOKS)
+TABLE_SUFFIXES = (*_DELIMITED, *_JSON_LINES, ".json", *_WORKBOOKS)
 
 
 def is_table(name: str) -> bool:
@@ -74,7 +74,7 @@ class TableFile:
         except ValueError as error:
             raise InputError(f"{self.name} cannot be read: {error}.") from None
         if len(table) == earlier:
-            self.findings.notes.append("It has no rows.")
+            raise InputError(f"{self.name} has no rows.")
         table.notes += (f"{self.name}: {note}" for note in self.findings.notes)
 
     def _rows(self, buffer: io.BytesIO) -> Iterator[ParsedRow]:
@@ -82,17 +82,21 @@ class TableFile:
         if isinstance(self._content, Document):
             yield from workbook_rows(self._content, findings)
             return
-        encoding = self.chosen.encoding or "utf_8"
+        if not self._content:
+            raise InputError(f"{self.name} is empty.")
+        encoding = self.chosen.encoding or "utf-8"
         try:
             encoding = self.chosen.encoding or encoding_of(self.name, self._content)
         finally:  # also if none fits, so that the preview lets the user choose one
-            findings.used = replace(findings.used, encoding=encoding)
+            findings.used = replace(findings.used, encoding=encoding.removesuffix("-sig"))
         if not self.chosen.encoding and not encoding.startswith("utf"):
-            findings.notes.append(f"It is not UTF-8, and was read as {encoding}.")
-        file = io.TextIOWrapper(buffer, "utf_8_sig" if encoding == "utf_8" else encoding)
+            findings.notes.append(guess_note(encoding))
+        file = io.TextIOWrapper(buffer, "utf-8-sig" if encoding == "utf-8" else encoding)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-        if suffix in _JSON:
-            yield from _JSON[suffix](file)
+        if suffix == ".json":
+            yield from json_rows(file, findings)
+        elif suffix in _JSON_LINES:
+            yield from json_lines_rows(file)
         else:
             yield from delimited_rows(file, findings, named_tsv=suffix != ".csv")
 

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, TextIO
 
 import jiter
 
-from .grid import ParsedRow
+from .grid import Findings, ParsedRow
 
 _ONE_A_LINE = "JSON Lines has one whole object on each line"
+_MAX_DEPTH = 3
 
 
 def json_lines_rows(file: TextIO) -> Iterator[ParsedRow]:
@@ -22,17 +24,37 @@ def json_lines_rows(file: TextIO) -> Iterator[ParsedRow]:
             ) from None
 
 
-def json_rows(file: TextIO) -> Iterator[ParsedRow]:
-    """A row for each item of a list, or one for a lone object."""
+def json_rows(file: TextIO, findings: Findings) -> Iterator[ParsedRow]:
+    """A row for each item of the list, which an object may wrap. Otherwise that is the one row."""
     try:
         value = _parsed(file.read())
     except ValueError as error:
         raise ValueError(f"it is not JSON ({error})") from None
+    if isinstance(value, dict) and (lists := dict(_lists_in(value))):
+        findings.lists, key = [*lists], findings.used.rows_in
+        key = max(lists, key=lambda each: len(lists[each])) if key is None else key
+        findings.used = replace(findings.used, rows_in=key)
+        if key in lists:
+            others = ", ".join(name for name in value if name != key.partition(".")[0])
+            rest = f", and not {others:.200}" if others else ""
+            findings.notes.append(f"Only the list {key} is read{rest}.")
+            value = lists[key]
     for number, item in enumerate(value if isinstance(value, list) else [value], 1):
         try:
             yield _row(item)
         except ValueError as error:
             raise ValueError(f"item {number} is not a JSON object ({error})") from None
+
+
+def _lists_in(wrapper: dict[str, Any], depth: int = 1) -> Iterator[tuple[str, list[Any]]]:
+    """The lists that could be rows. Strings beside other values are more likely a record's tags."""
+    for key, value in wrapper.items():
+        if isinstance(value, dict) and depth < _MAX_DEPTH:
+            yield from ((f"{key}.{inner}", rows) for inner, rows in _lists_in(value, depth + 1))
+        elif isinstance(value, list) and value and key:
+            kinds = (dict, str) if len(wrapper) == depth == 1 else dict
+            if all(isinstance(item, kinds) for item in value):
+                yield key, value
 
 
 def _parsed(text: str) -> Any:

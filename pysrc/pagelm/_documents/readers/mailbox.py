@@ -1,0 +1,11 @@
+"""A file of e-mails, one after another (.mbox)."""
+
+import re
+
+# A body's own "From " is not always escaped, but it has no time and no header after it.
+SEPARATOR = re.compile(rb"(?m)^From (?:.*\d:\d\d.*|-?\r?)\n(?=[!-9;-~]+:)")
+_ESCAPED = re.compile(rb"(?m)^>(?=>*From )")
+
+
+def messages_in(content: bytes) -> list[bytes]:
+    return [_ESCAPED.sub(b"", each) for each in SEPARATOR.split(content) if each.strip()]
