@@ -5,6 +5,7 @@ import datetime
 
 import pytest
 
+from outlook_files import compound_file, item
 from sample_files import docx, long_pdf, mail, paragraph, pdf, xlsx
 
 READ = """
@@ -27,8 +28,9 @@ def test_each_format_is_read_and_fetches_only_its_own_library(open_page):
         "note.txt": "Grüße".encode("cp1252"),
         "letter.docx": docx(paragraph("Dear Ida")),
         "mail.eml": bytes(mail(attachments={"invoice.pdf": invoice})),
-        "book.xlsx": xlsx(Agents=[["007", datetime.date(2026, 3, 1)]]),
+        "book.xlsx": xlsx(Agents=[["007", datetime.date(2026, 3, 1), (5, '"$"0.00')]]),
         "scan.pdf": pdf([]),
+        "mail.msg": compound_file(item({0x1013: b"<style>i {display:none}</style><i>1</i>80"}, 32)),
     }
     tab = with_files(open_page(), files)
     wheels = []
@@ -41,6 +43,7 @@ def test_each_format_is_read_and_fetches_only_its_own_library(open_page):
     assert tab.page.workers == []
     assert tab.run("await pagelm.read_document(file('letter.docx'))") == "Dear Ida"
     assert libraries() == []
+    assert tab.run("await pagelm.read_document(file('mail.msg'))") == "80"
     attached = """
 (invoice,) = (await pagelm.read_document(file("mail.eml"))).attachments
 [invoice.name, invoice.page_of(pagelm.locate({"total": 12.5}, invoice)["/total"])]
@@ -48,7 +51,7 @@ def test_each_format_is_read_and_fetches_only_its_own_library(open_page):
     assert tab.run(attached) == ["invoice.pdf", 2]
     assert libraries() == []
     cells = "repr((await pagelm.read_document(file('book.xlsx'))).sheets[0].rows)"
-    assert tab.run(cells) == "(('007', datetime.date(2026, 3, 1)),)"
+    assert tab.run(cells) == "(('007', datetime.date(2026, 3, 1), 5),)"
     assert libraries() == ["et_xmlfile", "openpyxl"]
     refused = """
 try:

@@ -61,7 +61,8 @@ def _table(heading: list[int] | None, header: Any, rows: Any) -> Table:
 
 
 def _sheet(stored: dict[str, Any]) -> Sheet:
-    return Sheet(**stored | {"rows": tuple(tuple(map(_cell, row)) for row in stored["rows"])})
+    rows = tuple(tuple(map(_cell, row)) for row in stored["rows"])
+    return Sheet(stored["name"], rows, stored["hidden"])
 
 
 def stored_cell(cell: object) -> dict[str, object]:

@@ -118,11 +118,10 @@ def _blocks(
     from .mail import Mail, parse_mail
 
     if content.startswith(_OLD_OFFICE):
-        from .outlook import parse_outlook
+        from .outlook import as_mail
 
-        mail = Mail(name, parse_outlook(name, content))
-    else:
-        mail = Mail(name, parse_mail(name, content))
+        content = as_mail(name, content)
+    mail = Mail(name, parse_mail(name, content))
     attached += (UnreadFile(*each) for each in mail.attachments)
     return mail.blocks, mail.notes
 

@@ -1,11 +1,10 @@
 """An Outlook message (.msg) as the e-mail that it stands for."""
 
 import datetime
-import email.policy
 import email.utils
 import io
 import struct
-from email.headerregistry import HeaderRegistry, UnstructuredHeader
+from email.header import Header
 from email.message import EmailMessage
 from typing import Any
 
@@ -40,16 +39,12 @@ _CHARSETS = {
     51949: "euc-kr",
     **{28590 + part: f"iso-8859-{part}" for part in range(1, 16)},
 }
-# The parser of addresses would drop those that are not standard.
-_HEADER_KINDS = HeaderRegistry()
-for _key in ("from", "to", "cc", "bcc"):
-    _HEADER_KINDS.map_to_type(_key, UnstructuredHeader)
-_POLICY = email.policy.default.clone(header_factory=_HEADER_KINDS)
 
 
-def parse_outlook(name: str, content: bytes) -> EmailMessage:
+def as_mail(name: str, content: bytes) -> bytes:
     with olefile.OleFileIO(io.BytesIO(content)) as file:
-        return _message(_Item(name, file, file.root, [], 32))
+        message = _message(_Item(name, file, file.root, [], 32))
+    return message.as_bytes(policy=message.policy.clone(refold_source="none"))
 
 
 class _Item:
@@ -97,10 +92,10 @@ class _Item:
 
 
 def _message(item: _Item) -> EmailMessage:
-    message = EmailMessage(_POLICY)
+    message = EmailMessage()
     for key, value in _headers(item).items():
-        if value:
-            message[key] = " ".join(value.split())
+        if value:  # Encoded, or the parser of addresses would drop those that are not standard.
+            message.set_raw(key, Header(" ".join(value.split()), "utf-8").encode(maxlinelen=0))
     html, plain = item.binary(_HTML), item.text(_PLAIN)
     charset = item.charset_in(_HTML_CODE_PAGE)
     if not html:
@@ -116,7 +111,7 @@ def _message(item: _Item) -> EmailMessage:
         if inner and inner[0].numbers and len(item.path) <= 2 * MAX_NESTING:
             message.add_attachment(_message(inner[0]), filename=f"{name or 'message'}.eml")
         elif attached.text(_CONTENT_ID) and attached.text(_FILE_TYPE).startswith("image/"):
-            shown = {"disposition": "inline", "cid": "<picture>", "filename": name}
+            shown: dict[str, Any] = {"disposition": "inline", "cid": "<picture>", "filename": name}
             message.add_attachment(attached.binary(_FILE), "image", "unknown", **shown)
         else:
             file = attached.binary(_FILE)
@@ -125,7 +120,8 @@ def _message(item: _Item) -> EmailMessage:
 
 
 def rtf_text(content: bytes) -> str:
-    return str(rtf_to_text(content.decode("latin-1"), errors="replace")).replace("\0", "")
+    text: str = rtf_to_text(content.decode("latin-1"), errors="replace")  # type: ignore[no-untyped-call]
+    return text.replace("\0", "")
 
 
 def _headers(item: _Item) -> dict[str, str]:

@@ -6,7 +6,7 @@ What is plain is applied, and the preview shows it. What is doubtful is only off
 import collections
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from .grid import NO_HEADER, Findings, filled
@@ -20,7 +20,7 @@ _YEAR = re.compile(r"(19|20)[0-9][0-9]")
 Rows = dict[int, list[str]]
 
 
-def settle_header(first_rows: dict[int, Sequence[object]], findings: Findings) -> None:
+def settle_header(first_rows: Mapping[int, Sequence[object]], findings: Findings) -> None:
     """Settles what `findings.used` leaves open, from the first rows that are not empty."""
     rows = {
         n: [cell_text(c)[:40].strip() for c in row[: filled(row)]] for n, row in first_rows.items()
