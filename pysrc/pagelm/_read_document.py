@@ -22,8 +22,6 @@ from ._runtime.waiting import Pacer
 Document._render_page = staticmethod(render_page)
 
 _PAGED = ("PDF", "picture")
-# Up to this size, plain text is read sooner than a worker starts.
-_QUICK_BYTES = 100_000
 _LOGO_BYTES = 15_000
 
 
@@ -89,8 +87,7 @@ async def _read(file: UnreadFile, password: str | None, depth: int, caller: Call
         document = await off_the_page("read", file.name, work, caller)
         return replace(document, original=file.content, password=password)
     work = partial(_read_here, file, password, depth)
-    is_quick = format == "text" and len(file.content) <= _QUICK_BYTES
-    return await (work(caller) if is_quick else off_the_page("read", file.name, work, caller))
+    return await off_the_page("read", file.name, work, caller)
 
 
 async def _read_here(

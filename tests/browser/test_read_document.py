@@ -40,7 +40,6 @@ def test_each_format_is_read_and_fetches_only_its_own_library(open_page):
         return sorted(name.partition("-")[0] for name in wheels if name.endswith(".whl"))
 
     assert tab.run("await pagelm.read_document(file('note.txt'))") == "Grüße"
-    assert tab.page.workers == []
     assert tab.run("await pagelm.read_document(file('letter.docx'))") == "Dear Ida"
     assert libraries() == []
     assert tab.run("await pagelm.read_document(file('mail.msg'))") == "80"

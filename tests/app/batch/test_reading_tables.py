@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import datetime
 import io
@@ -39,6 +40,8 @@ def separated(delimiter):
 def read(content, name="in.csv", **chosen):
     """The rows, and the file with what was found out about it."""
     file, table = TableFile(name, content.encode() if type(content) is str else content), Table()
+    if type(content) is bytes:
+        file = asyncio.run(TableFile.of_text(name, content))
     file.chosen = Reading(**chosen)
     list(file.read_into(table))
     return [table.row(index) for index in range(len(table))], file

@@ -38,7 +38,7 @@ class Opener:
         """An e-mail's attachments follow it, each in a row. A bad file is a failed row."""
         try:
             if is_table(file.name) and not is_workbook(file.name) and file.size <= MAX_BYTES:
-                return TableFile(file.name, await read_bytes(file))
+                return await TableFile.of_text(file.name, await read_bytes(file))
             document = await self._read(file, report)
         except InputError as error:
             return [failed_row(file.name, error)]

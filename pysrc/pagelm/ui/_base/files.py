@@ -1,11 +1,12 @@
 """The files that a visitor chooses or drops."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pagelm import Document, InputError, read_document
-from pagelm._browser.files import load_library
-from pagelm._documents.decoding import encoding_of as encoding_of
+from pagelm._browser.files import Caller, load_library, off_the_page
+from pagelm._documents.decoding import encoding_of
 from pagelm._documents.decoding import guess_note as guess_note
 from pagelm._documents.document import cell_text as cell_text
 
@@ -39,6 +40,14 @@ def with_attachments(document: Document, name: str) -> list[tuple[str, Document 
     for each in document.messages or document.attachments:
         found += with_attachments(each, f"{name} / {each.name}")
     return found + [(f"{name} / {inner}", error) for inner, error in document.unread]
+
+
+async def find_encoding(name: str, content: bytes) -> str:
+    return await off_the_page("read", name, partial(_encoding_of, name, content), Caller())
+
+
+async def _encoding_of(name: str, content: bytes, _: Caller) -> str:
+    return encoding_of(name, content)
 
 
 async def load_workbook_library() -> None:

@@ -6,9 +6,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Self
 
 from pagelm import Document, InputError
-from pagelm.ui._base.files import encoding_of, guess_note
+from pagelm.ui._base.files import find_encoding, guess_note
 
 from .delimited import delimited_rows
 from .grid import Findings, ParsedRow, Reading
@@ -50,6 +51,17 @@ class TableFile:
         self.chosen = Reading()
         self.findings = Findings()
         self._content = content
+        self._encoding: str | InputError = "utf-8"
+
+    @classmethod
+    async def of_text(cls, name: str, content: bytes) -> Self:
+        """If no encoding fits, reading says so, and the user can still choose one."""
+        file = cls(name, content)
+        try:
+            file._encoding = await find_encoding(name, content)
+        except InputError as error:
+            file._encoding = error
+        return file
 
     def read_into(self, table: Table) -> Iterator[float]:
         """Every few milliseconds it yields the share that is done, so that a page can draw."""
@@ -84,11 +96,11 @@ class TableFile:
             return
         if not self._content:
             raise InputError(f"{self.name} is empty.")
-        encoding = self.chosen.encoding or "utf-8"
-        try:
-            encoding = self.chosen.encoding or encoding_of(self.name, self._content)
-        finally:  # also if none fits, so that the preview lets the user choose one
-            findings.used = replace(findings.used, encoding=encoding.removesuffix("-sig"))
+        encoding = self.chosen.encoding or self._encoding
+        if isinstance(encoding, InputError):
+            findings.used = replace(findings.used, encoding="utf-8")  # for the preview's control
+            raise encoding
+        findings.used = replace(findings.used, encoding=encoding.removesuffix("-sig"))
         if not self.chosen.encoding and not encoding.startswith("utf"):
             findings.notes.append(guess_note(encoding))
         file = io.TextIOWrapper(buffer, "utf-8-sig" if encoding == "utf-8" else encoding)
