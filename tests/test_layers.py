@@ -43,8 +43,9 @@ ROOMS = {
         "_base": set(),
         "_model": {"_base"},
         "_frame": {"_base", "_model"},
-        "_chat": {"_base", "_model", "_frame"},
-        "_extract": {"_base", "_model", "_frame"},
+        "_viewer": {"_base"},
+        "_chat": {"_base", "_model", "_frame", "_viewer"},
+        "_extract": {"_base", "_model", "_frame", "_viewer"},
     },
     "_app": {
         "schema_editor": set(),
@@ -103,7 +104,7 @@ def test_a_room_imports_only_the_rooms_that_it_is_built_on(room):
 def test_the_app_uses_only_public_names_the_widget_base_and_the_reading_of_values():
     parts = {*PACKAGE.glob("_app/*.py"), *folders_in(PACKAGE / "_app")}
     ours = [each for part in parts for each in imports_in(part) if each[1].startswith("pagelm.")]
-    allowed = ("pagelm._app.", "pagelm.ui._base.", "pagelm._values.")
+    allowed = ("pagelm._app.", "pagelm.ui._base.", "pagelm.ui._viewer.", "pagelm._values.")
     private = [each for each in ours if "._" in each[1] and not f"{each[1]}.".startswith(allowed)]
     assert private == []
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from typing import Any, TypeVar
 
+from pagelm import Image
 from pagelm._browser.host import read_web_file
 
 T = TypeVar("T")
@@ -60,6 +61,33 @@ def fill(node: Any, markup: str) -> None:
 
 def _identity(control: Any) -> str:
     return str(window.JSON.stringify(control.dataset))
+
+
+def scroll_to(frame: Any, left: float, top: float, right: float, bottom: float) -> None:
+    """Bring a rectangle of what `frame` scrolls into sight, if it is not."""
+    if top < frame.scrollTop or bottom > frame.scrollTop + frame.clientHeight:
+        frame.scrollTop = top - frame.clientHeight / 3
+    if left < frame.scrollLeft or right > frame.scrollLeft + frame.clientWidth:
+        frame.scrollLeft = left - max(frame.clientWidth - (right - left), 16) / 2
+
+
+async def show_image(node: Any, picture: Image, description: str) -> Any:
+    """Give `node` the picture once that is decoded, so that nothing flickers. Gives the `<img>`."""
+    image = window.Image.new()
+    image.alt = description
+    image.src = address = window.URL.createObjectURL(new_file("", picture.data))
+    try:
+        await image.decode()
+    finally:
+        window.URL.revokeObjectURL(address)
+    node.replaceChildren(image)
+    return image
+
+
+def new_file(name: str, *contents: str | bytes) -> Any:
+    from pyodide.ffi import to_js
+
+    return window.File.new(window.Array.of(*map(to_js, contents)), name)
 
 
 def utf16_length(text: str) -> int:

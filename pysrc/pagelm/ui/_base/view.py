@@ -54,8 +54,9 @@ class View:
             self.listen(root, kind, self._dispatch)
 
     def __getitem__(self, node_id: str) -> Any:
+        """A view that a page may have twice names its nodes with `data-node`, and not `id`."""
         if node_id not in self._nodes:
-            self._nodes[node_id] = self.root.querySelector(f"#{node_id}")
+            self._nodes[node_id] = self.root.querySelector(f"#{node_id}, [data-node={node_id}]")
         return self._nodes[node_id]
 
     def show(self, node_id: str, markup: str = "") -> None:
@@ -97,6 +98,15 @@ class View:
 
         self.listen(target, "dragover", handle)
         self.listen(target, "drop", handle)
+
+    def watch_size(self, node: Any, resized: Callable[[], None]) -> None:
+        """It is called at the next frame, also when `node` comes into sight or goes out of it."""
+        ask = self.per_frame(resized)
+        handle = proxy(lambda *_: ask())
+        observer = window.ResizeObserver.new(handle)
+        observer.observe(node)
+        self.on_close.callback(handle.destroy)
+        self.on_close.callback(observer.disconnect)
 
     def per_frame(self, draw: Callable[[], None]) -> Callable[[], None]:
         """A function that asks for `draw` at the next frame, however often it is called."""
