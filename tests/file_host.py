@@ -30,10 +30,10 @@ class FileHost(ThreadingHTTPServer):
         self.files = {}
         self.downloads = []
 
-    def publish(self, files, repository="acme/tiny"):
+    def publish(self, files, repository="acme/tiny", **more):
         """Answer as Hugging Face does for a repository with these files."""
         siblings = [{"rfilename": name} for name in files]
-        info = {"id": repository, "sha": REVISION, "siblings": siblings}
+        info = {"id": repository, "sha": REVISION, "siblings": siblings, **more}
         self.files[f"api/models/{repository}"] = Served(json.dumps(info).encode())
         for name, body in files.items():
             self.files[f"{repository}/resolve/{REVISION}/{name}"] = Served(body)

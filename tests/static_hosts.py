@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import threading
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -31,13 +32,16 @@ http {{
 
 
 class PlainHost(ThreadingHTTPServer):
-    """Python's own. It drops every request while `is_down`."""
+    """Python's own. It drops every request while `is_down`, and holds each until `is_awake`."""
 
     request_queue_size = 128
 
     def __init__(self, root):
         super().__init__(("127.0.0.1", 0), functools.partial(_Handler, directory=root))
         self.is_down = False
+        self.is_awake = threading.Event()
+        self.is_awake.set()
+        self.refused = set()
         self.requested = []
         self.folder = root / SUB_PATH
         self.url = f"http://127.0.0.1:{self.server_port}/{SUB_URL}"
@@ -45,7 +49,10 @@ class PlainHost(ThreadingHTTPServer):
 
 class _Handler(SimpleHTTPRequestHandler):
     def do_GET(self):
-        if not self.server.is_down:
+        self.server.is_awake.wait()
+        if self.path.removeprefix(f"/{SUB_URL}") in self.server.refused:
+            self.send_error(403)
+        elif not self.server.is_down:
             self.server.requested.append(self.path.removeprefix(f"/{SUB_URL}"))
             super().do_GET()
 

@@ -32,11 +32,18 @@ export function keepForOffline() {
     watch((urls) => channel.postMessage(urls));
   } else if (isPageOfSite) {
     register().catch((error) => console.warn(`pagelm will not work offline: ${error.message}`));
+  } else {
+    const lacks = crossOriginIsolated ? "offline use" : "offline use and no threads";
+    console.warn(`pagelm gives this page no ${lacks}, because it is outside ${ROOT}. Move it there.`);
   }
 }
 
 async function register() {
   if (!isSecureContext) throw new Error("The page is not served over HTTPS or from localhost.");
+  navigator.serviceWorker.addEventListener("message", ({ data }) => {
+    if (data?.pagelmWarning) console.warn(data.pagelmWarning);
+  });
+  navigator.serviceWorker.startMessages();
   registration = await navigator.serviceWorker.register(siteUrl("service-worker.js"));
   navigator.serviceWorker.addEventListener("controllerchange", () => tell([...used]));
   tell([...used]);

@@ -12,6 +12,8 @@ const OWNERS_CACHE = `pagelm-pages ${ROOT}`;
 const [FILES, KEPT_ON_USE] = [BUILD.files, BUILD.keptOnUse].map(
   (names) => new Set(names.map((name) => ROOT + name)),
 );
+const SILENCE_MS = 4_000;
+const EXAMPLE_MS = 30_000;
 const MOST_OWNERS_FILES = 500;
 const MOST_FILE_BYTES = 25 * 2 ** 20;
 // The page keeps models and the snapshot itself, and another build's files are that build's job.
@@ -27,10 +29,14 @@ const GENTLE_ISOLATION = { "Document-Isolation-Policy": "isolate-and-credentiall
 const fileAt = (url) => url.replace(/[?#].*/, "").replace(/\/$/, "/index.html");
 const isImmutable = (url) => url.startsWith(`${ROOT}static/`);
 // A plain file server sets no lifetime, and the browser would guess one.
-const fetchFresh = (url) => fetch(url, { cache: isImmutable(url) ? "default" : "no-cache" });
+const fetchFresh = (url, signal) =>
+  fetch(url, { cache: isImmutable(url) ? "default" : "no-cache", signal });
 const keep = async (url, response) => (await caches.open(CACHE)).put(url, response);
 const keptIn = (cacheName, url) => caches.match(url, { cacheName, ignoreVary: true });
 const ignore = () => {}; // A full disk need not stop the page.
+
+let lastHeard = 0;
+let isSilent = false;
 
 addEventListener("install", (event) => {
   skipWaiting();
@@ -56,13 +62,29 @@ addEventListener("fetch", (event) => {
   }
 });
 
+/**
+ * The installation fails, and so leaves an older build whole, only for a fault that may pass.
+ * The site does without an example, and without a file that its owner has removed or barred.
+ */
 async function keepAhead(url) {
   const older = await caches.match(url, { ignoreVary: true });
   if (!older && KEPT_ON_USE.has(url)) return;
-  const response = older && isImmutable(url) ? older : await fetchFresh(url);
-  // A file that the site's owner has removed, such as an example, is no reason to fail.
-  if (response.ok) await keep(url, response);
-  else if (response.status !== 404) throw new Error(`${url} answered ${response.status}`);
+  const isExample = url.startsWith(`${ROOT}examples/`);
+  const signal = isExample ? AbortSignal.timeout(EXAMPLE_MS) : undefined;
+  let response;
+  try {
+    response = older && isImmutable(url) ? older : await fetchFresh(url, signal);
+    if (response.ok) await keep(url, response);
+    else if (response.status !== 404) throw new Error(`The host answered ${response.status}.`);
+  } catch (error) {
+    const canDoWithout = isExample || [401, 403, 405, 410, 415].includes(response?.status);
+    const outcome = canDoWithout ? "cannot keep" : "will not work offline without";
+    const warning = `pagelm ${outcome} ${url}: ${error.message}`;
+    for (const page of await clients.matchAll({ includeUncontrolled: true })) {
+      page.postMessage({ pagelmWarning: warning });
+    }
+    if (!canDoWithout) throw error;
+  }
 }
 
 async function replaceOlderBuilds() {
@@ -109,7 +131,7 @@ async function keepOwners(key, response) {
 async function answerForBuild(url, isPage) {
   const kept = await keptIn(CACHE, url);
   if (kept && isImmutable(url)) return kept;
-  const fresh = await fetchFresh(url).catch(() => Response.error());
+  const fresh = await fromHost(fetchFresh(url), kept, isPage);
   if (!fresh.ok && !kept) return fresh;
   // The owner may change a page without building again.
   if (fresh.ok && (!kept || isPage)) await keep(url, fresh.clone()).catch(ignore);
@@ -120,10 +142,8 @@ async function answerForBuild(url, isPage) {
 async function answerForOwner(event, isPage) {
   const { request } = event;
   const key = isPage ? fileAt(request.url) : request.url;
-  const [kept, fresh] = await Promise.all([
-    keptIn(OWNERS_CACHE, key).catch(ignore),
-    fetch(request).catch(() => Response.error()),
-  ]);
+  const kept = await keptIn(OWNERS_CACHE, key).catch(ignore);
+  const fresh = await fromHost(fetch(request), kept, isPage);
   const isDown = fresh.type === "error" || fresh.status >= 500;
   if (kept && fresh.ok) event.waitUntil(keepOwners(key, fresh.clone()).catch(ignore));
   if (kept && fresh.status === 404) await (await caches.open(OWNERS_CACHE)).delete(key);
@@ -132,6 +152,30 @@ async function answerForOwner(event, isPage) {
   if (isPage) return kept ? isolatedPage(response) : response;
   const needsHeaders = BUILD.isolateAll && request.destination.endsWith("worker");
   return needsHeaders ? withHeaders(response, ISOLATION) : response;
+}
+
+/**
+ * The host's answer, or a network error. A file that is `kept` waits only while the host answers
+ * something: a slow link must not mix two builds, and a silent one must not cost each file a wait.
+ */
+async function fromHost(request, kept, isPage) {
+  const answer = request
+    .then(async (response) => {
+      if (kept && isPage) await response.clone().blob(); // It may stall after its headers.
+      [lastHeard, isSilent] = [Date.now(), false];
+      return response;
+    })
+    .catch(() => Response.error());
+  if (!kept) return answer;
+  if (isPage) isSilent = false; // Each visit gives the host another chance.
+  const asked = Date.now();
+  while (!isSilent) {
+    const left = Math.max(asked, lastHeard) + SILENCE_MS - Date.now();
+    const response = await Promise.race([answer, new Promise((wake) => setTimeout(wake, left))]);
+    if (response) return response;
+    isSilent ||= left <= 0;
+  }
+  return Response.error();
 }
 
 /** Adds the headers that give the open model threads, which a plain file server does not send. */

@@ -45,8 +45,10 @@ def test_the_app_works_from_a_sub_path_and_then_offline(host, new_context):
     context.on("request", lambda request: requested.append(request.url))
     context.on("response", lambda response: response.ok or failed.append(response.url))
     page = context.new_page()
-    visit(page, host.url)
-    assert failed == []
+    host.refused.add("examples/marimo_notebook.py")
+    with page.expect_console_message(lambda line: "marimo_notebook.py" in line.text):
+        visit(page, host.url)
+    assert [url for url in failed if "marimo" not in url] == []
     assert [url for url in requested if not url.startswith((host.url, "blob:", "data:"))] == []
     assert [url for url in requested if "wllama" in url or "pydantic" in url] == []
     Tab(page, host.url).run("import pydantic")
@@ -57,6 +59,32 @@ def test_the_app_works_from_a_sub_path_and_then_offline(host, new_context):
     visit(page, host.url + "?offline#chat")
     assert page.evaluate("crossOriginIsolated")
     assert Tab(page, host.url).run("import pydantic; pydantic.TypeAdapter(int).validate_json('3')")
+
+
+@pytest.mark.slow
+def test_the_app_and_the_examples_open_while_the_host_hangs(host, new_context):
+    page = new_context().new_page()
+    visit(page, host.url)
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    host.is_awake.clear()
+    try:
+        visit(page, host.url)
+        host.is_down = True
+    finally:
+        host.is_awake.set()
+    page.goto(host.url + "examples/pyodide.html")
+    expect(page.get_by_role("button")).to_be_enabled()
+    page.goto(host.url + "examples/pyscript.html")
+    expect(page.locator("pagelm-chat")).to_be_attached()
+
+
+@pytest.mark.slow
+def test_a_page_outside_the_folder_is_told_what_it_lacks(host, new_context):
+    (host.folder.parent / "mine.html").write_text("<!doctype html><title>Mine</title>")
+    page = new_context().new_page()
+    page.goto(host.url + "../mine.html")
+    with page.expect_console_message(lambda line: "no offline use and no threads" in line.text):
+        Tab(page, host.url).run("None")
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from pagelm._site.build import RECORD
 from pagelm._site.cli import main
 from pagelm._site.models.bundle import write_bundle
 from pagelm._site.models.embedding import EmbeddingSource
+from pagelm._site.notices import NOTICES
 from pagelm._site.vendor import NPM, npm_install
 
 
@@ -67,6 +68,23 @@ def test_no_file_is_over_25_mib_and_the_parts_make_up_the_model(tmp_path, model_
     assert max(file.stat().st_size for file in folder.rglob("*")) <= 25 * 2**20
     assert b"".join(bodies) == weights
     assert [part["sha256"] for part in parts] == [sha256(body).hexdigest() for body in bodies]
+
+
+def test_a_build_has_the_licences_of_what_it_redistributes(
+    tmp_path, host, site, model_file, monkeypatch, capsys
+):
+    files = {"m.gguf": model_file.read_bytes(), "NOTICE": b"Made by Acme."}
+    host.publish(files, cardData={"license": "cc-by-4.0"})
+    monkeypatch.setattr("pagelm._site.cli.cache_dir", lambda: tmp_path)
+    monkeypatch.setattr("pagelm._site.build._MOST_ON_GITHUB_PAGES", 10**6)
+    build(folder := tmp_path / "site", "--model", "acme/tiny", "--extra-model", model_file)
+    text, said = (folder / NOTICES).read_text("utf-8"), capsys.readouterr().err
+    wheels = [wheel.name.split("-")[1] for wheel in folder.glob("static/*/*.whl")]
+    named = [*(f"{name} {version}" for name, version in NPM.items()), *wheels, "tesseract.js-core"]
+    quoted = ["Made by Acme.", "cc-by-4.0", "Mozilla Public License", "UNICODE LICENSE", "Hynek"]
+    assert [each for each in (*named, *quoted) if each not in text] == []
+    assert "The model my model names no licence" in said
+    assert "GitHub Pages takes at most 1 GB" in said
 
 
 def test_any_other_file_over_25_mib_is_refused(tmp_path, site, monkeypatch):

@@ -1,12 +1,10 @@
 """The part of the public surface that needs a site. tests/test_public_surface.py has the rest."""
 
-from importlib.metadata import version
-
 from pagelm._site.site import MODEL_INFO, MODELS
 
 RELEASED = {
     *("index.html", "pagelm.js", "interpreter.js", "open-model.js"),
-    *("pyscript/core.js", "pyodide/pyodide.mjs", f"pagelm-{version('pagelm')}-py3-none-any.whl"),
+    *("pyscript/core.js", "pyodide/pyodide.mjs", "pagelm-0.1.0-py3-none-any.whl"),
     *("examples/embed.html", "examples/pyscript.html", "examples/pyodide.html"),
     *("app.css", "ui/base.css", "icon.svg"),  # An index.html that its owner edited links to these.
 }

@@ -7,12 +7,17 @@ import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
+from importlib.metadata import requires
 from pathlib import Path
 from typing import NamedTuple
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from pagelm._site.cache import Progress, SiteError, key_of
 from pagelm._site.models import ModelSource
 from pagelm._site.models.model_files import GGUF, is_embedding_model, suffix_of
+from pagelm._site.notices import NOTICES, notices
 from pagelm._site.parts import LIST_SUFFIX, MOST_FILE_BYTES, FilePart, list_of_parts, split
 from pagelm._site.site import (
     IMMUTABLE,
@@ -24,9 +29,12 @@ from pagelm._site.site import (
     content_of,
     model_json,
 )
+from pagelm._site.vendor import LOCK, applies_in_page
 
 # Lists what a build wrote, which is all that the next one may replace or remove.
 RECORD = "pagelm-build.json"
+
+_MOST_ON_GITHUB_PAGES = 10**9
 
 # Patterns of the files that run each kind of model.
 _GGUF_ENGINE = ("wllama/*",)
@@ -64,7 +72,8 @@ def build(
             earlier.files.discard(name)
     weights: dict[str, bytes | FilePart] = {}
     engines: list[str] = []
-    for source in filter(None, (model, *choices, embedding)):
+    sources = list(filter(None, (model, *choices, embedding)))
+    for source in sources:
         file = source.prepare(on_progress)
         weights |= _model_files(file, source.describe().file_name)
         if source is embedding:
@@ -78,7 +87,14 @@ def build(
     )
     site[SERVICE_WORKER] = _service_worker(site, engines, isolate)
     _check_sizes(site)
-    _write({**site, **weights}, folder, earlier)
+    site[NOTICES] = notices(site, sources, languages, on_progress)
+    files = {**site, **weights}
+    _write(files, folder, earlier)
+    if (size := sum((folder / name).stat().st_size for name in files)) > _MOST_ON_GITHUB_PAGES:
+        on_progress(
+            f"The build has {size / 1e9:.2f} GB, and GitHub Pages takes at most 1 GB. Use another "
+            "host, or leave out a model."
+        )
 
 
 def _model_files(file: Path, name: str) -> dict[str, bytes | FilePart]:
@@ -104,7 +120,7 @@ def _service_worker(site: Site, engines: Sequence[str], isolate: bool) -> bytes:
     names = [name for name in files if not name.startswith(f"{IMMUTABLE}snapshot-")]
     seldom_used = (f"{IMMUTABLE}pydantic-*", "*.whl", "*.mjs", *_GGUF_ENGINE, *_BUNDLE_ENGINE)
     seldom_used += _READING_ENGINES
-    needed = (*engines, f"{IMMUTABLE}added-*")
+    needed = (*engines, f"{IMMUTABLE}added-*", *_wheels_of_examples(files))
     this_build = {
         "id": key_of({name: zlib.crc32(content) for name, content in files.items()}),
         "files": names,
@@ -120,6 +136,19 @@ def _service_worker(site: Site, engines: Sequence[str], isolate: bool) -> bytes:
         "isolateAll": isolate,
     }
     return f"const BUILD = {json.dumps(this_build)};\n".encode() + source
+
+
+def _wheels_of_examples(files: Mapping[str, bytes]) -> list[str]:
+    """Patterns of the wheels that it takes to install pagelm's own with micropip."""
+    lock = json.loads(next(content for name, content in files.items() if name.endswith(LOCK)))
+    required = filter(applies_in_page, map(Requirement, requires("pagelm") or ()))
+    names = ["micropip", *(canonicalize_name(each.name) for each in required)]
+    entries = {}
+    while names:
+        if (name := names.pop()) not in entries and name in lock["packages"]:
+            entries[name] = lock["packages"][name]
+            names += entries[name]["depends"]
+    return ["pagelm-*.whl", *(f"*/{entry['file_name']}" for entry in entries.values())]
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

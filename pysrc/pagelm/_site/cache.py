@@ -40,10 +40,11 @@ def cached(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     """
     shelf = cache_dir() / kind
     entry = shelf / key
-    if not entry.is_dir():
+    if not _is_made(entry):
         shelf.mkdir(parents=True, exist_ok=True)
         with FileLock(shelf / "lock"):
-            if not entry.is_dir():  # Whoever held the lock may have made it.
+            if not _is_made(entry):  # Whoever held the lock may have made it.
+                _remove(entry)
                 draft = shelf / "draft"
                 shutil.rmtree(draft, ignore_errors=True)  # Left by a run that was interrupted.
                 draft.mkdir()
@@ -63,6 +64,10 @@ def discard_damaged(entry: Path, name: str) -> SiteError:
     return SiteError(f"{entry / name} is missing or incomplete. Run this again to make it anew.")
 
 
+def _is_made(entry: Path) -> bool:
+    return entry.is_dir() and _inventory_of(entry).exists()
+
+
 def _inventory_of(entry: Path) -> Path:
     return entry.with_name(f"{entry.name}.json")
 
@@ -75,8 +80,6 @@ def _write_inventory(folder: Path, inventory: Path) -> None:
 
 def _check_inventory(entry: Path) -> None:
     """A disk cleaner or a virus scanner may have removed a single file."""
-    if not _inventory_of(entry).exists():  # Version 0.1.0 wrote none.
-        return
     for name, size in json.loads(_inventory_of(entry).read_bytes()).items():
         file = entry / name
         if not file.is_file() or file.stat().st_size != size:

@@ -11,18 +11,15 @@ const CACHE = "pagelm-models";
 const RECORD = "record";
 const CHECKED = "checked";
 const WHOLE_SLOT = { ignoreSearch: true };
-// Version 0.1.0 wrote no record: its parts have this size, but for a shorter last one.
-const UNRECORDED_PART_BYTES = 100_000_000;
 
 /** The model's bytes, if every part of them is there. */
 export function readCached(model) {
   return withCache(async (cache) => {
     const record = await readRecord(cache, model);
+    if (!record) return undefined;
     const parts = [];
-    const isWhole = () =>
-      record ? parts.length === record.count : parts.at(-1)?.size < UNRECORDED_PART_BYTES;
-    while (!isWhole()) {
-      const part = await cache.match(key(model, parts.length, record?.id));
+    while (parts.length < record.count) {
+      const part = await cache.match(key(model, parts.length, record.id));
       if (!part) return undefined;
       parts.push(await part.blob());
     }

@@ -9,8 +9,8 @@ from typing import Any
 
 from pagelm._core.errors import InputError
 from pagelm._site.models import bundle
-from pagelm._site.models.repository import Repository
-from pagelm._site.models.source import CachedSource, Plan, Progress, versioned_name
+from pagelm._site.models.repository import RepositorySource
+from pagelm._site.models.source import Plan, Progress, versioned_name
 
 # Part of the file's name: raise it when the same repository would be packed differently.
 FORMAT_VERSION = 1
@@ -28,10 +28,9 @@ _POOLINGS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max"}
 _E5, _E5_PREFIX = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE), "query: "
 
 
-class EmbeddingSource(CachedSource):
+class EmbeddingSource(RepositorySource):
     def __init__(self, repository: str, cache_dir: Path) -> None:
-        super().__init__(repository.partition("/")[2], f"embedding:{repository}", cache_dir)
-        self._repository = Repository(repository)
+        super().__init__(repository, f"embedding:{repository}", cache_dir)
         self._prefix = {"prefix": _E5_PREFIX} if _E5.search(self.name) else {}
 
     def _look_up(self, scratch: Path) -> Plan:

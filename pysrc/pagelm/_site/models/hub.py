@@ -7,8 +7,8 @@ from pathlib import Path
 from pagelm._core.errors import InputError
 from pagelm._site.models import bundle
 from pagelm._site.models.model_files import GGUF, check_download
-from pagelm._site.models.repository import Repository
-from pagelm._site.models.source import CachedSource, Plan, Progress, versioned_name
+from pagelm._site.models.repository import RepositorySource
+from pagelm._site.models.source import Plan, Progress, versioned_name
 
 # Best first. Q4_K_M is the usual balance of size and quality.
 _PREFERRED_VARIANTS = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
@@ -23,10 +23,9 @@ _WEIGHTS_FILE = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
 _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
 
 
-class HubSource(CachedSource):
+class HubSource(RepositorySource):
     def __init__(self, repository: str, variant: str | None, cache_dir: Path) -> None:
-        super().__init__(repository.partition("/")[2], f"{repository}:{variant}", cache_dir)
-        self._repository = Repository(repository)
+        super().__init__(repository, f"{repository}:{variant}", cache_dir)
         self._variant = variant
 
     def _look_up(self, scratch: Path) -> Plan:

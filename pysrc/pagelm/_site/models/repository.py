@@ -1,12 +1,14 @@
 """Reads one Hugging Face repository, and puts its client's failures in our words."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pagelm._core.errors import InputError, UnavailableError
-from pagelm._site.models.source import Progress, downloading
+from pagelm._site.models.source import LICENCE_FILE, CachedSource, Notice, Progress, downloading
 
 if TYPE_CHECKING:
     from huggingface_hub import HfApi
@@ -23,6 +25,22 @@ class Repository:
         with self._hub_errors():
             info = _hub().model_info(self.name, timeout=30)
         return info.sha or "main", [sibling.rfilename for sibling in info.siblings or ()]
+
+    def notice(self, scratch: Path) -> Notice:
+        """The licence that its card names, and the files that go with it."""
+        with self._hub_errors():
+            info = _hub().model_info(self.name, timeout=30)
+        card = info.card_data.to_dict() if info.card_data else {}
+        names = [sibling.rfilename for sibling in info.siblings or ()]
+        files = [name for name in names if LICENCE_FILE.match(name) and not name.endswith(".pdf")]
+        self.download(files, info.sha or "main", scratch)
+        named = [card.get("license_name") or card.get("license"), card.get("license_link")]
+        return Notice(
+            f"The model {self.name}, which may have been converted to 8 bits",
+            f"https://huggingface.co/{self.name}",
+            " ".join(map(str, filter(None, named))),
+            [(scratch / name).read_text("utf-8", "replace") for name in files],
+        )
 
     def size(self, file: str, revision: str) -> int | None:
         with self._hub_errors():
@@ -57,6 +75,25 @@ class Repository:
                 f"Could not download {self.name} from Hugging Face: {cause}. Check the "
                 "connection and try again, or name a model file on this machine."
             ) from error
+
+
+class RepositorySource(CachedSource):
+    def __init__(self, repository: str, spec: str, cache_dir: Path) -> None:
+        super().__init__(repository.partition("/")[2], spec, cache_dir)
+        self._repository = Repository(repository)
+
+    def notice(self) -> Notice:
+        """It is kept, so that later builds need no network."""
+        kept = self._folder / "notice.json"
+        with self._workspace("notice") as scratch:
+            if not kept.exists():
+                try:
+                    notice = self._repository.notice(scratch)
+                except (InputError, UnavailableError):
+                    return super().notice()
+                (draft := scratch / kept.name).write_text(json.dumps(asdict(notice)), "utf-8")
+                draft.replace(kept)
+        return Notice(**json.loads(kept.read_bytes()))
 
 
 def _hub() -> "HfApi":

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,6 +14,18 @@ from pagelm._core.errors import InputError, UnavailableError
 from pagelm._site.models.model_files import is_embedding_model, suffix_of, wrong_kind
 
 Progress = Callable[[str], None]
+
+LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice|use_policy", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What a build says of a work that it redistributes. `licence` is usually an SPDX name."""
+
+    name: str
+    origin: str = ""
+    licence: str = ""
+    texts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,9 @@ class ModelSource(ABC):
     @abstractmethod
     def prepare(self, on_progress: Progress) -> Path:
         """The model's file, downloaded and converted if this is the first time."""
+
+    def notice(self) -> Notice:
+        return Notice(f"The model {self.name}")
 
 
 class FileSource(ModelSource):
