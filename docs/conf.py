@@ -20,6 +20,11 @@ python_maximum_signature_line_length = 100
 MADE_BY_PAGELM = {"pagelm.Conversation", "pagelm.Model", "pagelm.Store", "pagelm.Stream"}
 
 
+def unlink_folders(app, name, source):
+    """A link to a file of the source becomes a download, which a folder cannot."""
+    source[0] = re.sub(r"\[([^]]+)\]\(\.\./[\w/.-]+/\)", r"\1", source[0])
+
+
 def add_navigation(app, name, source):
     """The index's links, under its headings, make the site's menu."""
     if name != root_doc:
@@ -38,5 +43,6 @@ def hide_private_constructor(app, what, name, value, options, signature, returns
 
 
 def setup(app):
+    app.connect("source-read", unlink_folders)
     app.connect("source-read", add_navigation)
     app.connect("autodoc-process-signature", hide_private_constructor)

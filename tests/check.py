@@ -69,20 +69,21 @@ def main():
     threading.Thread(target=prepare_site, daemon=True).start()
     install_browser_if_missing()
     checks = [
-        ["ruff", "check"],
-        ["ruff", "format", "--check"],
-        ["mypy"],
-        ["pytest", f"--numprocesses={WORKERS}", "--dist=loadfile", *sys.argv[1:]],
+        ["-m", "ruff", "check"],
+        ["-m", "ruff", "format", "--check"],
+        ["-m", "mypy"],
+        ["tests/check_javascript.py"],
+        ["-m", "pytest", f"--numprocesses={WORKERS}", "--dist=loadfile", *sys.argv[1:]],
     ]
     outcomes = []
     for check in checks:
-        print("\n$", *check, flush=True)
+        print("\n$ python", *check, flush=True)
         started = time.monotonic()
-        failed = subprocess.run([sys.executable, "-m", *check], cwd=serve.ROOT).returncode
+        failed = subprocess.run([sys.executable, *check], cwd=serve.ROOT).returncode
         outcomes.append((failed, time.monotonic() - started, check))
     print()
     for failed, seconds, check in outcomes:
-        print("FAILED" if failed else "passed", f"{seconds:4.0f} s ", *check)
+        print("FAILED" if failed else "passed", f"{seconds:4.0f} s  python", *check)
     sys.exit(any(failed for failed, _, _ in outcomes))
 
 

@@ -34,7 +34,7 @@ def main():
     modules = npm_install(TOOLS, print)
     for tool, *options in (
         ["oxlint/bin/oxlint", "--deny-warnings"],
-        ["typescript/bin/tsc", *COMPILER_OPTIONS],
+        ["typescript/bin/tsc", *COMPILER_OPTIONS, "tests/site-modules.d.ts"],
     ):
         if subprocess.run([program("node"), modules / tool, *options, *typed], cwd=ROOT).returncode:
             faults.append(f"{Path(tool).name} found faults")

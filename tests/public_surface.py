@@ -1,5 +1,7 @@
 """Lists what programs can depend on, one fact a line, for test_public_surface.py.
 
+That is what the API reference shows, and the commands, scripts and events that the manual names.
+
 To hold a new release, run this with that release's `pysrc` on PYTHONPATH:
 
     python tests/public_surface.py > tests/fixtures/public-surface.json
@@ -19,10 +21,10 @@ from pathlib import Path
 import pagelm
 from pagelm._site.cli import _parser
 from pagelm._site.wheel import WEB
-from public_names import MADE_BY_PAGELM
+from public_names import MADE_BY_PAGELM, MODULES
 
-MODULES = ("pagelm", "pagelm.ui", "pagelm.testing")
-SCRIPTS = ("pagelm.js", "interpreter.js", "open-model.js", "pyodide/pyodide.mjs")
+ROOT = WEB.parent
+SCRIPTS = ("pagelm.js", "interpreter.js", "pyodide/pyodide.js", "pyodide/pyodide.mjs")
 PROTOCOLS = {
     *("__aenter__", "__aexit__", "__aiter__", "__anext__", "__await__", "__call__"),
     *("__enter__", "__exit__", "__iter__", "__len__", "__getitem__", "__add__"),
@@ -34,12 +36,20 @@ class Surface:
 
     def __init__(self):
         self.offers, self.requires = set(), {}
+        pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *WEB.glob("examples/*.html")]
+        self._manual = "".join(map(_text, pages))
         for module in map(importlib.import_module, MODULES):
             for name in module.__all__:
                 self._value(f"{module.__name__}.{name}", getattr(module, name))
         self._command("pagelm", _parser())
         self._scripts()
         self._elements()
+
+    def _is_shown(self, word):
+        return bool(re.search(rf"{re.escape(word)}\b", self._manual))
+
+    def _offer_shown(self, words, fact):
+        self.offers |= {fact.format(word) for word in words if self._is_shown(word)}
 
     def _value(self, name, value):
         self.offers.add(name)
@@ -63,8 +73,12 @@ class Surface:
         for member in {member for base in ours for member in _members(base)}:
             if member.startswith("_") and member not in PROTOCOLS:
                 continue
-            self.offers.add(f"{name}.{member}")
             value = getattr(cls, member, None)
+            is_code = callable(value) or isinstance(value, property)
+            described = "".join(base.__doc__ or "" for base in ours)
+            if not (is_code or f" {member}: " in described or self._is_shown(f".{member}")):
+                continue
+            self.offers.add(f"{name}.{member}")
             if inspect.isfunction(value) or inspect.ismethod(value):
                 self._callable(f"{name}.{member}", value)
             elif isinstance(value, property) and value.fset:
@@ -93,8 +107,8 @@ class Surface:
     def _command(self, name, parser):
         self.requires[f"$ {name}"] = [each.dest for each in parser._actions if each.required]
         for action in parser._actions:
-            for flag in action.option_strings or [action.dest]:
-                self.offers.add(f"$ {name} {flag} takes {action.nargs}")
+            flags = [flag for flag in action.option_strings if flag not in ("-h", "--help")]
+            self._offer_shown(flags, f"$ {name} {{}} takes {action.nargs}")
             if isinstance(action.choices, dict):
                 for command, child in action.choices.items():
                     self._command(f"{name} {command}", child)
@@ -104,7 +118,8 @@ class Surface:
             exports = r"^export (?:async )?(?:const|function|class)? ?(\{.*?\}|\w+)"
             for names in re.findall(exports, _text(WEB / script), re.MULTILINE):
                 for name in re.findall(r"(\w+)\s*(?:[,}]|$)", names):
-                    self.offers.add(f"{script} exports {name}")
+                    if f"{name}(" in self._manual:
+                        self.offers.add(f"{script} exports {name}")
 
     def _elements(self):
         """Read from the source, to need no browser. tests/browser/ui checks what these do."""
@@ -114,11 +129,10 @@ class Surface:
             (r"const kind of (\[.*?\])", "there is an element for"),
         ]:
             listed = re.search(pattern, script, re.DOTALL)[1]
-            self.offers |= {f"{what} {name}" for name in re.findall(r'"([\w-]+)"', listed)}
-        self.offers |= {f"the elements have .{n}" for n in re.findall(r"\bset (\w+)\(", script)}
+            self._offer_shown(re.findall(r'"([\w-]+)"', listed), f"{what} {{}}")
+        self._offer_shown(re.findall(r"\bset (\w+)\(", script), "the elements have .{}")
         python = "".join(map(_text, Path(pagelm.__file__).parent.glob("ui/**/*.py")))
-        for event in re.findall(r'emit\(\s*"([\w-]+)"', python):
-            self.offers.add(f"the elements emit {event}")
+        self._offer_shown(re.findall(r'emit\(\s*"([\w-]+)"', python), "the elements emit {}")
 
 
 def _members(cls):

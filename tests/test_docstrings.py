@@ -13,8 +13,8 @@ import textwrap
 import pytest
 from docstring_parser import google
 
+from manual_site import write_site
 from public_names import MADE_BY_PAGELM, definitions, exported
-from reference import write_reference
 
 DEFINITIONS = definitions()
 
@@ -86,12 +86,9 @@ def test_a_type_alias_is_described_by_its_module():
     assert silent == []
 
 
-@pytest.mark.filterwarnings("error::UserWarning")  # which is how pdoc reports a fault
-def test_the_reference_has_every_public_name(tmp_path):
-    write_reference(tmp_path)
-    entries = {
-        f"{'.'.join(page.relative_to(tmp_path).with_suffix('').parts)}.{anchor}"
-        for page in tmp_path.rglob("*.html")
-        for anchor in re.findall(r'id="([\w.]+)"', page.read_text(encoding="utf-8"))
-    }
-    assert sorted(DEFINITIONS.keys() - entries) == []
+@pytest.mark.slow
+def test_the_manual_s_site_has_every_public_name_and_can_be_searched(tmp_path):
+    assert write_site(tmp_path) == 0
+    entries = re.findall(r'id="([\w.]+)"', (tmp_path / "reference.html").read_text("utf-8"))
+    assert sorted(DEFINITIONS.keys() - set(entries)) == []
+    assert "fingerprint" in (tmp_path / "searchindex.js").read_text("utf-8")

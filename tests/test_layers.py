@@ -56,8 +56,6 @@ ROOMS = {
         "write": set(),
     },
 }
-# It only forwards the pages of earlier builds, and nothing in pagelm imports it.
-OLD_ADDRESS_OF_THE_APP = PACKAGE / "ui/_app.py"
 
 
 def layer_of(module):
@@ -67,7 +65,7 @@ def layer_of(module):
 
 def imports_in(part):
     """Yields each file's name with each module that it imports."""
-    for file in {*(part.rglob("*.py") if part.is_dir() else [part])} - {OLD_ADDRESS_OF_THE_APP}:
+    for file in part.rglob("*.py") if part.is_dir() else [part]:
         package = ".".join(file.relative_to(SOURCE).parent.parts)
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):

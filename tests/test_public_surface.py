@@ -27,10 +27,3 @@ def test_no_released_call_needs_a_new_argument(surface):
         if argument not in required
     ]
     assert added == []
-
-
-def test_an_edited_page_from_an_earlier_build_still_finds_the_app():
-    from pagelm import _app
-    from pagelm.ui._app import start
-
-    assert start is _app.start

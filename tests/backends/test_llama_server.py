@@ -17,7 +17,7 @@ import pagelm
 from gguf_models import GRANITE, gguf_model
 from pagelm.backends import OpenAICompatible
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.needs_program]
 
 
 @dataclass

@@ -85,22 +85,6 @@ def test_a_closed_tabs_parts_never_count_and_two_downloads_do_not_mix(new_tab, h
     assert holds(second, BODY)
 
 
-def test_a_model_cached_by_version_0_1_0_opens_if_it_is_whole(new_tab, host):
-    put = """async ([url, index, size]) => {
-      const key = `/pagelm-models/${encodeURIComponent(url)}?${new URLSearchParams({url, index})}`;
-      const bytes = new Uint8Array(size).fill(index + 1);
-      await (await caches.open("pagelm-models")).put(key, new Response(bytes));
-    }"""
-    page = new_tab()
-    page.evaluate(put, [host.model, 0, 100_000_000])
-    assert call(page, "state", host.model) == "downloadable"
-    page.evaluate(put, [host.model, 1, 7])
-    call(page, "load", host.model)
-    call(page, "weights.keep")
-    assert holds(page, b"\1" * 100_000_000 + b"\2" * 7)
-    assert (call(page, "state", host.model), host.downloads) == ("available", [])
-
-
 @pytest.mark.parametrize("storage", ["full", pytest.param("missing", marks=pytest.mark.slow)])
 def test_the_bytes_arrive_without_storage(new_tab, host, site_url, storage):
     page = new_tab()

@@ -69,6 +69,7 @@ def check_outputs(page):
 
 
 @pytest.mark.slow
+@pytest.mark.needs_program
 def test_jupyterlite(open_notebook, site_url, tmp_path):
     notebook = json.loads(example("jupyterlite.ipynb", site_url))
     first, *_, last = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
@@ -84,6 +85,7 @@ def test_jupyterlite(open_notebook, site_url, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.needs_program
 def test_marimo(open_notebook, site_url, tmp_path):
     body = textwrap.indent(f"{THE_REST}said\nreturn\n", "    ")
     cell = f"@app.cell\nasync def _(bills, model, pagelm):{body}\n\nif __name__"

@@ -63,6 +63,7 @@ def extract_the_shop(page, name):
     see(page, "#footer", "SmolLM2-135M")
 
 
+@pytest.mark.needs_program
 def test_nginx_under_a_sub_path_extracts_goes_offline_and_extracts_again(root, page, tmp_path):
     with nginx(root, tmp_path) as url:
         page.goto(url)
@@ -80,6 +81,7 @@ def test_nginx_under_a_sub_path_extracts_goes_offline_and_extracts_again(root, p
     extract_the_shop(page, "Corner Bakery")
 
 
+@pytest.mark.needs_program
 @pytest.mark.parametrize("name", ["examples/pyscript.html", "examples/pyodide.html", "own.html"])
 def test_a_page_works_offline_and_has_threads_after_one_visit(root, page, tmp_path, name):
     offer = ("button", "MB")  # Python shows the model's size.

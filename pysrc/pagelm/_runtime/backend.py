@@ -245,7 +245,7 @@ class Backend(ABC):
         return f"{(await self.describe()).name} is unavailable."
 
     async def reads_tools(self, spec: SessionSpec) -> bool:
-        """Say whether sessions take `spec.tools` and yield `ToolCall`s. If not, tools are prompted.
+        """Say whether sessions take `spec.tools` and yield calls. If not, tools are prompted.
 
         Args:
             spec: What a session would be created with.
