@@ -213,15 +213,21 @@ async def test_reasoning_alone_is_no_answer_and_the_model_is_told_so(server):
     assert "only reasoning" in server.requests[1]["messages"][-1]["content"]
 
 
-async def test_reasoning_does_not_put_off_the_timeout(server):
+async def test_reasoning_in_the_text_is_left_out(server):
+    reply = says("<think>", "Hm", "</", "think", ">", "\n\nYes", ".")
+    assert (await model_of(server, reply).prompt("x")).text == "Yes."
+
+
+@pytest.mark.parametrize("field", ["reasoning_content", "content"])
+async def test_reasoning_does_not_put_off_the_timeout(server, field):
     def musing():
         while True:
-            yield delta(reasoning_content="Hm. ")
+            yield delta(**{field: "<think>Hm. "})
             time.sleep(0.01)
 
     server.replies.append(musing())
-    model = pagelm.get_model(backend=OpenAICompatible(server.url), timeout=0.5)
-    with pytest.raises(pagelm.BackendError, match=r"reasoned for 0\.5 seconds"):
+    model = pagelm.get_model(backend=OpenAICompatible(server.url), timeout=1.5)
+    with pytest.raises(pagelm.BackendError, match=r"reasoned for 1\.5 seconds"):
         await model.prompt("x")
     assert len(server.requests) == 1
 

@@ -66,6 +66,14 @@ def test_the_end_of_a_long_text_counts_as_much_as_its_start(page):
     assert min(cosine(both, first), cosine(both, second)) > 0.6
 
 
+def test_every_window_begins_with_the_model_s_prefix(page):
+    windows = page.evaluate("""async () => {
+      const { windows } = await import("./models/embedding/vectors.js");
+      return [...windows([101, 1, 2, 3, 4, 102], 6, [8, 9])];
+    }""")
+    assert windows == [[101, 8, 9, 1, 2, 102], [101, 8, 9, 3, 4, 102]]
+
+
 def test_bad_input_an_abort_and_a_destroyed_session_reject(page):
     names = page.evaluate("""async () => {
       const name = (promise) => promise.then(() => "fine", (error) => error.name);

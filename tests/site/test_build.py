@@ -73,11 +73,15 @@ def test_no_file_is_over_25_mib_and_the_parts_make_up_the_model(tmp_path, model_
 def test_a_build_has_the_licences_of_what_it_redistributes(
     tmp_path, host, site, model_file, monkeypatch, capsys
 ):
-    files = {"m.gguf": model_file.read_bytes(), "NOTICE": b"Made by Acme."}
+    files = dict.fromkeys(["tokenizer.json", "tokenizer_config.json"], b"{}") | {
+        "config.json": b'{"model_type": "bert", "max_position_embeddings": 8}',
+        "onnx/model_quantized.onnx": b"graph",
+        "NOTICE": b"Made by Acme.",
+    }
     host.publish(files, cardData={"license": "cc-by-4.0"})
     monkeypatch.setattr("pagelm._site.cli.cache_dir", lambda: tmp_path)
     monkeypatch.setattr("pagelm._site.build._MOST_ON_GITHUB_PAGES", 10**6)
-    build(folder := tmp_path / "site", "--model", "acme/tiny", "--extra-model", model_file)
+    build(folder := tmp_path / "site", "--model", model_file, "--embedding-model", "acme/tiny")
     text, said = (folder / NOTICES).read_text("utf-8"), capsys.readouterr().err
     wheels = [wheel.name.split("-")[1] for wheel in folder.glob("static/*/*.whl")]
     named = [*(f"{name} {version}" for name, version in NPM.items()), *wheels, "tesseract.js-core"]

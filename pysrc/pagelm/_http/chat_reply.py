@@ -18,6 +18,7 @@ from pagelm._runtime.backend import RefusedError, TruncatedError
 
 # Any other reason, such as "abort" or "error", leaves half an answer.
 _FINISHED = (None, "stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence")
+_END_OF_THOUGHTS = "</think>"
 _KEY_OR_SCALAR = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<colon>\s*+:)?|[\w.+-]++')
 
 
@@ -42,6 +43,7 @@ class ChatReply:
         self.usage: Usage | None = None
         self._has_text = False
         self._reasoning: list[str] = []
+        self._thoughts: list[str] = []  # reasoning that the server has left in the text
         self._hidden_characters = 0
         self._finish_reason: str | None = None
         self._calls: list[_Call] = []
@@ -66,12 +68,14 @@ class ChatReply:
         for position, piece in enumerate(calls):
             self._take_call(piece.get("index", position), piece)
         text = "".join([delta.get("content") or ""])
-        self._has_text |= bool(text.strip())
         if reasoning := "".join([delta.get("reasoning") or delta.get("reasoning_content") or ""]):
             self._hold(self._reasoning, reasoning)
         if text or not reasoning:
             self._take_tokens(text, (choice.get("logprobs") or {}).get("content") or [])
-        self.is_reasoning = not (text or calls) and (self.is_reasoning or bool(reasoning))
+        text = self._after_thoughts(text)
+        self._has_text |= bool(text.strip())
+        has_reasoned = self.is_reasoning or bool(reasoning or self._thoughts)
+        self.is_reasoning = has_reasoned and not (text or calls)
         return text if text or calls else None
 
     def finish(self, *, constrained: bool) -> Iterator[Chunk | Likelihoods]:
@@ -85,13 +89,24 @@ class ChatReply:
         if self._finish_reason not in _FINISHED:
             message = f"The server ended its answer early ({self._finish_reason!s:.40})."
             raise BackendError(message, transient=True)
-        if self._reasoning and not (self._has_text or self._calls):
+        if (self._reasoning or self._thoughts) and not (self._has_text or self._calls):
             yield self._misplaced_answer(constrained)
             return
         yield from (call.whole() for call in self._calls)
         text = "".join(text for text, _ in self._tokens or ())
         if self._tokens and without_reasoning(text).strip() == text.strip():
             yield Likelihoods(list(_of_values_only(self._tokens, text)))
+
+    def _after_thoughts(self, text: str) -> str:
+        """Holds an opening `<think>` back until it is closed, so that it counts as reasoning."""
+        opens = not self._has_text and text.lstrip().startswith("<think>")
+        if not (text and (self._thoughts or opens)):
+            return text
+        self._hold(self._thoughts, text)
+        if _END_OF_THOUGHTS not in "".join(self._thoughts[-len(_END_OF_THOUGHTS) :]):
+            return ""
+        text, self._thoughts = "".join(self._thoughts), []
+        return text
 
     def _misplaced_answer(self, constrained: bool) -> str:
         """LM Studio applies a constraint to some models' reasoning, which is then the answer."""

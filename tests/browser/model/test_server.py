@@ -47,3 +47,12 @@ def test_a_page_streams_from_a_server_and_hangs_up_on_it(open_page):
     assert "was refused" in reason
     assert "CORS" not in reason
     assert complaints == []
+
+
+def test_edge_s_model_is_not_called_chrome_s(open_page):
+    tab = open_page()
+    name = "import pagelm\n(await pagelm.get_model().probe(trial=False)).name"
+    assert tab.run(name) == "Chrome's built-in model"
+    as_edge = "{value: navigator.userAgent + ' Edg/150.0.0.0'}"
+    tab.page.evaluate(f"void Object.defineProperty(navigator, 'userAgent', {as_edge})")
+    assert tab.run(name) == "Edge's built-in model"
