@@ -14,15 +14,19 @@ class JobView(View):
     start_id: str
     stop_id = "stop"
     job: "asyncio.Task[None] | None" = None
+    _has_failed = False
 
     def begin(self, work: Coroutine[Any, Any, None]) -> None:
         def end(job: "asyncio.Task[None]") -> None:
             if job is self.job and not self.closed:
                 self.job = None
+                self._has_failed = not job.cancelled() and job.exception() is not None
                 self.show_running(False)
                 self.job_ended()
 
         self.on_stop()
+        if self._has_failed:  # The notice is about the last job, and this one may succeed.
+            self.show(self.notice_id)
         self.job = self.spawn(work)
         self.job.add_done_callback(end)
         self.show_running(True)
