@@ -119,7 +119,10 @@ function read(bitmap, area) {
     const [halfWidth, halfHeight] = [across / scale / 2, down / scale / 2];
     words.push({
       text: cells[11],
-      ...{ left: x - halfWidth, top: y - halfHeight, right: x + halfWidth, bottom: y + halfHeight },
+      left: x - halfWidth,
+      top: y - halfHeight,
+      right: x + halfWidth,
+      bottom: y + halfHeight,
       confidence: confidence / 100,
       angle: (area.angle * 180) / Math.PI,
       line,

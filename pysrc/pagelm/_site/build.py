@@ -118,8 +118,8 @@ def _service_worker(site: Site, engines: Sequence[str], isolate: bool) -> bytes:
     source = files.pop(SERVICE_WORKER)
     # The page keeps the snapshot itself.
     names = [name for name in files if not name.startswith(f"{IMMUTABLE}snapshot-")]
-    seldom_used = (f"{IMMUTABLE}pydantic-*", "*.whl", "*.mjs", *_GGUF_ENGINE, *_BUNDLE_ENGINE)
-    seldom_used += _READING_ENGINES
+    seldom_used = [f"{IMMUTABLE}pydantic-*", "*.whl", "*.mjs"]
+    seldom_used += [*_GGUF_ENGINE, *_BUNDLE_ENGINE, *_READING_ENGINES]
     needed = (*engines, f"{IMMUTABLE}added-*", *_wheels_of_examples(files))
     this_build = {
         "id": key_of({name: zlib.crc32(content) for name, content in files.items()}),

@@ -28,9 +28,11 @@ class Repository:
 
     def notice(self, scratch: Path) -> Notice:
         """The licence that its card names, and the files that go with it."""
+        from huggingface_hub import CardData
+
         with self._hub_errors():
             info = _hub().model_info(self.name, timeout=30)
-        card = info.card_data.to_dict() if info.card_data else {}
+        card = info.card_data or CardData()
         names = [sibling.rfilename for sibling in info.siblings or ()]
         files = [name for name in names if LICENCE_FILE.match(name) and not name.endswith(".pdf")]
         self.download(files, info.sha or "main", scratch)
