@@ -37,6 +37,7 @@ ROOMS = {
         "history": set(),
         "schema": set(),
         "prompting": {"history", "schema"},
+        "tasks": {"prompting", "schema"},
     },
     "_browser": {"model": set(), "storage": set()},
     "ui": {

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._api.model import Model
+from ._browser.language_detector import guess_language
 from ._browser.model.binding import Binding
 from ._browser.model.embedder import SiteEmbedder
 from ._runtime.backend import Backend
@@ -71,7 +72,8 @@ def get_model(
         raise TypeError(f"embedder must be a pagelm.backends.Embedder, not {embedder!r:.80}.")
     built_in = Binding.built_in()
     engine = Engine(settings, built_in)
-    return Model(engine, embedder or SiteEmbedder(), _Backends(built_in), backend, fallback)
+    embedder = embedder or SiteEmbedder()
+    return Model(engine, embedder, guess_language, _Backends(built_in), backend, fallback)
 
 
 class _Backends:

@@ -124,8 +124,8 @@ async def test_the_language_model_does_the_tasks_that_have_no_api(scripted):
     await model.write("A note", tone="formal")
     await model.rewrite("A note", length="shorter")
     assert (await model.proofread("A nite")).api == "LanguageModel"
-    wishes = ["code is fr", "language", "formal", "shorter", "spelling"]
-    assert all(w in r.system for w, r in zip(wishes, script.requests, strict=True))
+    wishes = ["French", "language", "formal", "shorter", "spelling"]
+    assert all(w in f"{r.system} {r.text}" for w, r in zip(wishes, script.requests, strict=True))
     with pytest.raises(pagelm.InputError, match="tone must be one of"):
         await model.write("x", tone="rude")
     with pytest.raises(pagelm.InputError, match="not a language tag"):

@@ -34,6 +34,7 @@ from .extract import ask_with_evidence, extraction_request
 from .extract_all import collect, extract_every, list_request, with_evidence
 from .extract_many import Texts, extract_each
 from .stream import Run, Stream
+from .task_asking import GuessLanguage
 from .task_routing import Tasks
 
 T = TypeVar("T")
@@ -57,13 +58,19 @@ class Model:
     """
 
     def __init__(
-        self, engine: Engine, embedder: Embedder, find: FindBackends, backend: Any, fallback: Any
+        self,
+        engine: Engine,
+        embedder: Embedder,
+        guess_language: GuessLanguage,
+        find: FindBackends,
+        backend: Any,
+        fallback: Any,
     ) -> None:
         self._engine = engine
         self._embedder = EmbedderHandle(embedder, engine)
         self._classifier = Classifier(engine, self._embedder)
         self._find = find
-        self._tasks = Tasks(engine)
+        self._tasks = Tasks(engine, guess_language)
         self._store = MemoryStore()
         self._backend: Any = None
         self.switch(backend=backend, fallback=fallback)
@@ -633,14 +640,15 @@ class Model:
         Args:
             text: What to translate.
             to: A language tag, such as "fr" or "pt-BR".
-            source: The text's language. Without it, `Translator` is used only if
-                `LanguageDetector` is loaded and sure of the language.
+            source: The text's language. Without it, `Translator` is used only if a detector is
+                sure of the language.
 
         Returns:
             A reply whose `text` is the translation.
 
         Raises:
             InputError: The text is empty, or a language tag is malformed.
+            OutputError: The model refused, or gave no translation into that language.
             PagelmError: The others of `prompt()`.
 
         Example:
@@ -649,7 +657,7 @@ class Model:
         return await self._tasks.translate(text, to, source)
 
     async def detect_language(self, text: str) -> Reply:
-        """Name a text's language, with Chrome's `LanguageDetector` or else the language model.
+        """Name a text's language, with Chrome's detector, the site's, or else the language model.
 
         Args:
             text: What to look at.
@@ -663,7 +671,7 @@ class Model:
         Example:
             >>> tag = (await model.detect_language("Bonjour à tous")).text
         """
-        return await self._tasks.run("detect_language", text)
+        return await self._tasks.detect_language(text)
 
     async def write(
         self, text: str, *, tone: str | None = None, length: str | None = None
@@ -702,6 +710,7 @@ class Model:
 
         Raises:
             InputError: The text is empty, or an option is something else.
+            OutputError: The model refused, replied to the text, or left it as it was.
             PagelmError: The others of `prompt()`.
 
         Example:
@@ -716,10 +725,11 @@ class Model:
             text: What to correct.
 
         Returns:
-            A reply whose `text` is the corrected text.
+            A reply whose `text` is the corrected text, and whose `changes` say what is new in it.
 
         Raises:
-            PagelmError: Those of `prompt()`.
+            OutputError: The model refused, or gave something else than the text.
+            PagelmError: The others of `prompt()`.
 
         Example:
             >>> corrected = (await model.proofread("Their going home.")).text

@@ -4,28 +4,35 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pagelm._core.errors import BackendError, InputError, OutputError, PagelmError, UnavailableError
+from pagelm._core.prompting.decoder import ECHO_HEADER
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.prompting.tasks import (
+from pagelm._core.results import LANGUAGE_MODEL, Availability, Reply, Usage
+from pagelm._core.schema import Schema
+from pagelm._core.tasks.checks import fault_in, is_unchanged, word_count
+from pagelm._core.tasks.languages import (
+    LANGUAGE_ANSWER,
     LANGUAGE_TAG,
-    TASKS,
     UNDETERMINED,
-    Options,
-    Task,
+    base,
+    language_named,
     read_detection,
 )
-from pagelm._core.results import Availability, Reply, Usage
+from pagelm._core.tasks.proofreading import changes_between
+from pagelm._core.tasks.table import TASKS, Options, Task
 from pagelm._runtime.backend import CannotStartError, OnProgress
 from pagelm._runtime.backend_handle import BackendHandle, answered
 from pagelm._runtime.engine import LONGEST_QUESTION_SECONDS, Engine, report_progress
 from pagelm._runtime.one_shot import ask
 from pagelm._runtime.pieces import Reader
 from pagelm._runtime.prompts import Prompt, require_text
+
+from .task_asking import Asking, GuessLanguage
 
 # Translator.availability() can hang, and every translation waits for it.
 _PROBE_SECONDS = 2.0
@@ -37,13 +44,29 @@ _PROGRESS_PER_ROUND = 0.85
 # How many characters are read to tell a text's language.
 _LANGUAGE_SAMPLE = 2000
 _DETECT = TASKS["detect_language"]
+_SITE_S_DETECTOR = "ELD"
 
 Work = Callable[[BackendHandle, TurnRequest], Awaitable[Reply]]
 
 
+class _NotDoneError(Exception):
+    """A dedicated API has not done its task, so the language model gets it."""
+
+
+@dataclass(frozen=True)
+class _SummaryReader(Reader):
+    """Checks the summary of each piece."""
+
+    asking: Callable[[], Asking]
+
+    async def ask(self, prompt: Prompt) -> Reply:
+        return await self.asking().reply(prompt.text)
+
+
 class Tasks:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, guess_language: GuessLanguage) -> None:
         self._engine = engine
+        self._guess = lambda text: guess_language(text.strip()[:_LANGUAGE_SAMPLE])
 
     async def probe(self, source: str | None, to: str | None) -> dict[str, Availability | None]:
         source = source or self._engine.settings.languages[0]
@@ -82,13 +105,34 @@ class Tasks:
         task, prompt = TASKS[name], Prompt(text)
 
         async def answer(handle: BackendHandle, request: TurnRequest) -> Reply:
+            if request.api == LANGUAGE_MODEL:
+                asking = Asking(self._engine, handle, self._guess, name, options)
+                return await asking.reply(prompt.text)
             reply = await ask(self._engine, request, prompt, handle=handle)
-            if request.api == _DETECT.api:
-                return _detection(reply)
-            said = reply.output[task.answer[0]] if task.answer and request.schema else reply.text
-            return replace(reply, text=said, output=said)
+            if ECHO_HEADER not in reply.text and _is_undone(name, prompt.text, reply.text, options):
+                raise _NotDoneError
+            changes = changes_between(prompt.text, reply.text) if name == "proofread" else []
+            return replace(reply, output=reply.text, changes=tuple(changes))
 
-        return await self._route(task, options, text, answer)
+        return await self._route(task, options, prompt.text, answer)
+
+    async def detect_language(self, text: str) -> Reply:
+        sample = Prompt(text).text.strip()[:_LANGUAGE_SAMPLE]
+        if reply := await self._detected_by_the_browser(sample):
+            return reply
+        guess = await self._guess(sample)
+        if guess and (guess.language or not word_count(sample)):
+            tag = guess.language or UNDETERMINED
+            return Reply(tag, tag, api=_SITE_S_DETECTOR)
+        request, prompt = _DETECT.worded({}, sample)
+        reply = await ask(
+            self._engine, replace(request, schema=Schema(LANGUAGE_ANSWER)), Prompt(prompt)
+        )
+        tag = language_named(reply.output["language"])
+        # A small model calls most texts English.
+        if guess and not guess.allows(tag):
+            tag = guess.likeliest[0] if guess.is_reliable else UNDETERMINED
+        return replace(reply, text=tag, output=tag)
 
     async def translate(self, text: str, to: str, source: str | None) -> Reply:
         for tag in (to, source or "en"):
@@ -102,13 +146,18 @@ class Tasks:
     ) -> Reply:
         if not require_text(text).strip():
             raise InputError("The text is empty, so there is nothing to summarise.")
-        work = partial(self._summarize, text, on_progress)
-        return await self._route(TASKS["summarize"], {"length": length}, text, work)
+        text, options = require_text(text), {"length": length}
 
-    async def _summarize(
-        self, text: str, on_progress: OnProgress | None, handle: BackendHandle, request: TurnRequest
-    ) -> Reply:
-        reader = Reader(self._engine, handle, request, _SHARE_OF_WINDOW)
+        async def work(handle: BackendHandle, request: TurnRequest) -> Reply:
+            reader = Reader(self._engine, handle, request, _SHARE_OF_WINDOW)
+            if request.api == LANGUAGE_MODEL:
+                asking = partial(Asking, self._engine, handle, self._guess, "summarize", options)
+                reader = _SummaryReader(self._engine, handle, request, _SHARE_OF_WINDOW, asking)
+            return await self._summarize(text, on_progress, reader)
+
+        return await self._route(TASKS["summarize"], options, text, work)
+
+    async def _summarize(self, text: str, on_progress: OnProgress | None, reader: Reader) -> Reply:
         usage, done = Usage(), 0.0
         while True:
             replies, share = [], (1 - done) * _PROGRESS_PER_ROUND
@@ -139,19 +188,28 @@ class Tasks:
             request = self._dedicated(task, options, language)
             ready = await self._is_ready(task, request)
         if ready:
-            with suppress(CannotStartError):
+            with suppress(CannotStartError, _NotDoneError):
                 return await work(self._engine.task_host, request)
-        return await work(await self._engine.ready(), task.prompted(options))
+        return await work(await self._engine.ready(), task.worded(options, text)[0])
 
     async def _language_of(self, text: str) -> str | None:
-        """What LanguageDetector is sure of. A task goes on without it."""
+        """What a detector is sure of. A task goes on without it."""
+        with suppress(PagelmError):
+            if reply := await self._detected_by_the_browser(text):
+                return None if reply.text == UNDETERMINED else reply.text
+        guess = await self._guess(text)
+        return guess.language if guess else None
+
+    async def _detected_by_the_browser(self, text: str) -> Reply | None:
         request = self._dedicated(_DETECT, {})
         if await self._is_ready(_DETECT, request):
-            with suppress(PagelmError):
+            with suppress(CannotStartError):
                 sample = Prompt(text.strip()[:_LANGUAGE_SAMPLE])
                 reply = await ask(self._engine, request, sample, handle=self._engine.task_host)
-                if (language := _detection(reply).text) != UNDETERMINED:
-                    return language
+                language, confidence = read_detection(reply.text)
+                return replace(
+                    reply, text=language, output=language, language_confidence=confidence
+                )
         return None
 
     async def _is_ready(self, task: Task, request: TurnRequest) -> bool:
@@ -176,9 +234,10 @@ class Tasks:
         return PromptPlan(request, self._engine.settings.base_spec).spec
 
 
-def _detection(reply: Reply) -> Reply:
-    language, confidence = read_detection(reply.text)
-    return replace(reply, text=language, output=language, language_confidence=confidence)
+def _is_undone(name: str, text: str, result: str, options: Options) -> bool:
+    if name == "translate" and base(options["source"] or "") != base(options["to"] or ""):
+        return word_count(text) > 1 and is_unchanged(text, result)
+    return name != "proofread" and fault_in(result, name, text, options) is not None
 
 
 def _is_transient(error: PagelmError) -> bool:

@@ -7,7 +7,13 @@ from urllib.parse import quote, urljoin
 
 from pagelm._core.errors import ForVisitors, UnavailableError
 
-_NEED_A_SITE = ("embedding-model", "open-model", "readers/pdfium", "readers/tesseract")
+_NEED_A_SITE = (
+    "embedding-model",
+    "language-detector",
+    "open-model",
+    "readers/pdfium",
+    "readers/tesseract",
+)
 
 
 def _site() -> Any:

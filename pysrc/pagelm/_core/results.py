@@ -89,6 +89,23 @@ class Usage:
         )
 
 
+@dataclass(frozen=True, order=True)
+class Change:
+    """One correction that `proofread()` made.
+
+    Attributes:
+        span: What is replaced, in the text that was given. For an insertion it is empty.
+        replacement: What takes its place.
+
+    Example:
+        >>> for change in (await model.proofread(text)).changes:
+        ...     print(text[change.span.start : change.span.end], "->", change.replacement)
+    """
+
+    span: Span
+    replacement: str
+
+
 @dataclass(frozen=True)
 class Reply:
     """How a call ended.
@@ -101,12 +118,15 @@ class Reply:
         messages: The turn, from its prompt on.
         usage: What the model read and wrote.
         backend: "built-in" if the first choice of model answered, and "fallback" otherwise.
-        api: "LanguageModel", or the task API that answered, such as "Translator".
+        api: "LanguageModel", or the task API that answered, such as "Translator". It is "ELD" for
+            the site's own language detector.
         spans: For an extraction, as in an `Extraction`.
         confidence: For an extraction, as in an `Extraction`.
         language_confidence: How sure `LanguageDetector` was of its best guess, from 0 to 1.
         read: For an extraction, as in an `Extraction`.
-        unused: For an extraction, as in an `Extraction`.
+        unused: For an extraction, as in an `Extraction`. For `proofread()`, the lines that the
+            model's answer did not account for, which are left as they were.
+        changes: For `proofread()`, each correction, in order.
 
     Example:
         >>> reply = await model.prompt("How many legs has a spider?", schema=int)
@@ -125,6 +145,7 @@ class Reply:
     language_confidence: float | None = None
     read: tuple[Span, ...] = ()
     unused: tuple[Span, ...] = ()
+    changes: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True)

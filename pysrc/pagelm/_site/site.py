@@ -10,6 +10,7 @@ from typing import Any
 from pagelm._site.cache import Progress, key_of
 from pagelm._site.cldr import cldr_extract
 from pagelm._site.image import dependency_image, pagelm_image
+from pagelm._site.language_detector import detector_files
 from pagelm._site.models import ModelInfo
 from pagelm._site.packages import ENTRIES, owners_packages
 from pagelm._site.parts import LIST_SUFFIX, FilePart
@@ -49,6 +50,7 @@ def assemble(
     for folder in ("pyodide", "pyscript", "wllama", "onnx", "pdfium"):
         files = files_under(vendor / folder, pyodide if folder == "pyodide" else f"{folder}/")
         site |= {name: file for name, file in files.items() if file.suffix != ".gz"}
+    site |= detector_files(on_progress)
     wheel_name, wheel = make_wheel(package)
     site[wheel_name] = wheel
 

@@ -30,6 +30,8 @@ class Extract(TypedDict):
     day_periods: dict[str, float]
     currencies: list[str]
     decimal_comma_languages: list[str]
+    # In English, by tag in lower case.
+    language_names: dict[str, str]
 
 
 @functools.cache
@@ -69,6 +71,9 @@ def from_babel() -> Extract:
         "day_periods": day_periods,
         "currencies": sorted({each.strip(".\u200f") for each in currencies}),
         "decimal_comma_languages": sorted(comma_languages),
+        "language_names": {
+            code.replace("_", "-").lower(): name for code, name in Locale("en").languages.items()
+        },
     }
 
 

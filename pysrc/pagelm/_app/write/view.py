@@ -14,6 +14,8 @@ from pagelm.ui._base.html import Html, badge, button, join, notice, select, tag,
 from pagelm.ui._base.job import JobView, progress_note
 from pagelm.ui._base.view import Action
 
+from .changes import proofreading_note, with_changes_marked
+
 _LANGUAGES = ["en", "es", "fr", "de", "it", "pt", "nl", "pl", "ru", "ar", "hi", "ja", "ko", "zh"]
 _OPTION_LABELS = {"source": "From", "to": "Into", "tone": "Tone", "length": "Length"}
 
@@ -54,6 +56,8 @@ class WriteView(JobView):
         self._task = "summarize"
         self._doing = ""
         self._answer = ""
+        # The text and the options that the answer is for.
+        self._asked: tuple[str, dict[str, Any]] | None = None
         self._looking: asyncio.Task[None] | None = None
         root.innerHTML = _layout()
         box = self["write-text"]
@@ -104,12 +108,24 @@ class WriteView(JobView):
         self.on_task_option()
 
     def on_task_option(self, _: object = None) -> None:
+        self.on_text_input()
         self.show("write-offer")
         if self._looking:
             self._looking.cancel()
         self._looking = self.spawn(self._offer_download())
 
+    def on_text_input(self, _: object = None) -> None:
+        changed = ""
+        if self._asked and self._asked[0] != self["write-text"].value:
+            changed = "The text has"
+        elif self._asked and self._asked[1] != self._options():
+            changed = "The options have"
+        self["write-answer"].classList.toggle("outdated", bool(changed))
+        self.show("write-outdated", changed and notice(f"{changed} changed since this result."))
+
     def _clear(self) -> None:
+        self._asked = None
+        self.on_text_input()
         self.show(self.notice_id)
         self.show("write-credit")
         self.show("write-answer", tag("p.placeholder", "The result shows here."))
@@ -147,16 +163,17 @@ class WriteView(JobView):
             raise InputError("There is no text yet.", advice="Type or paste some first.")
         options = self._options()
         progress = self._reporter("Working…")
-        if self._task == "summarize":
-            options["on_progress"] = progress
+        more = {"on_progress": progress} if self._task == "summarize" else {}
 
         async def ask() -> None:
             started, model = time.monotonic(), self._page.model
             first = (model.capabilities.backend, self._page.name)
-            reply = await getattr(model, self._task)(text, **options)
+            reply = await getattr(model, self._task)(text, **options, **more)
             # The visitor may have chosen another model since, for the next request.
             who = first[1] if first[0] == reply.backend else self._page.name
-            self._show(reply, who, time.monotonic() - started)
+            self._show(reply, text, who, time.monotonic() - started)
+            self._asked = (text, options)
+            self.on_text_input()
 
         try:
             await ask()
@@ -177,13 +194,17 @@ class WriteView(JobView):
         note = working(self._doing) if downloading else progress_note(self._page.state, self._doing)
         self.show("write-progress", note if self.job else "")
 
-    def _show(self, reply: Reply, model_name: str, seconds: float) -> None:
+    def _show(self, reply: Reply, text: str, model_name: str, seconds: float) -> None:
         self._answer = reply.text
         if self._task == "detect_language":
-            self._answer = f"{_language_name(reply.text)} ({reply.text})"
-        general = reply.api == "LanguageModel"
-        who = model_name if general else "The browser"
-        self.show("write-answer", tag("p.answer", self._answer, dir="auto"))
+            name = "Not sure" if reply.text == "und" else _language_name(reply.text)
+            self._answer = f"{name} ({reply.text})"
+        who = {"LanguageModel": model_name, "ELD": "This page"}.get(reply.api, "The browser")
+        shown: object = self._answer
+        if self._task == "proofread":
+            shown = with_changes_marked(text, reply)
+            self.show(self.notice_id, proofreading_note(reply))
+        self.show("write-answer", tag("p.answer", shown, dir="auto"))
         credit = tag("span.hint", f"{who}, {seconds:.1f} s")
         copier = button("Copy", "copy_answer", "link.push")
         self.show("write-credit", join(badge(f"{reply.api} API"), credit, copier))
@@ -219,7 +240,7 @@ def _layout() -> Html:
     source = tag(
         "div.half",
         tag("label.heading", "Text", for_="write-text"),
-        tag("textarea", id="write-text", rows=12, dir="auto"),
+        tag("textarea", id="write-text", rows=12, dir="auto", data_input="text_input"),
         tag(
             "div.row",
             button("", "do_task", "primary", id="write-run"),
@@ -245,6 +266,7 @@ def _layout() -> Html:
         ),
         tag(
             "div.card.result",
+            tag("div", id="write-outdated", role="status"),
             tag("div", id=WriteView.notice_id),
             tag("div", id="write-answer", aria_live="polite"),
             tag("div.row", id="write-credit"),

@@ -8,7 +8,7 @@ from pagelm._core.history.messages import Message, ToolCall, ToolResult
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.forms import PartWritten
-from pagelm._core.prompting.tasks import TASKS
+from pagelm._core.tasks.table import TASKS
 from pagelm._runtime.backend import Chunks, Session, estimate_tokens
 
 from . import wire

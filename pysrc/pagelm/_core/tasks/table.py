@@ -1,23 +1,31 @@
 """Chrome's task APIs, and how to ask a language model for the same thing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pagelm._core.errors import InputError
-from pagelm._core.schema import Schema, read_json
+from pagelm._core.prompting.request import TurnRequest
 
-from .request import TurnRequest
+from .languages import base, language_name
 
 Options = Mapping[str, str | None]
+
+# Ways to put a task to the language model: what it is told beforehand, and the prompt.
+_BARE = ("{instruction}", "{text}")
+_WITH_A_CUE = ("{instruction}", "Text: {text}\n\n{cue}:")
+_IN_THE_PROMPT = ("", "{instruction}\n\nText: {text}")
 
 
 @dataclass(frozen=True)
 class Task:
     api: str
     method: str
-    # For the language model, given the caller's options.
-    instruction: Callable[[Options], str]
+    # For the language model. {language} is the result's.
+    instruction: str
+    # What the result is called, and the ways to ask for it, the best first.
+    result: str = "text"
+    wordings: Sequence[tuple[str, str]] = (_WITH_A_CUE, _IN_THE_PROMPT)
     # The values that an option may have, and how each is put to the language model.
     choices: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # The API's name for each of the caller's options, where it differs.
@@ -27,8 +35,6 @@ class Task:
     language_options: tuple[str, ...] = ()
     # Where the text is in the result of a method that does not stream.
     result_path: tuple[str | int, ...] = ()
-    # The language model's answer is this property of an object with this schema.
-    answer: tuple[str, Mapping[str, Any]] | None = None
     # Whether the API has a model of its own. The others run on the built-in language model.
     own_model: bool = False
 
@@ -49,20 +55,32 @@ class Task:
         told = {name: spoken[name] for name in self.language_options if name in spoken}
         return TurnRequest(api=self.api, api_options={**self.fixed, **told, **given})
 
-    def prompted(self, options: Options) -> TurnRequest:
-        wishes = [self.choices[n][v] for n, v in options.items() if v and n in self.choices]
-        system = " ".join(filter(None, [self.instruction(options), *wishes]))
-        if not self.answer:
-            return TurnRequest(system)
-        name, schema = self.answer
-        record = {"type": "object", "properties": {name: schema}, "required": [name]}
-        return TurnRequest(system, schema=Schema({**record, "additionalProperties": False}))
+    def worded(
+        self,
+        options: Options,
+        text: str,
+        attempt: int = 0,
+        fault: str | None = None,
+        language: str | None = None,
+    ) -> tuple[TurnRequest, str]:
+        """The request and the prompt. When each wording has been tried, `fault` is told too."""
+        language = options.get("to") or language
+        # Told that an English text is English, a small model takes the task for a translation.
+        is_named = language and (options.get("to") or base(language) != "en")
+        name = language_name(language) if language and is_named else "its own language"
+        result = self.result.format(language=name)
+        told = [
+            self.instruction.format(language=name),
+            *(self.choices[n][v] for n, v in options.items() if v and n in self.choices),
+            f"Reply with the {result} only.",
+        ]
+        if fault and attempt >= len(self.wordings):
+            told.append(f"An answer that {fault} is wrong.")
+        parts = {"instruction": " ".join(filter(None, told)), "text": text}
+        system, prompt = self.wordings[attempt % len(self.wordings)]
+        cue = result[0].upper() + result[1:]
+        return TurnRequest(system.format(**parts)), prompt.format(**parts, cue=cue)
 
-
-LANGUAGE_TAG = r"^[a-zA-Z]{2,3}(-[A-Za-z0-9]{2,8})*$"
-UNDETERMINED = "und"
-# Below this, the best guess is less likely than all the others together.
-_LEAST_CONFIDENCE = 0.5
 
 _PLAIN = {"format": "plain-text"}
 _IN_AND_OUT = ("expectedInputLanguages", "outputLanguage")
@@ -73,10 +91,9 @@ TASKS: Mapping[str, Task] = {
     "summarize": Task(
         "Summarizer",
         "summarizeStreaming",
-        lambda _: (
-            "Summarize the user's text in a few sentences, in the language of that text. "
-            "Reply with the summary only."
-        ),
+        "Summarize the text in a few sentences, in {language}.",
+        "summary",
+        (_BARE, _IN_THE_PROMPT),
         choices={"length": _LENGTHS},
         fixed={**_PLAIN, "type": "tldr"},
         language_options=_IN_AND_OUT,
@@ -84,25 +101,24 @@ TASKS: Mapping[str, Task] = {
     "translate": Task(
         "Translator",
         "translateStreaming",
-        lambda options: (
-            f"Translate the user's text into the language whose code is {options['to']}. "
-            "Reply with the translation only."
-        ),
+        "Translate the text into {language}.",
+        "{language} translation",
         renamed={"to": "targetLanguage", "source": "sourceLanguage"},
         own_model=True,
     ),
     "detect_language": Task(
         "LanguageDetector",
         "detect",
-        lambda _: "Name the language of the user's text by its code, such as en, fr, de or ja.",
+        "Name the language that the text is written in, by its English name.",
+        "language",
         result_path=(0,),
         own_model=True,
-        answer=("language", {"type": "string", "pattern": LANGUAGE_TAG, "maxLength": 12}),
     ),
     "write": Task(
         "Writer",
         "writeStreaming",
-        lambda _: "Write what the user asks for. Reply with that text only.",
+        "Write what the user asks for.",
+        wordings=(_BARE, ("", "{instruction}\n\nWhat to write: {text}")),
         choices={"tone": {"formal": _FORMAL, "neutral": "", "casual": _CASUAL}, "length": _LENGTHS},
         fixed=_PLAIN,
         language_options=_IN_AND_OUT,
@@ -110,10 +126,9 @@ TASKS: Mapping[str, Task] = {
     "rewrite": Task(
         "Rewriter",
         "rewriteStreaming",
-        lambda _: (
-            "Rewrite the user's text, keeping its meaning and its language. "
-            "Reply with the new text only."
-        ),
+        "Rewrite the text in {language}, keeping its meaning. Do not answer it.",
+        "rewritten text",
+        (_IN_THE_PROMPT, _WITH_A_CUE),
         choices={
             "tone": {"more-formal": _FORMAL, "as-is": "", "more-casual": _CASUAL},
             "length": {"shorter": "Make it shorter.", "as-is": "", "longer": "Make it longer."},
@@ -123,19 +138,9 @@ TASKS: Mapping[str, Task] = {
     "proofread": Task(
         "Proofreader",
         "proofread",
-        lambda _: (
-            "Correct the spelling, grammar and punctuation of the user's text, and change nothing "
-            "else. Reply with the corrected text only."
-        ),
+        "Correct the spelling, grammar and punctuation of the text. Change nothing else.",
+        "corrected text",
         language_options=("expectedInputLanguages",),
         result_path=("correctedInput",),
     ),
 }
-
-
-def read_detection(text: str) -> tuple[str, float | None]:
-    """The language that LanguageDetector's best result stands for, and its confidence."""
-    best = read_json(text)
-    language, confidence = best.get("detectedLanguage"), best.get("confidence")
-    sure = confidence is None or confidence >= _LEAST_CONFIDENCE
-    return language if language and sure else UNDETERMINED, confidence

@@ -1,0 +1,1 @@
+"""The six writing tasks: how each is asked for, and whether an answer has done it."""
