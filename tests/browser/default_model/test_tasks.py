@@ -1,0 +1,17 @@
+"""The tasks on the default model. tests/accuracy/tasks.py scores more cases."""
+
+import pytest
+
+from accuracy.task_cases import DEVELOPED_ON
+from accuracy.tasks import outcome, result_of
+
+pytestmark = pytest.mark.slow
+QUICK = ("Je voudrais", "Can you send", "hey send", "Dear Tom", "Thank Ada")
+
+
+@pytest.mark.parametrize(
+    "case", [each for each in DEVELOPED_ON if each.text.startswith(QUICK)], ids=lambda c: c.task
+)
+def test_a_task_is_done(default_tab, case):
+    result = result_of(default_tab, case)
+    assert outcome(case, result) == "right", result
