@@ -66,7 +66,7 @@ class _SummaryReader(Reader):
 class Tasks:
     def __init__(self, engine: Engine, guess_language: GuessLanguage) -> None:
         self._engine = engine
-        self._guess = lambda text: guess_language(text.strip()[:_LANGUAGE_SAMPLE])
+        self._guess: GuessLanguage = lambda text: guess_language(text.strip()[:_LANGUAGE_SAMPLE])
 
     async def probe(self, source: str | None, to: str | None) -> dict[str, Availability | None]:
         source = source or self._engine.settings.languages[0]

@@ -8,6 +8,7 @@ from importlib.metadata import Distribution, PathDistribution, distribution
 from pathlib import Path
 
 from pagelm._site.cache import Progress
+from pagelm._site.language_detector import DETECTOR
 from pagelm._site.models import ModelSource
 from pagelm._site.models.source import LICENCE_FILE, Notice
 from pagelm._site.recognition import npm_packages
@@ -43,7 +44,7 @@ def notices(
     for notice in of_models:
         if not (notice.licence or notice.texts):
             on_progress(f"{notice.name} names no licence here. Publish its own beside {NOTICES}.")
-    for packages in (NPM, *npm_packages(languages)):
+    for packages in (NPM, DETECTOR, *npm_packages(languages)):
         found += _of_node_modules(npm_install(packages, on_progress))
     found += _of_wheels(site)
     found.append(_of_python(distribution("babel"), "Unicode CLDR, as Babel has it"))

@@ -9,12 +9,13 @@ from .mentions import DecimalMark
 
 TIGHT_SPACES = "\xa0\u2009\u202f"
 _LONGEST = 100
-_PATTERNS: dict[DecimalMark, re.Pattern[str]] = {
+_GROUPING: dict[DecimalMark, str] = {".": ",", ",": "."}
+_PATTERNS = {
     mark: re.compile(
         rf"(\d*|(?!0)\d{{1,3}}(?:[{grouping}'’ {TIGHT_SPACES}]\d{{3}})+"
         rf"|\d\d?(?:,\d\d)+,\d{{3}})(?:[{mark}](\d+))?([eE][+-]?\d{{1,3}})?"
     )
-    for mark, grouping in ((".", ","), (",", "."))
+    for mark, grouping in _GROUPING.items()
 }
 # One decimal shows too little, in "section 3.1" and "1,2". Nor do "14.03." and "9.30 Uhr" count.
 _SHOWS_ITS_MARK = re.compile(

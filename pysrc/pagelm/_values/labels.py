@@ -50,7 +50,7 @@ _CELLS = [
 
 def field_words(path: Path, titles: Iterable[str], descriptions: Iterable[str]) -> Words:
     *parents, name = [step for step in path if isinstance(step, str)] or [""]
-    weighed = {}
+    weighed: dict[str, float] = {}
     for texts, weight in ((descriptions, _DESCRIPTION), (parents, _PARENT), ([name, *titles], 1.0)):
         for word in _words(_CAMEL_S_HUMP.sub(" ", " ".join(texts))):
             weighed |= dict.fromkeys((word, *_ALSO_SAID.get(word, ())), weight)

@@ -147,6 +147,7 @@ class WriteView(JobView):
         return self._options() if self._task == "translate" else {}
 
     async def _load(self) -> None:
+        self.show(self.notice_id)
         progress = self._reporter("Downloading…")
         await self._page.model.load(task=self._task, on_progress=progress, **self._language_pair())
         self.show("write-offer")

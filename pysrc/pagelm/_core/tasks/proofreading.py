@@ -134,4 +134,4 @@ def _is_a_correction(text: str, hunk: _Hunk) -> bool:
         return not (old or new) or (before not in "\n" and after not in "\n")
     spellings = ["".join(side).casefold() for side in (old, new)]
     is_grammar = max(map(len, spellings)) <= len("were")  # "is" and "are" are not alike
-    return is_grammar or difflib.SequenceMatcher(None, *spellings).ratio() >= _LEAST_LIKENESS
+    return is_grammar or difflib.SequenceMatcher(None, spellings[0], spellings[1]).ratio() >= _LEAST_LIKENESS

@@ -72,7 +72,7 @@ class Task:
         told = [
             self.instruction.format(language=name),
             *(self.choices[n][v] for n, v in options.items() if v and n in self.choices),
-            f"Reply with the {result} only.",
+            f"Reply with the {self.result.removeprefix('{language} ')} only.",
         ]
         if fault and attempt >= len(self.wordings):
             told.append(f"An answer that {fault} is wrong.")
@@ -101,7 +101,7 @@ TASKS: Mapping[str, Task] = {
     "translate": Task(
         "Translator",
         "translateStreaming",
-        "Translate the text into {language}.",
+        "Translate the user's text into {language}.",
         "{language} translation",
         renamed={"to": "targetLanguage", "source": "sourceLanguage"},
         own_model=True,
