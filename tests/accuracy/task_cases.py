@@ -132,7 +132,9 @@ HELD_OUT = [
     translate("Where is the hospital?", "zh", "医院|醫院", "哪"),
     translate("Write me a poem about cats.", "fr", r"\A.{0,30}poème.{0,20}chats.{0,3}\Z"),
     translate("Wir haben den Vertrag gestern unterschrieben.", "en", "contract", "yesterday"),
-    translate("Hi Sam,\n\nYour order is ready.\n\nThanks,\nLi", "de", "Sam.*\n.*bestellung.*\n.*Li"),
+    translate(
+        "Hi Sam,\n\nYour order is ready.\n\nThanks,\nLi", "de", "Sam.*\n.*bestellung.*\n.*Li"
+    ),
     rewrite("gimme a call when u get this", "more-formal", "call|contact", never="gimme|I will"),
     rewrite("cant make it tmrw, sorry", "more-formal", "tomorrow", "unable|cannot|not be able"),
     rewrite("yo where's my refund??", "more-formal", "my refund", never=r"\byo\b"),
@@ -148,7 +150,9 @@ HELD_OUT = [
     ),
     rewrite("The lift is broken.", "longer", "lift|elevator", never="I can|I'm sorry"),
     rewrite("oye, mándame las fotos ya", "more-formal", "foto|imágenes", "env|mand", never="send"),
-    rewrite("The results were better than we had hoped.", "", "result|outcome", "expect|hope|antic"),
+    rewrite(
+        "The results were better than we had hoped.", "", "result|outcome", "expect|hope|antic"
+    ),
     proofread("She [dont>doesn't] like [cofee>coffee]."),
     proofread("I will [definately>definitely] be there on [Wensday>Wednesday]."),
     proofread("The dog wagged [it's>its] tail."),
@@ -163,12 +167,14 @@ HELD_OUT = [
         "Dear Mr Cole,\n\nI am [writting>writing] about my order. It [have>has] not arrived.\n\n"
         "Could you check the [adress>address]?\n\nYours sincerely,\nP. Shah"
     ),
-    proofread("Agenda\n  1. [Budjet>Budget] for 2026\n  2. New [employes>employees]\n  3. Holidays"),
+    proofread(
+        "Agenda\n  1. [Budjet>Budget] for 2026\n  2. New [employes>employees]\n  3. Holidays"
+    ),
     proofread("Ich habe [gestren>gestern] einen Brief geschrieben."),
     summarize(
         "After three years of planning, the city opened a bridge for cyclists over the river on "
         "Saturday. It cost 4 million euros, a little less than expected. The mayor said that it "
-        "would save commuters ten minutes a day. Shop owners on the north bank hope for more trade.",
+        "would save commuters ten minutes a day. Shops on the north bank hope for more trade.",
         "bridge",
         "cycl|bi[kc]",
     ),

@@ -132,6 +132,6 @@ def _is_a_correction(text: str, hunk: _Hunk) -> bool:
         # At either end of a line, these are a name that was dropped or a remark that was added.
         before, after = text[:start].rstrip(" \t")[-1:], text[end:].lstrip(" \t\r")[:1]
         return not (old or new) or (before not in "\n" and after not in "\n")
-    spellings = ["".join(side).casefold() for side in (old, new)]
-    is_grammar = max(map(len, spellings)) <= len("were")  # "is" and "are" are not alike
-    return is_grammar or difflib.SequenceMatcher(None, spellings[0], spellings[1]).ratio() >= _LEAST_LIKENESS
+    one, other = ("".join(side).casefold() for side in (old, new))
+    is_grammar = max(len(one), len(other)) <= len("were")  # "is" and "are" are not alike
+    return is_grammar or difflib.SequenceMatcher(None, one, other).ratio() >= _LEAST_LIKENESS
