@@ -67,8 +67,7 @@ async def test_every_record_of_a_long_text_is_found_once_and_in_order(scripted):
     fractions = []
     found = await model.extract_all(LEDGER, Order, on_progress=fractions.append)
     assert found == [Order(n) for n in range(300)]
-    # One more request finds that the first line is a record, and no header.
-    assert len(script.requests) - 1 == len(fractions) > 5
+    assert len(script.requests) == len(fractions) > 5
     assert (fractions == sorted(fractions), fractions[-1], model.stats().misses) == (True, 1, 1)
     assert await model.extract_all(" \n", Order) == []
 

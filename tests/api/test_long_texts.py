@@ -254,9 +254,7 @@ VISITS = "who,where,note\n" + "".join(f"Ann,Oslo,{number}\n" for number in range
 async def test_a_piece_is_the_last_part_and_the_header_comes_before_it(scripted):
     model, script = scripted(default=perfect(read_table), window=500)
     await model.extract_all(VISITS, dict)
-    first, header, with_a_row, *rest = (request.messages[0].parts for request in script.requests)
-    assert header == (pagelm.Text("who,where,note\n"),)
-    assert with_a_row == (pagelm.Text("who,where,note\nAnn,Oslo,0\n"),)
+    first, *rest = (request.messages[0].parts for request in script.requests)
     assert first[0].text + "".join(piece.text for _, piece in rest) == VISITS
     assert all("\nwho,where,note\n" in context.text for context, _ in rest)
 

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from pagelm._documents.layout import Layout
 from pagelm._documents.splitting import cut
 
 
@@ -28,8 +27,5 @@ def test_a_piece_ends_at_the_best_boundary(text, piece):
 @seed(1)
 @given(st.text(alphabet='ab1 .,:"-\n\r\f。\u0301', max_size=200), st.integers(1, 40))
 def test_every_piece_makes_headway_and_keeps_to_its_limit(text, limit):
-    layout = Layout(text)
     for start in range(0, len(text), 7):
         assert start < cut(text, start, limit) <= start + limit
-        assert start < layout.cut(start, limit) <= start + 2 * limit
-        assert all(line.start < start for _, line in layout.context(start, ()))

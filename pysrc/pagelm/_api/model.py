@@ -31,7 +31,7 @@ from pagelm._runtime.store import MemoryStore, Store
 from .classify import Classifier, checked_texts
 from .conversation import Conversation, Tools, open_conversation
 from .extract import ask_with_evidence, extraction_request
-from .extract_all import collect, extract_every, list_request, with_evidence
+from .extract_all import AllRecords
 from .extract_many import Texts, extract_each
 from .stream import Run, Stream
 from .task_asking import GuessLanguage
@@ -506,7 +506,8 @@ class Model:
         """Find every record in a text of any length.
 
         Args:
-            text: A statement, a table, a log, a contract. It is read piece by piece.
+            text: A statement, a table, a log, a contract. The cells of a table are copied, and
+                prose is read piece by piece.
             schema: What one record looks like.
             system: Further instructions.
             examples: Pairs of another text and the list of its records, or its one record.
@@ -514,7 +515,7 @@ class Model:
 
         Returns:
             The records, each valid, in the order of the text. One that the text has twice is there
-            twice.
+            twice. If lines look like the records and give none, a `UserWarning` says so.
 
         Raises:
             PagelmError: A piece could not be read. The error's `records` are those found before it.
@@ -523,10 +524,8 @@ class Model:
         Example:
             >>> payments = await model.extract_all(statement, Payment)
         """
-        found = self.extract_all_stream(
-            text, schema, system=system, examples=examples, on_progress=on_progress
-        )
-        return await collect(found)
+        call = AllRecords(self._engine, text, schema, _system(system), examples, on_progress)
+        return await call.as_list()
 
     @overload
     async def extract_all_with_evidence(
@@ -537,6 +536,7 @@ class Model:
         system: str | None = None,
         examples: Examples | None = None,
         on_progress: OnProgress | None = None,
+        on_record: Callable[[Any], object] | None = None,
     ) -> Extraction[list[T]]: ...
     @overload
     async def extract_all_with_evidence(
@@ -547,6 +547,7 @@ class Model:
         system: str | None = None,
         examples: Examples | None = None,
         on_progress: OnProgress | None = None,
+        on_record: Callable[[Any], object] | None = None,
     ) -> Extraction[list[Any]]: ...
     async def extract_all_with_evidence(
         self,
@@ -556,6 +557,7 @@ class Model:
         system: str | None = None,
         examples: Examples | None = None,
         on_progress: OnProgress | None = None,
+        on_record: Callable[[Any], object] | None = None,
     ) -> Extraction[list[Any]]:
         """Find every record, with the evidence for its values and the lines that gave none.
 
@@ -565,6 +567,7 @@ class Model:
             system: Further instructions.
             examples: Pairs of another text and the list of its records, or its one record.
             on_progress: Called with the share of the text that has been read, from 0 to 1.
+            on_record: Called with each record as it is found.
 
         Returns:
             The list of records. The pointers of its spans and confidences begin with a record's
@@ -577,8 +580,8 @@ class Model:
             >>> rows = await model.extract_all_with_evidence(statement, Payment)
             >>> left_out = [statement[line.start : line.end] for line in rows.unused]
         """
-        request = list_request(schema, _system(system), examples)
-        return await with_evidence(self._engine, request, require_text(text), on_progress)
+        call = AllRecords(self._engine, text, schema, _system(system), examples, on_progress)
+        return await call.with_evidence(on_record)
 
     def extract_all_stream(
         self,
@@ -592,7 +595,7 @@ class Model:
         """Give the records of `extract_all()` as they are found.
 
         Args:
-            text: A text of any length. A piece is read only when its records are asked for.
+            text: A text of any length. It is read only as far as records are asked for.
             schema: What one record looks like.
             system: Further instructions.
             examples: Pairs of another text and the list of its records, or its one record.
@@ -608,8 +611,8 @@ class Model:
             >>> async for payment in model.extract_all_stream(statement, Payment):
             ...     print(payment)
         """
-        request = list_request(schema, _system(system), examples)
-        return extract_every(self._engine, request, require_text(text), on_progress)
+        call = AllRecords(self._engine, text, schema, _system(system), examples, on_progress)
+        return call.one_by_one()
 
     async def summarize(
         self, text: str, *, length: str | None = None, on_progress: OnProgress | None = None

@@ -39,10 +39,10 @@ def cut_near(text: str, wanted: int, slack: int) -> int:
     return cut(text, wanted - slack, slack)
 
 
-def sentence_cut(text: str, start: int, end: int) -> int | None:
-    """Where the last sentence that begins between `start` and `end` does."""
+def sentence_starts(text: str, start: int, end: int) -> list[int]:
+    """Where the sentences between `start` and `end` begin, but for the first."""
     found = _boundaries(_SENTENCE, text, start, end)
-    return next((at for at in reversed(found) if not text[at : at + 1].islower()), None)
+    return [at for at in found if at < end and not text[at].islower()]
 
 
 def _boundaries(boundary: re.Pattern[str], text: str, start: int, end: int) -> list[int]:

@@ -1,6 +1,6 @@
 """Puts a text of any length to the model, one piece that fits at a time."""
 
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,6 +25,7 @@ _HALVINGS = 3
 
 # From where a piece starts, and how long it may be, to where it ends.
 EndOfPiece = Callable[[int, int], int]
+ReadPiece = Callable[[str], Awaitable[Reply]]
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Reader:
         while start < len(text):
             limit = await self.room(text, start)
             raise_if_disposed()
-            end, reply = await self.read_piece(text, start, limit, partial(cut, text))
+            end, reply = await self.read_piece(text, start, limit, partial(cut, text), self._ask)
             if reply:
                 yield TextPiece(start, end, reply)
             start = end
@@ -60,13 +61,13 @@ class Reader:
         return await meter.with_retries(partial(self._measure, text, start))
 
     async def read_piece(
-        self, text: str, start: int, limit: int, end_of: EndOfPiece, context: str = ""
+        self, text: str, start: int, limit: int, end_of: EndOfPiece, read: ReadPiece
     ) -> tuple[int, Reply | None]:
         """Where the piece ended, and the answer, unless the piece was blank."""
         end, halvings = end_of(start, limit), 0
         while text[start:end].strip():
             try:
-                return end, await self.ask(Prompt(text[start:end], context=context))
+                return end, await read(text[start:end])
             except (ContextOverflowError, OutputError) as error:
                 # A dense piece can need a longer answer than there is room for.
                 shorter = end_of(start, (end - start) // 2)
@@ -76,8 +77,8 @@ class Reader:
                 end, halvings = shorter, halvings + 1
         return end, None
 
-    async def ask(self, prompt: Prompt) -> Reply:
-        return await ask(self.engine, self.request, prompt, handle=self.handle)
+    async def _ask(self, piece: str) -> Reply:
+        return await ask(self.engine, self.request, Prompt(piece), handle=self.handle)
 
     async def _measure(self, text: str, start: int, session: Session) -> int:
         window = session.window or _ASSUMED_WINDOW

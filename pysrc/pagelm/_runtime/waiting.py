@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator
 from contextlib import asynccontextmanager
 from typing import Any, Generic, TypeVar
 
@@ -23,6 +23,18 @@ class Pacer:
         if time.monotonic() - self._paused > _SECONDS_BETWEEN_PAUSES:
             await asyncio.sleep(0)
             self._paused = time.monotonic()
+
+
+async def with_pauses(steps: Generator[None, None, T]) -> T:
+    """The result of a long job that yields wherever it may be paused."""
+    pause = Pacer()
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        await pause()
 
 
 @asynccontextmanager

@@ -12,6 +12,7 @@ MOST_LINES_BETWEEN_ROWS = 14
 _MOST_LINES_OF_PROSE = 3
 _MOST_LINES_ABOVE_ROWS = 10
 _MOST_LINES_OF_A_HEADER = 6
+_LINES_LOOKED_AT = 200
 _LONGEST_TITLE = 160
 _WORDS_OF_PROSE = 9
 
@@ -137,14 +138,22 @@ def _heads(line: Line, row: Line) -> bool:
     """Whether `line` has names for the columns of `row`, its values among them."""
     if line.has_values or _is_prose(line):
         return False
-    if row.is_split_by_shape:
-        return len(line.text.split()) == len(row.chunks) and not any(map(str.isdigit, line.text))
     if len(line.chunks) < max(2, len(row.chunks) / 3):
         return False
     values = [chunk for chunk in row.chunks if chunk.is_value]
     return len(line.chunks) >= len(row.chunks) or any(
         overlap(name, value, line.em) for name in line.chunks for value in values
     )
+
+
+def _heads_of_shapes(lines: list[Line], rows: list[int]) -> list[int]:
+    """Words with single spaces are a header if there is one for each column, or if they recur."""
+    line = lines[max(rows[0] - 1, 0)]
+    if any(map(str.isdigit, line.text)):
+        return []
+    words, counts = len(line.text.split()), [len(lines[at].chunks) for at in rows[:5]]
+    recurs = any(each.text == line.text for each in lines[rows[0] : rows[-1]])
+    return [rows[0] - 1] if words in counts or (recurs and words > min(counts) > 2) else []
 
 
 def _is_prose(line: Line) -> bool:
@@ -164,12 +173,17 @@ def _block(lines: list[Line], part: list[int], floor: int) -> Block | None:
         floor = max(floor, rows[0] - _MOST_LINES_ABOVE_ROWS)
         row = max((lines[index] for index in rows[:5]), key=lambda line: len(line.chunks))
         heads = [at for at in range(floor, rows[0]) if _heads(lines[at], row)]
+        if row.is_split_by_shape:
+            heads = _heads_of_shapes(lines, rows)
         if heads := [at for at in heads if not lines[at].is_taken]:
             top, start = _header(lines, heads, floor, rows[0], row)
         elif len(rows) * 2 > len(part):
             start = top = rows[0]
     end = part[-1] + 1
     body = list(_without_furniture(lines[start:end], lines[top:start]))
+    unparted = (line for line in body[:_LINES_LOOKED_AT] if len(line.chunks) == 1)
+    if sum(is_amount(line.text.rpartition(" ")[2]) for line in unparted) >= max(len(part), 2):
+        return None  # Only the totals have wide gaps.
     if not body or (top == start and len(part) < 2):
         return None
     above = lines[max(top - _MOST_LINES_OF_A_HEADER, 0) : top]

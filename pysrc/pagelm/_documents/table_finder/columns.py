@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from .blocks import Block
 from .lines import Chunk, Line
-from .shapes import Kind, is_amount
+from .shapes import Kind, is_amount, parts_by_shape
 from .steps import Steps
 
 _MOST_COLUMNS = 60
@@ -199,6 +199,11 @@ def _without(block: Block, prose: Column) -> Steps[Grid | None]:
 def _by_place(line: Line, columns: list[Column]) -> Placed:
     cells: dict[int, list[Chunk]] = {}
     spans = False
+    if len(line.chunks) == 1 and is_amount(line.text.rpartition(" ")[2]):
+        # A cell that is too long for its column leaves only single spaces.
+        parts = [line.chunk(line.start + a, line.start + b) for a, b in parts_by_shape(line.text)]
+        if columns[0].meets(parts[0]) and parts[-1].right > columns[-1].left:
+            line.chunks = parts
     for whole in line.chunks:
         for chunk in _cut(line, whole, columns) if len(line.chunks) > 1 else [whole]:
             met = [index for index, column in enumerate(columns) if column.meets(chunk)]

@@ -8,7 +8,7 @@ from pagelm._core.spans import Span
 from ..structure import Table
 from .blocks import MOST_LINES_BETWEEN_ROWS, title_above
 from .lines import QUOTED_CELL, RULE, Line
-from .shapes import is_year, kind_of
+from .shapes import is_year, kind_of, shape_of
 from .steps import Steps
 
 _MARKS = "\t|;,，"
@@ -16,6 +16,7 @@ _CELLS = {
     mark: re.compile(rf"(?:^|(?<=[{mark}]))(?:{QUOTED_CELL}(?=[{mark}]|$)|[^{mark}]*+)")
     for mark in _MARKS
 }
+_IN_A_NUMBER = re.compile(r"\d,\d{3}\b.*, |, .*\d,\d{3}\b")
 _NOT_IN_A_NUMBER = re.compile(r"(?<!\d),|,(?!\d)")
 _MOST_WORDS_IN_A_CELL = 4  # on average, where a space follows the mark as it does in prose
 _LINES_LOOKED_AT = 30
@@ -55,6 +56,12 @@ def _run(text: str, lines: list[Line], first: int, mark: str) -> Steps[dict[int,
             is_apart = last > first and (line.gap >= 1 or index > last + 1)
             if is_apart and _is_new_header(text, cells, rows[first], rows[last]):
                 break
+            if (
+                last == first
+                and (f"{mark} " in lines[first].text) > (f"{mark} " in line.text)
+                and mark == ","
+            ):
+                return {}  # a title with commas
             empty = Span(line.span.end, line.span.end)
             rows[index], last = cells + (empty,) * (width - len(cells)), index
         elif len(cells) > 1 and (last == first or line.gap):
@@ -79,15 +86,30 @@ def _cells(line: Line, mark: str) -> _Row:
 def _is_table(text: str, lines: list[Line], mark: str) -> bool:
     if len(lines) < 2 or mark in "\t|":
         return len(lines) > 1
-    if mark == "," and not any(_NOT_IN_A_NUMBER.search(line.text) for line in lines):
-        return all(" " not in line.text for line in lines) and lines[0].text.count(",") > 1
+    if mark == "," and not all(_NOT_IN_A_NUMBER.search(line.text) for line in lines):
+        numbers = (line.text for line in lines if not _NOT_IN_A_NUMBER.search(line.text))
+        has_header = bool(_NOT_IN_A_NUMBER.search(lines[0].text)) and ", " not in lines[0].text
+        return has_header or (
+            all(" " not in each for each in numbers) and lines[0].text.count(",") > 1
+        )
     if sum(len(line.chunks) > 1 for line in lines) * 2 > len(lines):
         return all(chunk.text.endswith(mark) for chunk in lines[-1].chunks[:-1])
-    if not all(f"{mark} " in line.text for line in lines):
+    if sum(f"{mark} " in line.text for line in lines) * 2 <= len(lines):
         return mark != "，" or not any("。" in line.text for line in lines)
+    if any(_has_values_among_words(text, _cells(line, mark), line) for line in lines[-2:]):
+        return False
     words = sum(len(line.text.split()) for line in lines)
     cells = sum(line.text.count(mark) + 1 for line in lines)
     return len(lines) > 2 and words <= _MOST_WORDS_IN_A_CELL * cells
+
+
+def _has_values_among_words(text: str, cells: _Row, line: Line) -> bool:
+    """As "Tea, Jam & Co 2.80" has, whose comma parts nothing."""
+    shape, said = shape_of(line.text), _said(text, cells)
+    ends = ((shape[:1], said[0]), (shape[-1:], said[-1]))
+    return any(
+        kind not in ((), ("text",)) and kind_of(cell) == "text" for kind, cell in ends
+    ) or bool(_IN_A_NUMBER.search(line.text))
 
 
 def _is_new_header(text: str, cells: _Row, header: _Row, above: _Row) -> bool:

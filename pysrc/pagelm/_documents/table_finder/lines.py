@@ -6,13 +6,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 
 from pagelm._core.spans import Span
 
 from ..structure import Word
-from .shapes import SIDE, Kind, is_amount, is_currency, is_year, kind_of, parts_by_shape
+from .shapes import SIDE, Kind, is_amount, is_currency, is_year, kind_of, parts_by_shape, shape_of
 from .steps import Steps
 
 # A longer line is a paragraph, or a row of a delimited table.
@@ -30,6 +30,7 @@ _GAP = re.compile(r"\s*(?:[.…·] ?){4,}\s*|\s{2,}|\t")
 _BULLET = re.compile(r"[•◦▪■●○·*\ue000-\uf8ff–-]")
 _SIDE = re.compile(SIDE)
 _RANGE = re.compile(r"[-–—]|(?:to|bis|au|al?|tot)\b")
+_HEADING = re.compile(r"[^\W\d]+(?: [^\W\d]+)?(?: \(\D+\))?:?")
 _PAGE_NUMBER = re.compile(
     r"(?:\b(?:page|seite|p[aá]gina|strona|sid[ae]|blad|страница|sayfa)\b\W{0,2}\d+"
     r"(?: ?(?:/|[^\W\d]{1,3}) ?\d+)?(?:\W*$|\s{2,}|\s[-–—|(])|^\W*- ?\d+ ?-\W*$)",
@@ -129,7 +130,7 @@ def split_by_shape(line: Line) -> None:
     parts = parts_by_shape(line.text) if len(line.text) <= _LONGEST_LINE else []
     chunks = [line.chunk(line.start + start, line.start + end) for start, end in parts]
     is_telling = any(chunk.kind == "date" or is_amount(chunk.text) for chunk in chunks)
-    is_sentence = line.text.endswith((".", "!", "?")) and chunks[-1:] and not chunks[-1].is_value
+    is_sentence = line.text.endswith((".", "!", "?")) and chunks and chunks[-1].kind != "number"
     line.chunks = chunks if is_telling and not is_sentence else [line.chunk(*line.span)]
     line.is_split_by_shape = True
 
@@ -139,26 +140,46 @@ def mark_page_furniture(lines: list[Line]) -> Steps[None]:
     breaks, everywhere, beside = [], Counter[str](), Counter[str]()
     for index, line in enumerate(lines):
         is_number = len(line.text) <= _LONGEST_LINE and bool(_PAGE_NUMBER.search(line.text))
-        if is_number and not any(is_amount(chunk.text) for chunk in line.chunks):
+        if is_number and not _has_amount(line):
             line.is_margin = True
             breaks.append(index)
             # So is a line on top of it, which nothing else is near.
             above = lines[max(index - 1, 0)]
             above.is_margin |= line.gap < 0.5 and above.gap >= 1 and not above.has_values
-        elif line.opens_page and not line.words:
+        elif line.opens_page:
             breaks.append(index)
         everywhere[line.wording] += 1
         yield
     reach = _MOST_LINES_OF_FURNITURE
-    near = {i for at in breaks for i in range(max(at - reach, 0), min(at + reach + 1, len(lines)))}
-    beside.update(lines[index].wording for index in near)
+    near: set[int] = set()
+    for at in breaks:
+        sides = (
+            range(at - 1, max(at - reach, 0) - 1, -1),
+            range(at, min(at + reach + 1, len(lines))),
+        )
+        around = [i for side in sides for i in takewhile(lambda i: not _has_amount(lines[i]), side)]
+        beside.update({lines[index].wording for index in around})
+        near.update(around)
     top = {line.wording for line in lines[:reach]}
     for index in near:
         wording = lines[index].wording
         on_each_page = max(2, len(breaks) - 1) <= everywhere[wording] <= len(breaks) + 1
-        if on_each_page and beside[wording] + (wording in top) >= everywhere[wording]:
-            lines[index].is_margin |= not any(is_amount(c.text) for c in lines[index].chunks)
+        if (
+            on_each_page
+            and not lines[index].words
+            and beside[wording] + (wording in top) >= everywhere[wording]
+        ):
+            lines[index].is_margin = True
         yield
+    # A section's heading, too, may stand at the top of page after page, but not of the first.
+    first_page = {line.wording for line in lines[: min(breaks, default=0) + 1]}
+    for line in lines:
+        if line.is_margin and line.wording not in first_page and _HEADING.fullmatch(line.wording):
+            line.is_margin = False
+
+
+def _has_amount(line: Line) -> bool:
+    return "amount" in shape_of(line.text[:_LONGEST_LINE])
 
 
 def _measure(line: Line, words: list[Word], above: Line | None) -> None:

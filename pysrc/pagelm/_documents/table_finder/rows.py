@@ -154,19 +154,18 @@ class _Joining:
             return False
         if last is None or not self._grid.is_aligned:
             return True
+        name, own = each.cells[0][0], last.chunks(0)
+        if name.text[0].isupper() and not any(self._wraps(above, name, 0) for above in own[-1:]):
+            return True
         wrapped = [
-            (own[0], chunks[0])
+            (own[0].text[0], chunks[0].text[0])
             for at, chunks in each.cells.items()
             if (own := last.chunks(at)) and self._wraps(own[-1], chunks[0], at)
         ]
-        if any(one.text[0].isupper() and other.text[0].islower() for one, other in wrapped):
+        if any(one.isupper() and other.islower() for one, other in wrapped):
             return False
-        return (
-            not wrapped
-            or self._apart is None
-            or self._gap(each) > self._apart
-            or each.line.opens_page
-        )
+        is_close = self._apart is not None and each.line.gap <= self._apart
+        return each.line.opens_page or not (wrapped and is_close)
 
     def _wraps(self, above: Chunk, chunk: Chunk, column: int) -> bool:
         """Whether the first word of `chunk` would not have fitted on the line above."""

@@ -1,0 +1,126 @@
+"""Which of a text's tables hold the records, and how."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pagelm._core.errors import ContextOverflowError, OutputError
+from pagelm._runtime.waiting import with_pauses
+
+from .asking import Answer, Asker
+from .lessons import PART, Lesson
+from .listings import Listing, Row
+from .mapping import Mapping, first_mapping, with_answers
+from .sources import Cells
+from .totals import Role, summaries
+
+_ROWS_FOR_A_LARGE_MODEL = 6
+_ROWS_FOR_A_SMALL_MODEL = 3
+_ROWS_TO_CHOOSE_FROM = 30
+_MOST_TABLES_TRIED = 3
+_NAMED = 0.3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`answers` are for the rows that the model has read already."""
+
+    mapping: Mapping
+    roles: dict[Row, Role]
+    answers: dict[Row, Answer]
+
+
+async def plans_for(asker: Asker, tables: Sequence[Cells]) -> list[Plan]:
+    """Empty if the records stand in no table."""
+    mappings = [
+        await with_pauses(first_mapping(each, asker.fields, asker.precedents)) for each in tables
+    ]
+    ranked = sorted(mappings, key=lambda mapping: -mapping.promise)
+    plans: list[Plan] = []
+    tried = 0
+    for mapping in ranked:
+        if not _has_the_values(mapping) or (plans and not _is_like(mapping, plans[0].mapping)):
+            continue
+        if plan := await _plan(asker, mapping):
+            plans.append(plan)
+        elif (tried := tried + 1) == _MOST_TABLES_TRIED:
+            break
+    return plans
+
+
+def _has_the_values(mapping: Mapping) -> bool:
+    """A table with no column for any of the numbers and dates that a record must have is not it."""
+    needed = {f for f in mapping.fields if f.is_required and (f.is_numeric or f.kind == "date")}
+    return not needed or any(each.field in needed for each in mapping.pairings)
+
+
+def _is_like(other: Mapping, first: Mapping) -> bool:
+    """Whether a second table has more of the same records, under other names or none."""
+    needed = [field for field in first.held if field.is_required]
+    if not all(field in other.held for field in needed):
+        return False
+    kinds = [
+        {kind for kind in each.cells.listing.kinds if kind != "dash"} for each in (other, first)
+    ]
+    is_dated_alike = kinds[0] == kinds[1] == {"date", "text", "number"}
+    is_named_alike = other.named >= max(first.named - 0.1, 0.5)
+    return is_named_alike or (is_dated_alike and len(other.cells.listing.rows) > 1)
+
+
+async def _plan(asker: Asker, mapping: Mapping) -> Plan | None:
+    cells, listing = mapping.cells, mapping.cells.listing
+    keeps_totals = any(each.keeps_totals for each in asker.precedents)
+    roles = {} if keeps_totals else await with_pauses(summaries(listing, cells.number_at))
+    rows = [row for row in listing.rows[: 2 * _ROWS_TO_CHOOSE_FROM] if row not in roles]
+    if not rows:
+        return None
+    if mapping.held and all(each.pairing.taught > 0.5 for each in mapping.held.values()):
+        return Plan(mapping, roles, {})
+    may_be_header = listing.may_begin_with_header
+    if asker.is_small and may_be_header:
+        return await _under_first_row(asker, cells, {rows[0]: "doubtful"})
+    asked = _telling(rows, mapping) if asker.is_small else rows[:_ROWS_FOR_A_LARGE_MODEL]
+    try:
+        answers = await asker.about_rows(asker.fields, with_opening=False).ask(cells, asked)
+    except (OutputError, ContextOverflowError):  # The names may be enough.
+        answers = {}
+    if may_be_header and answers and rows[0] not in answers:
+        roles[asked.pop(0)] = "total"
+    lessons = [Lesson(row, answer.record) for row, answer in answers.items()]
+    mapping = with_answers(mapping, lessons, are_exact=not asker.is_small)
+    is_right = _convinces(mapping) if asker.is_small else len(answers) * 2 > len(asked)
+    if not (mapping.held and is_right):
+        return None
+    return Plan(mapping, roles, {} if asker.is_small else answers)
+
+
+async def _under_first_row(asker: Asker, cells: Cells, roles: dict[Row, Role]) -> Plan | None:
+    """A small model makes a record of anything. So the line is taken for a header, and shown."""
+    first, *rows = cells.listing.rows
+    listing = Listing(first.cells, first.span, rows, cells.listing.extents)
+    headed = Cells(cells.text, listing, cells.known)
+    plan = await _plan(
+        asker, await with_pauses(first_mapping(headed, asker.fields, asker.precedents))
+    )
+    return plan and Plan(plan.mapping, plan.roles | roles, {})
+
+
+def _telling(rows: list[Row], mapping: Mapping) -> list[Row]:
+    """A value points at a column only where no other column has the same."""
+    is_settled = not mapping.unheld and all(h.pairing.is_settled for h in mapping.held.values())
+    ranked = sorted(
+        rows[:_ROWS_TO_CHOOSE_FROM], key=lambda row: -len({c.text for c in row.cells} - {""})
+    )
+    return ranked[: 1 if is_settled else _ROWS_FOR_A_SMALL_MODEL]
+
+
+def _convinces(mapping: Mapping) -> bool:
+    """Whether more speaks for the table than that a small model took values from it."""
+    listing, text = mapping.cells.listing, mapping.cells.text
+    copied = [field for field in mapping.fields if field.kind not in ("choice", "other")]
+    missing = [field for field in copied if field.is_required and field not in mapping.held]
+    is_most_of_the_text = 2 * sum(end - start for start, end in listing.extents) > len(text)
+    if mapping.named >= _NAMED or is_most_of_the_text:
+        return True
+    has_values = any(field.kind != "text" for field in mapping.held)
+    are_shown = all(each.pairing.votes > PART for each in mapping.held.values())
+    return len(missing) * 3 <= len(copied) if has_values else not missing and are_shown

@@ -1,0 +1,156 @@
+"""Finds every record of one kind in a text: in its tables if they have them, and else in prose."""
+
+import heapq
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from itertools import groupby
+
+from pagelm._core.prompting.request import TurnRequest
+from pagelm._core.prompting.worked_examples import WorkedExample
+from pagelm._core.schema import Schema, list_schema
+from pagelm._core.spans import Span
+from pagelm._runtime.engine import Engine
+from pagelm._runtime.pieces import Reader
+from pagelm._runtime.waiting import Pacer, with_pauses
+from pagelm._values import Conventions, conventions_of_text
+
+from .asking import Asker, MakeExtract
+from .choosing import Plan, plans_for
+from .copying import Copier
+from .entries import entries_in
+from .fields import fields_of
+from .found import Found, Gathered
+from .lessons import Precedent, conventions_in, precedent
+from .listings import Listing, listings_in
+from .prose import Prose
+from .sources import Cells
+from .totals import summaries
+from .unused import unused_lines
+
+# Records written out as JSON can be longer than the text that they come from.
+_SHARE_OF_WINDOW = 0.35
+_MOST_EXAMPLES = 60
+_OPENING = 3000  # so much of a text shows its conventions, and the year of its rows
+
+Advance = Callable[[float], None]
+
+
+class RowFinder:
+    """`schema` is one record's, and each example has a list of them."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        make_extract: MakeExtract,
+        schema: Schema,
+        system: str,
+        examples: Sequence[WorkedExample],
+    ) -> None:
+        self._engine = engine
+        self._make_extract = make_extract
+        self._schema = schema
+        self._system = system
+        self._examples = examples
+        self._fields = fields_of(schema)
+        self._precedents: list[Precedent] | None = None
+
+    async def search(self, text: str) -> "Search":
+        """Finds the tables, and has the model say what their columns are."""
+        handle = await self._engine.ready()
+        raise_if_disposed = self._engine.cache.disposal_check()
+        known = Conventions(self._engine.settings.base_spec.languages[0])
+        precedents = await self._learned(known)
+        known = conventions_of_text(
+            text[:_OPENING], conventions_in(precedents, self._fields, known)
+        )
+        is_small = handle.profile.imitates
+        asker = Asker(
+            self._make_extract, self._schema, self._fields, self._examples, precedents, is_small
+        )
+        listings = await with_pauses(listings_in(text, self._fields))
+        tables = [Cells(text, listing, known) for listing in listings]
+        # Instructions can ask anything of any row, and a large model can follow them.
+        may_copy = self._fields and (is_small or not self._system)
+        plans = await plans_for(asker, tables) if may_copy else []
+        request = TurnRequest(self._system, schema=list_schema(self._schema))
+        reader = Reader(self._engine, handle, request, _SHARE_OF_WINDOW)
+        return Search(text, asker, reader, tables, plans, raise_if_disposed)
+
+    async def _learned(self, known: Conventions) -> list[Precedent]:
+        if self._precedents is None:
+            latest = self._examples[-_MOST_EXAMPLES:] if self._fields else ()
+            found = [
+                await with_pauses(precedent(e.text, e.value, self._fields, known)) for e in latest
+            ]
+            self._precedents = [each for each in found if each]
+        return self._precedents
+
+
+@dataclass(frozen=True)
+class Search:
+    text: str
+    asker: Asker
+    reader: Reader
+    tables: list[Cells]
+    plans: list[Plan]
+    raise_if_disposed: Callable[[], None]
+
+    async def records(self, gathered: Gathered, advance: Advance) -> AsyncGenerator[Found, None]:
+        """Each record in the order of the text, once it is in `gathered`."""
+        pause = Pacer()
+        async with aclosing((self._copied if self.plans else self._read)(gathered)) as steps:
+            async for position, records in steps:
+                for found in records:
+                    gathered.add(found)
+                    yield found
+                advance(position / len(self.text))
+                await pause()
+                self.raise_if_disposed()
+
+    async def _copied(self, gathered: Gathered) -> AsyncGenerator[tuple[int, list[Found]], None]:
+        copiers = {id(plan): Copier(self.asker, plan) for plan in self.plans}
+        rows = heapq.merge(
+            *([(row, plan) for row in plan.mapping.cells.listing.rows] for plan in self.plans),
+            key=lambda each: each[0].span,
+        )
+        used: list[Span] = []
+        failed: list[Span] = []
+        for key, run in groupby(rows, key=lambda each: id(each[1])):
+            async with aclosing(copiers[key].records([row for row, _ in run])) as records:
+                async for row, found in records:
+                    (used if found else failed).append(row.span)
+                    yield row.span.end, [found] if found else []
+        roles = [each for plan in self.plans for each in plan.roles.items()]
+        totals = {row.span for row, role in roles if role == "total"}
+        failed = [span for span in failed if span not in totals]
+        failed += (row.span for row, role in roles if role == "doubtful")
+        listings = [plan.mapping.cells.listing for plan in self.plans]
+        gathered.unused = await self._unused(listings, used, failed, totals)
+
+    async def _read(self, gathered: Gathered) -> AsyncGenerator[tuple[int, list[Found]], None]:
+        entries = await with_pauses(entries_in(self.text, [each.listing for each in self.tables]))
+        prose = Prose(self.asker, self.reader, self.text, entries)
+        async with aclosing(prose.pieces()) as pieces:
+            async for piece in pieces:
+                yield piece
+        taken = {entry.row for entry in prose.used}
+        listings, failed, totals = [], prose.passed_over(), set[Span]()
+        for cells in self.tables:
+            if taken.intersection(rows := cells.listing.rows):
+                roles = await with_pauses(summaries(cells.listing, cells.number_at))
+                totals |= {row.span for row, role in roles.items() if role == "total"}
+                left = (
+                    row for row in rows[cells.listing.may_begin_with_header :] if row not in taken
+                )
+                failed += (row.span for row in left if row.span not in totals)
+                listings.append(cells.listing)
+        used = [entry.span for entry in prose.used]
+        gathered.unused = await self._unused(listings, used, failed, totals)
+
+    async def _unused(
+        self, listings: list[Listing], used: list[Span], failed: list[Span], totals: set[Span]
+    ) -> tuple[Span, ...]:
+        explained = [*totals, *(each.header for each in listings if each.header)]
+        tables = [extent for each in listings for extent in each.extents]
+        return await with_pauses(unused_lines(self.text, used, failed, explained, tables))

@@ -1,0 +1,141 @@
+"""Records that no table holds, which the model reads a piece at a time."""
+
+import bisect
+from collections import Counter
+from collections.abc import AsyncGenerator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from pagelm._core.errors import InputError
+from pagelm._core.results import Reply
+from pagelm._core.spans import Span
+from pagelm._documents.splitting import cut
+from pagelm._runtime.pieces import Reader
+from pagelm._values import locate
+
+from .asking import Asker, within
+from .entries import PLAIN_FORMS, Entry
+from .found import Found
+from .listings import whole_lines
+
+_MOST_ENTRIES_ABOVE = 16
+_CONTEXT = "(These earlier lines only explain the text.)\n{}\n(Extract from what follows.)\n"
+
+
+class Prose:
+    """Each entry belongs to one piece, so the result is the pieces' records in their order."""
+
+    def __init__(self, asker: Asker, reader: Reader, text: str, entries: Sequence[Entry]) -> None:
+        self._asker = asker
+        self._reader = reader
+        self._text = text
+        self._entries = entries
+        self._starts = [entry.span.start for entry in entries]
+        self._extract = asker.for_lists()
+        self._used: set[int] = set()  # the entries that have given a record
+
+    @property
+    def used(self) -> list[Entry]:
+        return [self._entries[index] for index in sorted(self._used)]
+
+    def passed_over(self) -> list[Span]:
+        """The entries that begin as those with a record do, and gave none."""
+        forms = {entry.form for entry in self.used} - PLAIN_FORMS
+        left = (entry for index, entry in enumerate(self._entries) if index not in self._used)
+        return [entry.span for entry in left if entry.form in forms and not entry.is_heading]
+
+    async def pieces(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
+        """Where each piece ends, and its records."""
+        start = 0
+        while start < len(self._text):
+            limit = await self._reader.room(self._text, start)
+            context = self._context(start, limit)
+            limit -= len(context) // 2
+            ask = partial(self._extract, context=context and _CONTEXT.format(context))
+            end, reply = await self._reader.read_piece(self._text, start, limit, self._end, ask)
+            yield end, self._records(reply, Span(start, end), context) if reply else []
+            start = end
+
+    def _entry_at(self, position: int) -> int:
+        return bisect.bisect_right(self._starts, position) - 1
+
+    def _end(self, start: int, limit: int) -> int:
+        """Before a heading if it can, and else before an entry that begins as the first one did."""
+        first, last = self._entry_at(start), self._entry_at(start + limit)
+        if start + limit >= len(self._text):
+            return len(self._text)
+        first += self._entries[first].is_heading and first < last - 1
+        places = [at for at in range(first + 1, last + 1) if not self._entries[at - 1].is_heading]
+        if not places:
+            end = self._entries[min(last, len(self._entries) - 1)].span.end
+            return end if end - start <= 2 * limit else cut(self._text, start, limit)
+        alike = [
+            at
+            for at in places
+            if self._entries[at].is_heading or self._entries[at].form == self._entries[first].form
+        ]
+        is_worth_it = alike and (
+            self._entries[first].form not in PLAIN_FORMS or alike[-1] * 2 > first + last
+        )
+        return self._starts[(alike if is_worth_it else places)[-1]]
+
+    def _context(self, start: int, limit: int) -> str:
+        """The lines above the text's first record, and those that explain the entry at `start`."""
+        top = enumerate(self._entries[: _MOST_ENTRIES_ABOVE + 1])
+        first = next((at for at, entry in top if at in self._used or entry.row), 0)
+        opening = Span(0, min(self._starts[first], start))
+        spans = [
+            whole_lines(self._text, *span)
+            for span in self._entries[self._entry_at(start)].above
+            if opening.end <= span.start < start and self._entry_at(span.start) not in self._used
+        ]
+        lines = [
+            self._text[slice(*span)].strip("\r\n") for span in (opening, *dict.fromkeys(spans))
+        ]
+        while sum(map(len, lines)) > limit:
+            lines.remove(max(lines, key=len))
+        return "\n".join(filter(None, lines))
+
+    def _records(self, reply: Reply, piece: Span, context: str) -> list[Found]:
+        """Without those that the context gave, and the second of two from one stretch."""
+        found: list[Found] = []
+        for index, output in enumerate(reply.output):
+            spans = {
+                path: span and Span(piece.start + span.start, piece.start + span.end)
+                for path, span in within(reply.spans, index).items()
+            }
+            own = [span for span in spans.values() if span]
+            equal = [each for each in found if each.output == output]
+            if equal and not self._has_again(piece, equal[0], len(equal)):
+                continue
+            if not own and context and _is_quoted_from(output, context):
+                continue
+            # Its other values may stand in a heading.
+            entries = Counter(self._entry_at(span.start) for span in sorted(own, reverse=True))
+            owners = (
+                at
+                for at, count in entries.most_common()
+                if 2 * count > len(spans) or not self._leads(at)
+            )
+            self._used.update(islice(owners, 1))
+            found.append(Found(output, spans, within(reply.confidence, index)))
+        return found
+
+    def _leads(self, index: int) -> bool:
+        """Whether an entry explains the next one."""
+        span = self._entries[index].span
+        above = (line for entry in self._entries[index + 1 : index + 2] for line in entry.above)
+        return any(span.start <= line.start < span.end for line in above)
+
+    def _has_again(self, piece: Span, record: Found, times: int) -> bool:
+        """Whether the piece has at least half of a record's values more than so many times."""
+        quotes = [self._text[slice(*span)] for span in record.spans.values() if span]
+        return 2 * sum(self._text.count(each, *piece) > times for each in quotes) >= len(quotes)
+
+
+def _is_quoted_from(output: Any, text: str) -> bool:
+    try:
+        return any(locate(output, text).values())
+    except InputError:  # The schema's own type has made something of it that is not JSON.
+        return False
