@@ -73,7 +73,12 @@ class RowFinder:
         # Instructions can ask anything of any row, and a large model can follow them.
         may_copy = self._fields and (is_small or not self._system)
         plans = await plans_for(asker, tables) if may_copy else []
-        request = TurnRequest(self._system, schema=list_schema(self._schema))
+        request = TurnRequest(
+            self._system,
+            schema=list_schema(self._schema),
+            extracting=True,
+            examples=tuple(self._examples),
+        )
         reader = Reader(self._engine, handle, request, _SHARE_OF_WINDOW)
         return Search(text, asker, reader, tables, plans, raise_if_disposed)
 

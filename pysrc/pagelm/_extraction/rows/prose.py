@@ -120,6 +120,11 @@ class Prose:
             )
             self._used.update(islice(owners, 1))
             found.append(Found(output, spans, within(reply.confidence, index)))
+        # Among equal cells, a value may have been placed in another row than its own.
+        inside = range(self._entry_at(piece.start), self._entry_at(piece.end - 1) + 1)
+        left = [at for at in inside if self._entries[at].row and at not in self._used]
+        if len(found) >= len(left) + len(self._used.intersection(inside)):
+            self._used.update(left)
         return found
 
     def _leads(self, index: int) -> bool:

@@ -50,7 +50,7 @@ def unused_lines(
             shapes[shape_of(line[0])] += 1
             fewest = min(fewest, len(_NUMBER.findall(line[0])))
         yield
-    del shapes["text",]
+    del shapes["text",], shapes["text", "date"]
     has_amounts = any("amount" in shape for shape in shapes)
     # A line just under a table may be its last row, with a cell missing.
     near = Places(Span(start, _end_of_next_line(text, end)) for start, end in tables)
