@@ -130,6 +130,7 @@ def test_a_title_does_not_choose_the_separator(title, count):
         ("Region,Sales,\n,Q1,Q2", ["Region", "Sales Q1", "Sales Q2"]),
         ("Region,Sales,\n,2025,2026", ["Region", "Sales 2025", "Sales 2026"]),
         ("Report\nItem,Weight,Price\n,kg,EUR", ["Item", "Weight kg", "Price EUR"]),
+        ("Item,Count,Price\n,,$", ["Item", "Count", "Price $"]),
         ("Place,Sales,\nName,Net,Gross", ["Place Name", "Sales Net", "Sales Gross"]),
     ],
 )

@@ -8,4 +8,6 @@ _ESCAPED = re.compile(rb"(?m)^>(?=>*From )")
 
 
 def messages_in(content: bytes) -> list[bytes]:
+    if b"\n" not in content:  # as old Macs wrote it
+        content = content.replace(b"\r", b"\n")
     return [_ESCAPED.sub(b"", each) for each in SEPARATOR.split(content) if each.strip()]

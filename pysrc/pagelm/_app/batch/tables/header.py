@@ -35,7 +35,8 @@ def settle_header(first_rows: Mapping[int, Sequence[object]], findings: Findings
     first, *others = table.values()
     if height is None:
         height = 2 if others[1:] and _is_second_row(first, others[0], others[1:]) else 1
-        if height == 1 and others[2:] and _names_over_numbers(others[0], others[1:]) > 1:
+        second = [cell.strip("-") for cell in others[0]] if others[2:] else []
+        if height == 1 and _names_over_numbers(second, others[1:]) > 1:
             findings.warning = f"Line {[*table][1]} may be a second row of the header."
     findings.used = replace(findings.used, header=header, header_rows=height)
     if height == 1:
@@ -66,12 +67,12 @@ def _is_second_row(upper: list[str], lower: list[str], body: list[list[str]]) ->
 
 
 def _names_over_numbers(row: list[str], body: list[list[str]]) -> int:
-    """In how many columns of numbers the row has a name. None if it has a number itself."""
+    """In how many columns of numbers the row has a name. 0 if it has a number itself."""
     if any(map(_is_number, row)):
         return 0
     columns = ([*filter(None, each)] for each in itertools.zip_longest(*body, fillvalue=""))
     return sum(
-        any(map(str.isalnum, name)) and bool(cells) and all(map(_is_number, cells))
+        bool(name and cells) and all(map(_is_number, cells))
         for name, cells in zip(row, columns, strict=False)
     )
 
