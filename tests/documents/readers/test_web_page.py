@@ -40,6 +40,7 @@ async def read(html):
             "☒ Yes ☐ No",
         ),
         ("<style>@media print {p {display:none}}</style><p>Seen", "Seen"),
+        ("<body hidden><p style='opacity:0'>Seen<script>fadeIn()</script>", "Seen"),
         ("<font>" * 5000 + "<table><tr><td>a<td>b</table>", "a\tb"),
         ("<table><tr><td>" * 500 + "Deep", "Deep"),
         ("<table>Stray<form><tr><td>a<td>b</form></table>", "Stray\na\tb"),

@@ -9,14 +9,16 @@ from document_tables import tables_of
 from pagelm import read_document
 from sample_files import docx, mail, paragraph, word_table, zipped
 
+MATH = "http://schemas.openxmlformats.org/officeDocument/2006/math"
+
 
 def run(text, formats=""):
     return f"<w:r><w:rPr>{formats}</w:rPr><w:t>{text}</w:t></w:r>"
 
 
 def math(tag, **parts):
-    inner = (f"<w:{n}>{x if '<' in x else run(x)}</w:{n}>" for n, x in parts.items())
-    return f"<w:{tag}>{''.join(inner)}</w:{tag}>"
+    inner = (f"<m:{n}>{x if '<' in x else run(x)}</m:{n}>" for n, x in parts.items())
+    return f"<m:{tag} xmlns:m='{MATH}'>{''.join(inner)}</m:{tag}>"
 
 
 def symbol(font, code):
@@ -43,6 +45,7 @@ SYMBOL_FONT = '<w:rFonts w:ascii="Symbol"/>'
         (math("f", num="a+b", den=math("rad", deg="", e="2")), "(a+b)/(√2)", None),
         (math("sSup", e="10", sup="3") + math("d", e="x"), "10^3(x)", None),
         (math("nary", sub="0", sup="1", e="2x"), "∫_0^1 2x", None),
+        (run("Logo") + '<w:r xmlns="urn:drawing"><f eqn="sum"/><sym/></w:r>', "Logo", None),
         (run("Sales") + "<w:r><w:chart/></w:r>", "Sales", "charts"),
     ],
 )

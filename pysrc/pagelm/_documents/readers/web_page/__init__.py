@@ -78,6 +78,7 @@ class _Page:
         self.notes: list[str] = []
         self._styles = styles_of(root)
         self._has_other_styles = any("stylesheet" in a.get("rel", "") for a in root.iter("link"))
+        self._has_scripts = root.find(".//script") is not None
         self._is_preformatted = False
         # For each open list, the next item's number, if it has numbers.
         self._lists: list[int | None] = [None]
@@ -96,7 +97,7 @@ class _Page:
             return False
         style = self._styles.get(element, {})
         lines = style.get("text-decoration-line", style.get("text-decoration"))
-        if _is_hidden(element, style):
+        if _is_hidden(element, style, has_scripts=self._has_scripts):
             note = inline.HIDDEN_NOTE
         elif "line-through" in lines if lines else element.tag in ("s", "strike", "del"):
             note = inline.STRUCK_OUT_NOTE
@@ -244,7 +245,10 @@ class _Page:
             outside.add_words(child.tail)
 
 
-def _is_hidden(element: Element, style: Style) -> bool:
+def _is_hidden(element: Element, style: Style, *, has_scripts: bool) -> bool:
+    """Scripts show the whole page once it is ready, and fade its parts in."""
+    if element.tag in ("html", "body"):
+        return False
     is_closed = element.tag == "dialog" and "open" not in element.attrib
     height = style.get("max-height", style.get("height", ""))
     is_cut_off = _ZERO.fullmatch(height) and "hidden" in style.get("overflow", "")
@@ -253,7 +257,7 @@ def _is_hidden(element: Element, style: Style) -> bool:
     return bool(
         style.get("display", "none" if is_closed or "hidden" in element.attrib else "") == "none"
         or style.get("visibility") in ("hidden", "collapse")
-        or _ZERO.fullmatch(style.get("opacity", ""))
+        or (_ZERO.fullmatch(style.get("opacity", "")) and not has_scripts)
         or is_cut_off
         or is_too_small
     )

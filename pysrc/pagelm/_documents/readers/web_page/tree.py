@@ -65,7 +65,6 @@ class _Builder(HTMLParser):
             self.open.pop()
 
     def handle_endtag(self, tag: str) -> None:
-        self.flush()
         if tag not in ("body", "html"):
             self._end({tag}, {"table"} if tag in TABLE_PARTS else TABLE_PARTS, nearest=True)
 
@@ -84,6 +83,7 @@ class _Builder(HTMLParser):
     def _end(self, tags: set[str], barriers: set[str], *, nearest: bool = False) -> None:
         for depth in range(len(self.open) - 1, 0, -1):
             if (tag := self.open[depth].tag) in tags:
+                self.flush()
                 del self.open[depth:]
                 if nearest:
                     return

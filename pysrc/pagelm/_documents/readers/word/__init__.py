@@ -143,12 +143,13 @@ class _WordFile:
                     parts[-1], text = parts[-1][:-1], text[1:]  # One raised number in two runs.
             elif tag == "t":
                 text = self._symbols(each.text or "", font)
-            elif tag == "sym":
-                text = self._symbols(chr(int(value(each, "char"), 16)), value(each, "font"))
+            elif tag == "sym":  # A drawing has elements of this name too, and of a formula's.
+                code = value(each, "char")
+                text = code and self._symbols(chr(int(code, 16)), value(each, "font"))
             elif tag == "txbxContent":
                 text = "\n".join(("", *lines_of(self._blocks(each)), ""))
             elif tag in _FORMULAS:
-                text = self._formula(each, styles)
+                text = self._formula(each, styles) if "/math}" in each.tag else ""
             else:
                 text = _CHARACTERS.get(tag) or _choice(each)
             parts += [text] * bool(text)

@@ -1,6 +1,9 @@
 """Fonts that draw something else than the letter whose code they are given."""
 
+import re
+
 UNKNOWN = "\ufffd"
+_MOVED_UP = re.compile("[\uf020-\uf0ff]")
 
 
 def _from(first: int, characters: str) -> dict[int, str]:
@@ -34,6 +37,6 @@ _FONTS = {
 def as_drawn(text: str, font: str) -> str:
     """Word stores such a font's codes as they are, or moved up to U+F000."""
     if (drawn := _FONTS.get(font.lower())) is None:
-        return text
+        return _MOVED_UP.sub(UNKNOWN, text)
     codes = ((ord(each) - 0xF000 * ("\uf000" <= each <= "\uf0ff"), each) for each in text)
     return "".join(drawn.get(code, UNKNOWN) if code <= 0xFF else each for code, each in codes)
