@@ -12,7 +12,7 @@ PAGE = {"js", "pyodide", "pyodide_js", "pyscript"}
 PURE = {"_core", "_values", "_documents"}
 BELOW = {*PURE, "_runtime", "_extraction"}
 MAY_IMPORT = {
-    "_core": {"_values", "_extraction"},
+    "_core": {"_values"},
     "_values": {"_core"},
     "_documents": {"_core", "_values"},
     "_runtime": {*PURE, "asyncio"},

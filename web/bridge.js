@@ -146,6 +146,14 @@ class Session {
     });
   }
 
+  /** Only pagelm's open model has this. Its items are tokens with their places in a text. */
+  quote(request) {
+    return this.#start((operation) => {
+      const onChunk = (chunk) => operation.push("question" in chunk ? chunk : null);
+      return this.#session.quote(JSON.parse(request), { signal: operation.signal, onChunk });
+    });
+  }
+
   perform(method, resultPath, messages) {
     return this.#start(async (operation) => {
       const result = await this.#session[method](input(messages), { signal: operation.signal });
@@ -197,8 +205,6 @@ async function pump(stream, operation) {
     } else if (value?.type === "tool-call") {
       const { callId, callID, name, arguments: given } = value.value;
       operation.push({ id: String(callId ?? callID ?? ""), name: String(name), arguments: given ?? {} });
-    } else if (value?.type === "form-part") {
-      operation.push(value.value);
     } else {
       operation.push(value?.type === "text" ? value.value : null); // null is a sign of life
     }

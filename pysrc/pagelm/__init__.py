@@ -65,6 +65,7 @@ from ._core.tools import Tool, tool
 from ._documents.document import Document, Sheet
 from ._documents.recognition import RecognizedWord
 from ._documents.structure import Box, Table, Word
+from ._extraction.evaluation import Mark, Report, Score
 from ._extraction.labels import has_only_choices
 from ._get_model import get_model
 from ._read_document import read_document
@@ -92,6 +93,7 @@ __all__ = [
     "IndexedDBStore",
     "IndexedDBTables",
     "InputError",
+    "Mark",
     "MemoryStore",
     "Message",
     "Model",
@@ -103,9 +105,11 @@ __all__ = [
     "Problem",
     "RecognizedWord",
     "Reply",
+    "Report",
     "Retrying",
     "Schema",
     "SchemaError",
+    "Score",
     "SessionInfo",
     "Sheet",
     "Span",

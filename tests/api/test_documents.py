@@ -23,13 +23,15 @@ LEDGER = "".join(f"Order {n} was shipped to the usual address.\n" for n in range
 
 
 async def test_one_bad_item_never_stops_a_batch(scripted):
-    model, _ = scripted({"total": 1}, "no", {"total": 5}, window=2000, options={"max_repairs": 0})
+    model, _ = scripted(
+        {"total": 1}, "no", {"total": 3}, {"total": 5}, window=2000, options={"max_repairs": 0}
+    )
     items = ["a", "b", "x" * 9000, None, "", "c"]
     found = [result async for result in model.extract_many(items, Bill)]
     assert [(r.index, r.output, type(r.error).__name__) for r in found] == [
         (0, Bill(1), "NoneType"),
         (1, None, "OutputError"),
-        (2, None, "ContextOverflowError"),
+        (2, Bill(3), "NoneType"),
         (3, None, "TypeError"),
         (4, None, "InputError"),
         (5, Bill(5), "NoneType"),

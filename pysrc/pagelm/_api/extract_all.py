@@ -7,16 +7,15 @@ from contextlib import aclosing
 from typing import Any
 
 from pagelm._core.errors import PagelmError
-from pagelm._core.prompting.worked_examples import Examples, checked_examples
-from pagelm._core.results import Extraction, Reply
+from pagelm._core.results import Extraction
 from pagelm._core.schema import Schema, list_schema
 from pagelm._core.spans import Span
+from pagelm._extraction.examples import Examples, checked_examples
+from pagelm._extraction.pipeline import Pipeline
 from pagelm._extraction.rows import Gathered, RowFinder
 from pagelm._runtime.backend import OnProgress
-from pagelm._runtime.engine import Engine, report_progress
-from pagelm._runtime.prompts import Prompt, require_text
-
-from .extract import ask_with_evidence, extraction_request
+from pagelm._runtime.engine import report_progress
+from pagelm._runtime.prompts import require_text
 
 _PROGRESS_STEP = 0.01
 
@@ -26,7 +25,7 @@ class AllRecords:
 
     def __init__(
         self,
-        engine: Engine,
+        pipeline: Pipeline,
         text: str,
         schema: Any,
         system: str,
@@ -38,14 +37,10 @@ class AllRecords:
         checked = checked_examples(examples, list_schema(record), listed=True)
 
         def make_extract(schema: Schema, pairs: Sequence[tuple[str, Any]]) -> Any:
-            request = extraction_request(schema, system, pairs)
+            extractor = pipeline.extractor(schema, system, pairs)
+            return lambda text, context="": extractor.extract(text, context=context)
 
-            async def extract(text: str, context: str = "") -> Reply:
-                return await ask_with_evidence(engine, request, Prompt(text, context=context))
-
-            return extract
-
-        self._finder = RowFinder(engine, make_extract, record, system, checked)
+        self._finder = RowFinder(pipeline.engine, make_extract, record, system, checked)
         self._text = text
         self._on_progress = on_progress
         self._reported = 0.0

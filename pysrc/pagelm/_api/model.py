@@ -9,7 +9,6 @@ from typing import Any, Literal, TypeVar, overload
 from pagelm._core.errors import InputError, SchemaError
 from pagelm._core.history.messages import Message
 from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.prompting.worked_examples import Examples
 from pagelm._core.results import (
     Availability,
     BatchResult,
@@ -21,6 +20,11 @@ from pagelm._core.results import (
 )
 from pagelm._core.schema import Schema
 from pagelm._core.tools import toolbox
+from pagelm._extraction.classifier import Classifier, checked_texts
+from pagelm._extraction.evaluation import Report, evaluate
+from pagelm._extraction.examples import Examples
+from pagelm._extraction.pipeline import Pipeline
+from pagelm._extraction.search import Search
 from pagelm._runtime.backend import OnProgress
 from pagelm._runtime.embedder import Embedder, EmbedderHandle
 from pagelm._runtime.engine import Engine, Lineup
@@ -28,9 +32,7 @@ from pagelm._runtime.one_shot import ask
 from pagelm._runtime.prompts import Attachments, Prompt, require_text
 from pagelm._runtime.store import MemoryStore, Store
 
-from .classify import Classifier, checked_texts
 from .conversation import Conversation, Tools, open_conversation
-from .extract import ask_with_evidence, extraction_request
 from .extract_all import AllRecords
 from .extract_many import Texts, extract_each
 from .stream import Run, Stream
@@ -68,7 +70,9 @@ class Model:
     ) -> None:
         self._engine = engine
         self._embedder = EmbedderHandle(embedder, engine)
-        self._classifier = Classifier(engine, self._embedder)
+        self._search = Search(self._embedder)
+        self._pipeline = Pipeline(engine, self._search)
+        self._classifier = Classifier(self._pipeline, self._embedder)
         self._find = find
         self._tasks = Tasks(engine, guess_language)
         self._store = MemoryStore()
@@ -271,10 +275,10 @@ class Model:
         """Take the data in a text, as a valid value of a schema.
 
         Args:
-            text: What to read.
+            text: What to read. Of a long one, only the passages that matter are read.
             schema: A dataclass, a JSON Schema, or anything else that `Schema` takes.
             system: Further instructions.
-            examples: Pairs of another text and its right value. The model reads them once.
+            examples: Pairs of another text and its right value, in any number.
             attachments: Images or sounds to read with the text.
 
         Returns:
@@ -283,14 +287,14 @@ class Model:
         Raises:
             InputError: The text is empty, or an example does not fit the schema.
             OutputError: The model gave no valid answer, even after repairs.
-            ContextOverflowError: The text does not fit the model's window; see `extract_all()`.
+            ContextOverflowError: The instructions leave no room in the model's window.
             UnavailableError: No model is loaded.
 
         Example:
             >>> bill = await model.extract(text, Bill, examples=[(other_text, other_bill)])
         """
-        request = extraction_request(schema, _system(system), examples)
-        return (await ask(self._engine, request, Prompt(text, attachments))).output
+        extractor = self._pipeline.extractor(schema, _system(system), examples)
+        return (await extractor.extract(text, attachments)).output
 
     @overload
     async def extract_with_evidence(
@@ -324,7 +328,7 @@ class Model:
         """Extract, and say where each value stands and how likely it is to be right.
 
         Args:
-            text: What to read.
+            text: What to read. Of a long one, only the passages that matter are read.
             schema: A dataclass, a JSON Schema, or anything else that `Schema` takes.
             system: Further instructions.
             examples: Pairs of another text and its right value.
@@ -340,9 +344,11 @@ class Model:
             >>> found = await model.extract_with_evidence(text, Bill)
             >>> span, sure = found.spans["/total"], found.confidence["/total"]
         """
-        request = extraction_request(schema, _system(system), examples)
-        reply = await ask_with_evidence(self._engine, request, Prompt(text, attachments))
-        return Extraction(reply.output, reply.spans, reply.confidence, text)
+        extractor = self._pipeline.extractor(schema, _system(system), examples)
+        reply = await extractor.extract(text, attachments)
+        return Extraction(
+            reply.output, reply.spans, reply.confidence, text, reply.read, reply.unused
+        )
 
     def extract_stream(
         self,
@@ -356,7 +362,7 @@ class Model:
         """Extract, and show the value as it grows.
 
         Args:
-            text: What to read.
+            text: What to read. Of a long one, only the passages that matter are read.
             schema: A dataclass, a JSON Schema, or anything else that `Schema` takes.
             system: Further instructions.
             examples: Pairs of another text and its right value.
@@ -373,8 +379,8 @@ class Model:
             ...     async for event in stream:
             ...         print(event)
         """
-        request = extraction_request(schema, _system(system), examples)
-        return Stream(partial(ask_with_evidence, self._engine, request, Prompt(text, attachments)))
+        extractor = self._pipeline.extractor(schema, _system(system), examples)
+        return Stream(partial(extractor.extract, text, Prompt(text, attachments).attachments, ""))
 
     def extract_many(
         self,
@@ -414,8 +420,42 @@ class Model:
                 f"extract_many() takes texts, not a whole {type(texts).__name__}. Pass the column "
                 'that holds them, such as table["text"].'
             )
-        request = extraction_request(schema, _system(system), examples)
-        return extract_each(texts, self._classifier.extractor(request))
+        extractor = self._pipeline.extractor(schema, _system(system), examples)
+        return extract_each(texts, partial(self._classifier.for_many, extractor))
+
+    async def evaluate(
+        self,
+        cases: Examples,
+        schema: Any,
+        *,
+        system: str | None = None,
+        examples: Examples | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Report:
+        """Measure how often extraction is right on texts whose values you know.
+
+        Args:
+            cases: Pairs of a text and its right value. Where that is a list of the schema's
+                records, the text is read as by `extract_all()`.
+            schema: As for `extract()`.
+            system: As for `extract()`.
+            examples: As for `extract()`. A case is never given itself as an example.
+            on_progress: Called with the share of the cases that is done, from 0 to 1.
+
+        Returns:
+            The accuracy of each field, the mistakes, and how far each confidence can be believed.
+
+        Raises:
+            InputError: There are no cases, or the value of one is not JSON.
+            UnavailableError: No model is loaded.
+
+        Example:
+            >>> report = await model.evaluate([(other_text, other_bill)], Bill)
+            >>> report.accuracy, report.fields["total"].accuracy, report.mistakes
+        """
+        one = partial(self.extract_with_evidence, schema=schema, system=system)
+        every = partial(self.extract_all_with_evidence, schema=schema, system=system)
+        return await evaluate(cases, Schema(schema), examples, one, every, on_progress)
 
     @overload
     async def classify(
@@ -524,7 +564,7 @@ class Model:
         Example:
             >>> payments = await model.extract_all(statement, Payment)
         """
-        call = AllRecords(self._engine, text, schema, _system(system), examples, on_progress)
+        call = AllRecords(self._pipeline, text, schema, _system(system), examples, on_progress)
         return await call.as_list()
 
     @overload
@@ -580,7 +620,7 @@ class Model:
             >>> rows = await model.extract_all_with_evidence(statement, Payment)
             >>> left_out = [statement[line.start : line.end] for line in rows.unused]
         """
-        call = AllRecords(self._engine, text, schema, _system(system), examples, on_progress)
+        call = AllRecords(self._pipeline, text, schema, _system(system), examples, on_progress)
         return await call.with_evidence(on_record)
 
     def extract_all_stream(
@@ -611,7 +651,7 @@ class Model:
             >>> async for payment in model.extract_all_stream(statement, Payment):
             ...     print(payment)
         """
-        call = AllRecords(self._engine, text, schema, _system(system), examples, on_progress)
+        call = AllRecords(self._pipeline, text, schema, _system(system), examples, on_progress)
         return call.one_by_one()
 
     async def summarize(
@@ -792,6 +832,7 @@ class Model:
             >>> await model.dispose()
         """
         self._engine.cache.clear()
+        self._pipeline.memory.clear()
 
     def _prompting(
         self,

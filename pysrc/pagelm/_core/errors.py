@@ -165,7 +165,7 @@ class ContextOverflowError(PagelmError):
         room = f"the model has room for {window}" if window else "does not fit the model's window"
         return cls(
             f"The input needs {needs} and {room}.",
-            advice="Shorten it, or use extract_all() or summarize(), which split long texts.",
+            advice="Shorten it, or use extract(), ask() or summarize(), which take any length.",
             requested=requested,
             window=window,
         )

@@ -8,7 +8,6 @@ from pagelm._core.errors import OutputError
 from pagelm._core.events import PartialOutput, TextDelta
 from pagelm._core.prompting.decoder import Decoder
 from pagelm._core.prompting.draft import Chunk, Draft, RunawayGuard
-from pagelm._core.prompting.forms import Filling, PartWritten
 from pagelm._core.prompting.likelihoods import Likelihoods, Token
 from pagelm._core.schema import read_partial
 
@@ -28,7 +27,6 @@ class Answer:
         self.first_chunk_at: float | None = None
         self.complete = False
         self.tokens: list[Token] = []
-        self.filling: Filling | None = None
         self._report = report
         self._decoder = decoder
         self._shown: list[str] = []
@@ -64,21 +62,15 @@ class Answer:
         for chunk in chunks:
             if isinstance(chunk, Likelihoods):
                 self.tokens += chunk.tokens
-            elif not isinstance(chunk, PartWritten):
-                self._read(chunk)
-            elif self.filling and (tokens := self.filling.take(chunk)):
-                self.tokens += tokens
-                self._read("".join(text for text, _ in tokens))
+            else:
+                self.guard.watch(chunk)
+                self._show(self._decoder.feed(chunk))
         grown = self.draft.length - self._parsed_length
         if (
             grown >= self.draft.length * _PARTIAL_GROWTH
             or now - self._parsed_at >= _PARTIAL_SECONDS
         ):
             self._offer_partial()
-
-    def _read(self, chunk: Chunk) -> None:
-        self.guard.watch(chunk)
-        self._show(self._decoder.feed(chunk))
 
     def _show(self, chunks: list[Chunk]) -> None:
         if text := "".join(map(self.draft.add, chunks)):

@@ -10,13 +10,12 @@ from pagelm._core.events import ContextTrimmed
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import Message
 from pagelm._core.prompting.dialects import ANSWER_NOW, PromptedDialect
-from pagelm._core.prompting.forms import Filling
 from pagelm._core.prompting.likelihoods import value_likelihoods
-from pagelm._core.prompting.plan import PromptPlan, source_part
+from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.results import Timing, Usage
 
 from .answer import Answer
-from .backend import Session, estimate_tokens
+from .backend import Session, estimate_tokens, silent_for
 from .backend_handle import BackendHandle
 from .context import Context, TokenMeter, input_room
 from .engine import Engine
@@ -81,7 +80,6 @@ class Attempt:
         try:
             async with deadline(timeout) as extend:
                 session, new, new_tokens = await self._seat()
-                constraint = constraint and self._tied_to_text(constraint)  # now that it fits
                 extend()
                 before = session.usage
                 try:
@@ -97,9 +95,7 @@ class Attempt:
                         programmer="Turn its reasoning down, or raise the `timeout` option.",
                     ),
                 ) from None
-            message = f"The model sent nothing for {timeout:g} seconds."
-            advice = "If it needs longer, raise the `timeout` option."
-            raise BackendError(message, advice=advice, transient=True) from None
+            raise silent_for(timeout) from None
         now = time.monotonic()
         first_chunk = (self.answer.first_chunk_at or now) - began
         self._state.engine.timings.append(Timing(first_chunk, now - began, self.cached))
@@ -111,7 +107,7 @@ class Attempt:
         assert entry
         if self.plan.spec.stateless:
             self._cache.keep(entry)
-        elif entry.session.overflowed or self.answer.filling:  # it has not said `said`
+        elif entry.session.overflowed:
             self._cache.discard(entry)
         else:
             self._cache.keep(entry, [*self._messages[self.start :], said], self._state.context)
@@ -121,22 +117,8 @@ class Attempt:
             self._cache.discard(self.entry)
             self.entry = None
 
-    def _tied_to_text(self, constraint: Any) -> Any:
-        """An extraction's constraint, which for a small model depends on the text."""
-        form, choosing = self.plan.form, self.plan.profile.choosing
-        if not form or not (source := source_part(self._state.log.turn[0])):
-            return constraint
-        if self._retry.repair:  # what the text offers did not fit, so the model may look further
-            return constraint
-        if not choosing:
-            return form.narrowed(source.text)
-        self.answer.filling = Filling(form, source.text, choosing)
-        return {**constraint, "x-pagelm-form": form.for_engine(source.text, choosing)}
-
     def _confidence(self) -> dict[str, float]:
         tokens, calibration = self.answer.tokens, self.plan.profile.calibration
-        if self.answer.filling:
-            return self.answer.filling.confidence(tokens, calibration)
         return {path: calibration(each) for path, each in value_likelihoods(tokens).items()}
 
     async def _seat(self) -> tuple[Session, list[Message], int]:

@@ -12,14 +12,13 @@ from pagelm._core.history.messages import Audio, Image, Media, Message
 from pagelm._core.prompting.dialects import Dialect
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
-from pagelm._core.prompting.forms import PartWritten
 from pagelm._core.prompting.likelihoods import Likelihoods
 from pagelm._core.prompting.profiles import ModelProfile
 from pagelm._core.results import Availability, Usage
 
 OnProgress = Callable[[float], object]
 # What a session yields at one time.
-Chunks = Sequence[Chunk | Likelihoods | PartWritten]
+Chunks = Sequence[Chunk | Likelihoods]
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -36,6 +35,12 @@ def estimate_tokens(characters: int) -> int:
 def estimate_size(messages: Sequence[Message]) -> int:
     """The tokens of `messages`, calls and results included."""
     return sum(estimate_tokens(len(Dialect().render(message).text)) for message in messages)
+
+
+def silent_for(seconds: float) -> BackendError:
+    advice = "If it needs longer, raise the `timeout` option."
+    message = f"The model sent nothing for {seconds:g} seconds."
+    return BackendError(message, advice=advice, transient=True)
 
 
 class SessionLostError(BackendError):

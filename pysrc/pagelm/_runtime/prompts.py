@@ -27,13 +27,13 @@ class Prompt:
     ) -> None:
         self._context = context
         self.text = require_text(text)
-        self._attachments = _listed(attachments)
-        if not text.strip() and not self._attachments:
+        self.attachments = _listed(attachments)
+        if not text.strip() and not self.attachments:
             raise InputError("The text is empty, so there is nothing for the model to read.")
 
     async def message(self, backend: Backend) -> Message:
         parts: list[Part] = [Text(text) for text in (self._context, self.text) if text]
-        for number, source in enumerate(self._attachments, 1):
+        for number, source in enumerate(self.attachments, 1):
             try:
                 parts.append(await _read(source, backend))
             except InputError as error:

@@ -73,6 +73,8 @@ class Step:
     def _constraint(self, attempt: Attempt) -> Any:
         plan, refused = attempt.plan, self._refused
         constraint = plan.dialect.constraint(plan.request.schema, answer_only=attempt.answer_only)
+        if plan.request.first_constraint and not self._retry.repair:
+            constraint = plan.request.first_constraint
         return None if refused and digest(constraint) in refused else constraint
 
     def _accept(self, attempt: Attempt) -> Message:

@@ -212,6 +212,8 @@ class Turn:
         seen = _modalities([*self._journal.log.messages, *turn])
         readable = frozenset(kind for kind in seen if getattr(known, kind))
         base = replace(self._engine.settings.base_spec, modalities=readable)
+        if self._request.predictable and known.sampling_mode and not self._engine.settings.sampling:
+            base = replace(base, options={**base.options, "samplingMode": "most-predictable"})
         plan = PromptPlan(
             self._request, base, native_tools=bool(known.tools), profile=handle.profile
         )

@@ -156,10 +156,3 @@ def _apart(readings: Iterable[Reading]) -> list[list[Reading]]:
             taken.update(positions)
             kept.append(place)
     return sorted(kept, key=lambda place: place[0].span)
-
-
-def dates_in(text: str) -> Iterator[tuple[tuple[int | None, int, int], Span]]:
-    """Only for forms/mentions.py, and deleted with it."""
-    for mention in find_dates(text):
-        for date in (mention.date, *mention.others):
-            yield (date.year, date.month, date.day), mention.span

@@ -219,9 +219,3 @@ def _parts(text: str, span: Span, separator: str) -> Iterator[Span]:
 def _scaled(value: Decimal, power: int) -> Decimal:
     """Without an exponent, so that 1.2 million is shown as 1200000."""
     return Decimal(format(value.scaleb(power), "f")) if power else value
-
-
-def numbers_in(text: str) -> Iterator[tuple[Decimal, Span]]:
-    """Only for forms/mentions.py, and deleted with it."""
-    for mention in find_numbers(text):
-        yield from ((value, mention.span) for value in (mention.value, *mention.others))

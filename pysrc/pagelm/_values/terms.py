@@ -9,8 +9,8 @@ from collections.abc import Iterator
 # Words that differ only in a short ending count as forms of one, which needs no list of languages.
 SHORTEST_STEM, _LONGEST_ENDING = 3, 3
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0df3])+)")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_RUN = re.compile(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0981-\u0df3])+)")
 _ACCENTS = re.compile("[\xad\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]")
 
 

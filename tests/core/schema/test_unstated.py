@@ -4,11 +4,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from pagelm import OutputError, Schema
-from pagelm._core.prompting.fingerprint import SessionSpec
-from pagelm._core.prompting.plan import PromptPlan
-from pagelm._core.prompting.profiles import ModelProfile
-from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.schema import NullOffered
+from pagelm._core.schema import NullMeansUnstated, NullOffered
 
 
 @dataclass
@@ -49,11 +45,6 @@ def test_it_holds_wherever_the_record_is(hint, text, value):
     assert NullOffered(hint).parse(text) == value
 
 
-@pytest.mark.parametrize(("extracting", "small"), [(True, True), (True, False), (False, True)])
-def test_only_a_small_model_that_extracts_may_write_it(extracting, small):
-    plan = PromptPlan(
-        TurnRequest(schema=Schema(Part), extracting=extracting),
-        SessionSpec(),
-        profile=ModelProfile(imitates=small),
-    )
-    assert Schema(plan.request.schema.constraint).is_valid(UNSTATED) == (extracting and small)
+@pytest.mark.parametrize(("kind", "may"), [(NullOffered, True), (NullMeansUnstated, False)])
+def test_only_a_constraint_that_offers_null_lets_it_be_written(kind, may):
+    assert Schema(kind(Part).constraint).is_valid(UNSTATED) == may

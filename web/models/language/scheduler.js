@@ -2,7 +2,8 @@
 // Shares one running language model among its sessions, one request at a time.
 //
 // The file's format decides which runner does the work, and only that one is loaded. A runner has
-// `start`, `window`, `count`, `generate`, `isSpent` and `stop`.
+// `start`, `window`, `count`, `generate`, `isSpent` and `stop`. Its `generate` gives the tokens of
+// prompt and answer, if it learns them only so. That of a converted model also has `quote`.
 
 import { isBundle } from "../shared/bundle.js";
 import { Loader } from "../shared/loader.js";
@@ -73,15 +74,6 @@ export class Scheduler {
   }
 
   /**
-   * Call only in turn. Gives the tokens of prompt and answer, if the runner learns them only so.
-   * @param {object} request
-   * @param {Listener} listener
-   */
-  generate(request, listener) {
-    return this.run("generate", { ...request, mostTokens: MAX_ANSWER_TOKENS }, listener);
-  }
-
-  /**
    * Call only in turn. Gives what the runner's `method(request, listener)` gives.
    * @param {string} method
    * @param {object} request
@@ -95,6 +87,6 @@ export class Scheduler {
       onChunk(chunk);
       for (const notify of this.#waiting) notify();
     };
-    return runner[method](request, { signal, onChunk: relay });
+    return runner[method]({ ...request, mostTokens: MAX_ANSWER_TOKENS }, { signal, onChunk: relay });
   }
 }

@@ -1,4 +1,4 @@
-// A session is only its messages: the engine finds by itself the prefix that it has already read.
+// A session is only its messages: the runner finds by itself the prefix that it has already read.
 
 import { constraintRefused, destroyed, inputTooLarge } from "../shared/errors.js";
 import { alternating, messagesOf, readMessages } from "./messages.js";
@@ -10,28 +10,28 @@ const CONSTRAINED_TEMPERATURE = 0;
 let families = 0;
 
 export class Session extends EventTarget {
-  #engine;
+  #scheduler;
   #settings;
   #messages;
   #usage;
   #calls = 0;
   #life = new AbortController();
 
-  /** Its clones share its `family`, and with that the engine's memory of what they have read. */
-  static async create(engine, settings, messages, signal) {
-    const usage = await engine.count({ messages: alternating(messages), tools: settings.tools });
-    return new Session(engine, { ...settings, family: ++families }, messages, signal, usage);
+  /** Its clones share its `family`, and with that the runner's memory of what they have read. */
+  static async create(scheduler, settings, messages, signal) {
+    const usage = await scheduler.count({ messages: alternating(messages), tools: settings.tools });
+    return new Session(scheduler, { ...settings, family: ++families }, messages, signal, usage);
   }
 
-  constructor(engine, settings, messages, signal, usage) {
+  constructor(scheduler, settings, messages, signal, usage) {
     super();
     signal?.throwIfAborted();
-    if (usage > engine.window) throw inputTooLarge(usage, engine.window);
-    this.#engine = engine;
+    if (usage > scheduler.window) throw inputTooLarge(usage, scheduler.window);
+    this.#scheduler = scheduler;
     this.#settings = settings;
     this.#messages = messages;
     this.#usage = usage;
-    this.#life.signal.addEventListener("abort", engine.hold());
+    this.#life.signal.addEventListener("abort", scheduler.hold());
     signal?.addEventListener("abort", () => this.destroy(), { signal: this.#life.signal });
   }
 
@@ -40,7 +40,7 @@ export class Session extends EventTarget {
   }
 
   get contextWindow() {
-    return this.#engine.window;
+    return this.#scheduler.window;
   }
 
   async measureContextUsage(input, options = {}) {
@@ -49,15 +49,15 @@ export class Session extends EventTarget {
     readConstraint(options);
     const added = readMessages(input, { first: true });
     const [before, after] = await Promise.all([
-      this.#engine.count(this.#conversation()),
-      this.#engine.count(this.#conversation(added), { open: true }),
+      this.#scheduler.count(this.#conversation()),
+      this.#scheduler.count(this.#conversation(added), { open: true }),
     ]);
     return after - before;
   }
 
   async clone({ signal } = {}) {
     this.#life.signal.throwIfAborted();
-    return new Session(this.#engine, this.#settings, this.#messages, signal, this.#usage);
+    return new Session(this.#scheduler, this.#settings, this.#messages, signal, this.#usage);
   }
 
   destroy() {
@@ -72,7 +72,7 @@ export class Session extends EventTarget {
     return answer;
   }
 
-  /** Yields text, tool calls, the parts of a form, and `{type: "progress"}` as a sign of life. */
+  /** Yields text, tool calls, and `{type: "progress"}` as a sign of life. */
   promptStreaming(input, options = {}) {
     const cancelled = new AbortController();
     const signals = [this.#life.signal, cancelled.signal, options.signal];
@@ -86,8 +86,18 @@ export class Session extends EventTarget {
     });
   }
 
+  /** Answers questions about a text, as onnx/language-model.js describes. Nothing is remembered. */
+  quote(request, { signal: given, onChunk }) {
+    const signal = AbortSignal.any([this.#life.signal, given]);
+    return this.#scheduler.inTurn(() => onChunk({ type: "progress" }), () => {
+      signal.throwIfAborted();
+      const all = { ...this.#settings, ...this.#conversation(), ...request, temperature: 0 };
+      return this.#scheduler.run("quote", all, { signal, onChunk });
+    });
+  }
+
   async #answer(added, constraint, signal, stream) {
-    // The engine stops between batches; the caller need not wait for that.
+    // The runner stops between batches; the caller need not wait for that.
     const fail = () => stream.error(signal.reason);
     signal.addEventListener("abort", fail);
     const said = [];
@@ -98,12 +108,12 @@ export class Session extends EventTarget {
     };
     const { temperature = constraint.schema ? CONSTRAINED_TEMPERATURE : PROSE_TEMPERATURE } = this.#settings;
     try {
-      await this.#engine.inTurn(() => onChunk({ type: "progress" }), async () => {
+      await this.#scheduler.inTurn(() => onChunk({ type: "progress" }), async () => {
         signal.throwIfAborted();
         const request = { ...this.#settings, ...this.#conversation(added), ...constraint, temperature };
-        const counted = await this.#engine.generate(request, { signal, onChunk });
+        const counted = await this.#scheduler.run("generate", request, { signal, onChunk });
         const exchange = [...added, ...messagesOf("assistant", said)];
-        const usage = counted ?? (await this.#engine.count(this.#conversation(exchange)));
+        const usage = counted ?? (await this.#scheduler.count(this.#conversation(exchange)));
         // As in Chrome, only a finished exchange stays in the session.
         signal.throwIfAborted();
         this.#messages = [...this.#messages, ...exchange];
@@ -122,10 +132,7 @@ export class Session extends EventTarget {
   }
 }
 
-/** A schema may carry a form, which says how to take its values from a text. */
 function readConstraint({ responseConstraint }) {
   if (responseConstraint instanceof RegExp) throw constraintRefused();
-  if (!responseConstraint) return {};
-  const { "x-pagelm-form": form, ...schema } = responseConstraint;
-  return { schema, form };
+  return responseConstraint ? { schema: responseConstraint } : {};
 }

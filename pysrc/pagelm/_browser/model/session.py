@@ -1,13 +1,12 @@
 """A session of the Prompt API, or of a task API."""
 
 import json
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
-from pagelm._core.prompting.forms import PartWritten
 from pagelm._core.tasks.table import TASKS
 from pagelm._runtime.backend import Chunks, Session, estimate_tokens
 
@@ -54,6 +53,12 @@ class BrowserSession(Session):
                 if items := await operation.next_items():
                     yield [self._chunk(item) for item in items if item is not None]
 
+    async def quote(self, request: Mapping[str, Any]) -> AsyncGenerator[list[Any], None]:
+        with Operation(self._handle.quote(json.dumps(request)), "request") as operation:
+            while not operation.done:
+                yield list(filter(None, await operation.next_items()))
+            yield [operation.value]
+
     async def measure(self, messages: Sequence[Message]) -> int:
         tokens = await result_of(self._handle.measure(*self._input(messages)), "request")
         if tokens is None:
@@ -76,11 +81,8 @@ class BrowserSession(Session):
         ]
         return wire.prompts(messages, dict(zip(results, self._awaited_ids, strict=False)))
 
-    def _chunk(self, item: str | dict[str, Any]) -> Chunk | PartWritten:
+    def _chunk(self, item: str | dict[str, Any]) -> Chunk:
         if isinstance(item, str):
             return item
-        if "part" in item:
-            tokens = [(text, probability) for text, probability in item["tokens"]]
-            return PartWritten(item["part"], tokens, item["done"], item.get("nullChance", 0))
         self._awaited_ids.append(item["id"])
         return ToolCall(item["id"], item["name"], item["arguments"])

@@ -47,7 +47,7 @@ def log_odds(probability: float) -> float:
 def value_likelihoods(tokens: Sequence[Token]) -> dict[str, float]:
     """By JSON Pointer, how likely each scalar was, with the choices that led up to it."""
     found, index, position = {}, 0, 0
-    for path, end in _scalars("".join(text for text, _ in tokens)):
+    for path, end in scalar_ends("".join(text for text, _ in tokens)):
         found[path] = 1.0
         while position < end:
             text, probability = tokens[index]
@@ -56,7 +56,7 @@ def value_likelihoods(tokens: Sequence[Token]) -> dict[str, float]:
     return found
 
 
-def _scalars(text: str) -> Iterator[tuple[str, int]]:
+def scalar_ends(text: str) -> Iterator[tuple[str, int]]:
     """The pointer and the end of each scalar. The text has been parsed, so it is not checked."""
     path: list[str | int] = []
     expects_key = False

@@ -1,19 +1,15 @@
 """The session and the wording that follow from a request."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from pagelm._core.history.messages import Media, Message, Text, modality, said
 from pagelm._core.results import LANGUAGE_MODEL
-from pagelm._core.schema import NullMeansUnstated, NullOffered
 from pagelm._core.tools import declaration
 
-from . import extraction
 from .dialects import Dialect, NativeDialect, PromptedDialect
 from .fingerprint import SessionSpec
-from .forms import Form
 from .profiles import ModelProfile
-from .request import TurnRequest
+from .request import Briefing, TurnRequest
 
 
 class PromptPlan:
@@ -28,13 +24,6 @@ class PromptPlan:
         profile: ModelProfile = ModelProfile(),  # noqa: B008
     ) -> None:
         tools = list(request.tools.values())
-        self.form: Form | None = None
-        if request.extracting and request.schema:
-            is_small = profile.imitates or profile.choosing
-            schema = (NullOffered if is_small else NullMeansUnstated)(request.schema)
-            request = replace(request, schema=schema)
-            if is_small:
-                self.form = Form(schema, request.examples, base.languages)
         self.request = request
         self.base = base
         self.native = native_tools and bool(tools)
@@ -46,29 +35,18 @@ class PromptPlan:
             )
         shape = self.dialect.shape_note(request.schema) if request.schema else ""
         self.prompt_note = "" if request.one_shot else shape
-        self._wording: Callable[[str], str] | None = None
         if request.api != LANGUAGE_MODEL:
             self.spec = replace(base, api=request.api, options=request.api_options)
             return
         shared_schema = request.schema if request.one_shot else None
-        if request.extracting and request.schema:
-            prompt = extraction.extraction_prompt(request, profile, self.form)
-            self._wording = prompt.wording
-        else:
-            sections = (request.system, self.dialect.instructions, shape if shared_schema else "")
-            prompt = extraction.ExtractionPrompt(
-                "\n\n".join(filter(None, sections)), self.dialect.examples
-            )
+        sections = (request.system, self.dialect.instructions, shape if shared_schema else "")
+        briefing = request.briefing or Briefing(
+            "\n\n".join(filter(None, sections)),
+            self.dialect.examples,
+            [request.system, shared_schema and shared_schema.json_schema],
+        )
         self.spec = replace(
-            base,
-            system=prompt.system,
-            examples=prompt.examples,
-            written_from=[
-                request.system,
-                shared_schema and shared_schema.json_schema,
-                request.extracting,
-                [(each.text, each.value) for each in request.examples],
-            ],
+            briefing.applied_to(base),
             tools=tuple(map(declaration, tools)),
             native_tools=self.native,
             options={**base.options, **(profile.tool_options if self.native else {})},
@@ -82,13 +60,6 @@ class PromptPlan:
 
     def render(self, message: Message, *notes: str) -> Message:
         """`message` as the model reads it."""
-        if self._wording and message.role == "user":
-            source = source_part(message)
-            worded = [
-                Text(self._wording(source.text)) if source and p is source else p
-                for p in message.parts
-            ]
-            message = Message("user", worded)
         return _with_notes(self.dialect.render(self._readable(message)), notes)
 
     def render_for_measuring(self, message: Message) -> Message:
@@ -104,11 +75,6 @@ class PromptPlan:
             for part in message.parts
         ]
         return Message(message.role, parts)
-
-
-def source_part(message: Message) -> Text | None:
-    """What an extraction takes its values from. Any text before it is context."""
-    return next((part for part in reversed(message.parts) if isinstance(part, Text)), None)
 
 
 def _with_notes(message: Message, notes: tuple[str, ...]) -> Message:

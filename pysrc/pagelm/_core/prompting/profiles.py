@@ -16,33 +16,9 @@ class ToolFormat:
 
 
 @dataclass(frozen=True)
-class Judging:
-    """The weights by which forms/judging.py fills a field or leaves it empty, in log-odds."""
-
-    least_chance: float = 0.35
-    base: float = 0.7
-    # What the model says: how likely the value was, and how much it would rather have null.
-    likelihood: float = 0.53
-    null: float = -0.08
-    # What the examples say. forms/habits.py has each measure.
-    often_filled: float = 0.32
-    spelling: float = 1.0
-    shape: float = 0.76
-    neighbours: float = 0.33
-    filler: float = -2.2
-    # For the chance that an empty field is right.
-    empty_base: float = 3.0
-    empty_offer: float = -2.5
-    empty_often_filled: float = -0.2
-
-
-@dataclass(frozen=True)
 class Choosing:
-    """The thresholds by which a model takes an extraction's values from the text."""
+    """Which way the decoder goes through a text. It reports the others, and the ranker decides."""
 
-    judging: Judging = Judging()
-    # For an enum or a boolean, of which the model is surer than it should be.
-    choices: Calibration = field(default=Calibration(slope=0.4, offset=-0.1))
     # Past this wish for null, no value is even tried.
     most_null: float = 0.998
     # The weight of a token that leaves the text. A count often has to, and a name seldom does.
@@ -51,10 +27,6 @@ class Choosing:
     leave_for_integer: float = 0.2
     # The weight of going on past a line's end, which a model is too ready to stop at.
     next_line: float = 3.0
-    # How much it counts that a line is like those that hold the field in the examples.
-    likeness: float = 12.0
-    # How much of the examples the model reads itself. This is about half of its window.
-    example_characters: int = 4000
 
 
 @dataclass(frozen=True)
@@ -63,8 +35,8 @@ class ModelProfile:
 
     Attributes:
         imitates: It follows worked examples better than instructions, as small models do.
-        choosing: It runs on pagelm's own engine, which can hold its values to the text.
-        tool_format: That engine reads tool calls in this format, the model's own.
+        choosing: It runs on pagelm's own decoder, which can hold its values to the text.
+        tool_format: That decoder reads tool calls in this format, the model's own.
         calibration: From the model's probability for a value to the chance that it is right.
 
     Example:
@@ -83,8 +55,7 @@ class ModelProfile:
 
 
 _GGUF = ModelProfile(imitates=True)
-# Fitted for Granite 4. A right value of many tokens is often improbable, and a wrong one certain.
-_CONVERTED = replace(_GGUF, choosing=Choosing(), calibration=Calibration(slope=0.3, offset=1.0))
+_CONVERTED = replace(_GGUF, choosing=Choosing())
 _CONVERTED_BY_NAME = {
     "granite-4": replace(_CONVERTED, tool_format=ToolFormat("<tool_call>", "</tool_call>", 0.95)),
     # Urged past a line's end as Granite is, it copies to the end of the text.

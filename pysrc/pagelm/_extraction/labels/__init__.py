@@ -1,4 +1,4 @@
-"""Sorting texts under labels by their embeddings, and knowing when that cannot be done.
+"""Classifying texts by their embeddings, and knowing when that cannot be done.
 
 An embedding says what a text is about. `nearest` finds the label that is about the same, and
 `references` has the words and sentences by which it tells that a language model should decide.

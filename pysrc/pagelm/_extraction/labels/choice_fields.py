@@ -1,4 +1,4 @@
-"""Schemas whose every field is a choice, which can be filled by sorting."""
+"""Schemas whose every field is a choice, which can be filled by classifying."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

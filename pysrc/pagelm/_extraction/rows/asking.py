@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from pagelm._core.prompting.worked_examples import WorkedExample
 from pagelm._core.results import Reply
 from pagelm._core.schema import Schema, as_json, list_schema
 from pagelm._core.spans import Span
+from pagelm._extraction.examples import WorkedExample
 
 from .fields import Field, described, with_fields
 from .lessons import Lesson, Precedent, aligned

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.prompting.worked_examples import WorkedExample
 from pagelm._core.schema import Schema, list_schema
 from pagelm._core.spans import Span
+from pagelm._extraction.examples import WorkedExample
 from pagelm._runtime.engine import Engine
 from pagelm._runtime.pieces import Reader
 from pagelm._runtime.waiting import Pacer, with_pauses

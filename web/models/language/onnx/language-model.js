@@ -8,6 +8,7 @@ import { Memories, Memory } from "./memory.js";
 import { Network } from "./network.js";
 import { ProseWriter } from "./prose-writer.js";
 import { Cursor, Sources } from "./quoting.js";
+import { sum } from "./sampling.js";
 import { Vocabulary } from "./vocabulary.js";
 
 export class LanguageModel {
@@ -38,23 +39,53 @@ export class LanguageModel {
 
   /** `emit` gets the chunks of the Prompt API's stream, and `pause` is awaited between layers. */
   async generate(request, { emit, pause }) {
-    const requested = this.count(request, { open: true });
+    const opening = this.#prompt(request);
+    await this.#decode(request, pause, async (writerFor) => [{ opening, writer: await this.#writer(request, writerFor, emit) }]);
+  }
+
+  /**
+   * Reads `before` and the `passages` once, and answers each of the `questions` unseen by the others.
+   * An answer goes on from its question's `opening`. `emit` gets each token with the index of its
+   * question. Gives how many tokens were read, and for each question the model's wish for null.
+   */
+  async quote(request, { emit, pause }) {
+    const { messages, before, passages, questions } = request;
+    const content = before + passages.map(({ text }) => text).join("\n\n");
+    const prompt = this.#prompt({ messages: [...messages, { role: "user", content }] });
+    const [sources, writers] = [new Sources(request), []];
+    const read = await this.#decode(request, pause, async (writerFor) => {
+      const branches = [];
+      for (const [question, { opening, schema, rule, mostNull }] of questions.entries()) {
+        const onToken = (text, choice) => emit({ question, text, ...choice });
+        writers.push(await writerFor(schema, new Cursor(sources, rule), { lead: opening ? " " : "", mostNull, onToken }));
+        branches.push({ opening: [...prompt, ...this.#vocabulary.encode(opening)], writer: writers.at(-1) });
+      }
+      return branches;
+    });
+    return { read, nullChances: writers.map(({ nullChance }) => nullChance ?? 0) };
+  }
+
+  #prompt(conversation) {
+    const requested = this.count(conversation, { open: true });
     if (requested >= this.window) throw inputTooLarge(requested, this.window);
-    const prompt = this.#vocabulary.encodeChat(templateInput(request), { open: true });
+    return this.#vocabulary.encodeChat(templateInput(conversation), { open: true });
+  }
+
+  /** Runs the branches that `plan` gives, and says how many tokens had to be read for them. */
+  async #decode(request, pause, plan) {
     const matchers = [];
     const writerFor = async (schema, cursor, options) => {
       matchers.push(await this.#grammars.matcher(schema));
-      const all = { ...this.#sampling(request), ...options };
-      return new JsonWriter(this.#vocabulary, matchers.at(-1), cursor, all);
+      return new JsonWriter(this.#vocabulary, matchers.at(-1), cursor, { ...this.#sampling(request), ...options });
     };
     try {
-      const branches = request.form
-        ? await this.#formBranches(request.form, writerFor, emit)
-        : [{ writer: await this.#writer(request, writerFor, emit), opening: [] }];
-      shareOpening(prompt, branches);
+      const branches = await plan(writerFor);
+      const prompt = takeSharedOpening(branches);
       const memory = request.reusePrefix ? this.#memories.recall(request.family, prompt) : new Memory(this.#settings);
+      const read = prompt.length - memory.rows.length + sum(branches, ({ opening }) => opening.length);
       const limit = Math.min(this.window, prompt.length + request.mostTokens);
       await decode(this.#network, memory, prompt, branches, { limit, pause });
+      return read;
     } finally {
       for (const matcher of matchers) matcher.dispose();
     }
@@ -82,30 +113,14 @@ export class LanguageModel {
       onCall: (call) => emit({ type: "tool-call", value: call }),
     });
   }
-
-  /** Each part of a form is answered as if it were the first, and reported with its probabilities. */
-  async #formBranches({ parts, ...sources }, writerFor, emit) {
-    const shared = new Sources(sources);
-    const branches = [];
-    for (const [part, { opening, schema, rule, mostNull }] of parts.entries()) {
-      const report = (tokens) => {
-        const { done, nullChance } = writer;
-        emit({ type: "form-part", value: { part, tokens, done, nullChance } });
-      };
-      const onToken = (...token) => report(token.length ? [token] : []);
-      const options = { lead: opening ? " " : "", mostNull, onToken };
-      const writer = await writerFor(schema, new Cursor(shared, rule), options);
-      branches.push({ writer, opening: this.#vocabulary.encode(opening) });
-    }
-    return branches;
-  }
 }
 
-/** Moves to the prompt what all branches begin with. Each keeps a token, whose logits it needs. */
-function shareOpening(prompt, branches) {
-  if (!branches[0].opening.length) branches[0].opening.push(prompt.pop());
-  const isShared = ({ opening }) => opening.length > 1 && opening[0] === branches[0].opening[0];
-  while (branches.every(isShared)) prompt.push(branches.map(({ opening }) => opening.shift())[0]);
+/** Takes off what all branches begin with. Each keeps a token, whose logits it needs. */
+function takeSharedOpening(branches) {
+  const [{ opening: first }] = branches;
+  const length = first.findIndex((token, at) => branches.some(({ opening }) => at === opening.length - 1 || opening[at] !== token));
+  for (const branch of branches) branch.opening = branch.opening.slice(length);
+  return first.slice(0, length);
 }
 
 function templateInput({ messages, tools }) {

@@ -2,12 +2,12 @@
 //
 // Python says what each value should be, in a tree of rules that has the shape of the answer:
 //   {fields: {name: rule}, items: rule}     for an object or an array
-//   {quote: true, leave, lines}             a stretch of the text
-//   {among: name, leave, lines, open}       one of the `[spelling, value, line]` of that name
-// `leave` weighs a token that departs from these: 0 forbids it. `lines` has a weight for each line
-// of the text. If `open`, a spelling is only the value's beginning. The grammar keeps the JSON
-// valid, so nothing here has to. The exception is a number with a mark in it, as in 4,224.00, which
-// JSON cannot spell: from its first mark on it is held to the text, and its value is written.
+//   {quote: true, leave}                    a stretch of one of the passages
+//   {among: name, leave, outside, open}     one of the `[spelling, start, end]` of that name
+// Each such value is a JSON string, also a number: JSON cannot spell 4,224.00 as the text does.
+// `leave` weighs a token that departs from these: 0 forbids it. `outside` has the only characters
+// that a value may then consist of. If `open`, a spelling is only the value's beginning. The grammar
+// keeps the JSON valid, so nothing here has to. Offsets count code points, as Python does.
 
 import { bytesOf } from "./vocabulary.js";
 
@@ -16,49 +16,38 @@ const DIGIT = /^\p{N}/u;
 // Scripts in which a word can begin or end with no space beside it.
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 const DRAFT_SYMBOLS = 120;
-const MARK = /[,' ]/;
-const MARKED_DIGITS = /^(?:[,' ](?=\d)|[\d.])*/;
+const MOST_PLACES = 64;
 
 /** The places where a value may begin, for each rule. */
 export class Sources {
-  #form;
-  #symbols;
+  #request;
   #starts = new Map();
 
-  constructor(form) {
-    this.#form = form;
+  /** `request` has `passages`, each `{text, start}`, the `lists`, and the weight of a `nextLine`. */
+  constructor(request) {
+    this.#request = request;
   }
 
-  startsFor(rule) {
-    if (!this.#starts.has(rule)) {
-      const lineWeight = (line) => rule.lines?.[line] ?? 1;
-      const starts = rule.among ? this.#listed(rule.among, lineWeight) : this.#stretches(lineWeight);
-      this.#starts.set(rule, new Matches(starts));
-    }
-    return this.#starts.get(rule);
+  startsFor({ among }) {
+    if (!this.#starts.has(among)) this.#starts.set(among, new Matches(among ? this.#listed(among) : this.#stretches()));
+    return this.#starts.get(among);
   }
 
-  #listed(name, lineWeight) {
-    return this.#form.lists[name].map(([spelling, value, line]) => {
-      const source = { symbols: symbolsOf(spelling), value };
-      return { source, start: 0, at: 0, due: "", weight: lineWeight(line) };
+  #listed(name) {
+    return this.#request.lists[name].map(([spelling, ...place]) => matchAt({ symbols: symbolsOf(spelling), place }, 0));
+  }
+
+  #stretches() {
+    const { passages, nextLine } = this.#request;
+    return passages.flatMap(({ text, start }) => {
+      const source = { symbols: symbolsOf(text, start), nextLine };
+      const begins = (at) => source.symbols[at].text !== " " && isBoundary(source.symbols, at);
+      return [...source.symbols.keys()].filter(begins).map((at) => matchAt(source, at));
     });
   }
-
-  #stretches(lineWeight) {
-    const { text, nextLine } = this.#form;
-    const symbols = (this.#symbols ??= symbolsOf(text.trim()));
-    const source = { symbols, gains: [] };
-    const starts = [];
-    let line = 0;
-    for (const [at, { text, endsLine }] of symbols.entries()) {
-      if (endsLine) source.gains[at] = nextLine * lineWeight(++line);
-      if (text === " " || !isBoundary(symbols, at)) continue;
-      starts.push({ source, start: at, at, due: "", weight: lineWeight(line) });
-    }
-    return starts;
-  }
 }
+
+const matchAt = (source, start) => ({ source, start, at: start, due: "", weight: 1 });
 
 /**
  * The stretches that a value could still be. Each has covered `symbols[start:at]` of its source,
@@ -77,10 +66,22 @@ class Matches {
     return this.#next.get(byte);
   }
 
-  /** The likeliest of those that can end here, as `{value, weight}`. */
+  /** Those that can end here, if any can. */
   ended() {
-    const values = this.all.map((match) => ({ value: valueOf(match), weight: match.weight }));
-    return values.filter(({ value }) => value !== undefined).sort((a, b) => b.weight - a.weight)[0];
+    const all = this.all.filter(canEnd);
+    return all.length ? new Matches(all) : undefined;
+  }
+
+  /** What each has covered, as `[start, end]` in the text. */
+  get places() {
+    const placeOf = ({ source: { place, symbols }, start, at }) => place ?? [symbols[start].start, symbols[at - 1]?.end ?? 0];
+    return this.all.slice(0, MOST_PLACES).map(placeOf);
+  }
+
+  /** The text's own spelling of the first. */
+  get spelling() {
+    const [{ source, start, at }] = this.all;
+    return source.symbols.slice(start, at).map(({ text }) => text).join("");
   }
 
   sharesStart({ all }) {
@@ -89,11 +90,11 @@ class Matches {
 }
 
 /** Each character or run of spaces, with the ways in which a model writes it in a JSON string. */
-function symbolsOf(text) {
+function symbolsOf(text, end = 0) {
   const known = new Map();
   return (text.toWellFormed().match(/\s+|[^]/gu) ?? []).map((piece) => {
     if (!known.has(piece)) known.set(piece, symbolOf(piece));
-    return known.get(piece);
+    return { ...known.get(piece), start: end, end: (end += [...piece].length) };
   });
 }
 
@@ -117,16 +118,13 @@ function advanced(match, byte) {
   const { source, at, due, weight } = match;
   if (due) return due[0] === byte ? [{ ...match, due: due.slice(1) }] : [];
   const spellings = source.symbols[at]?.spellings.filter((spelling) => spelling[0] === byte) ?? [];
-  const gain = source.gains?.[at] ?? 1;
+  const gain = source.symbols[at]?.endsLine ? (source.nextLine ?? 1) : 1;
   return spellings.map((spelling) => ({ ...match, at: at + 1, due: spelling.slice(1), weight: weight * gain }));
 }
 
-/** The value that a match stands for, or undefined if it cannot end here. */
-function valueOf({ source: { symbols, value }, start, at, due }) {
-  if (due || at === start) return undefined;
-  if (value !== undefined) return at === symbols.length ? value : undefined;
-  if (symbols[at - 1].text === " " || !isBoundary(symbols, at)) return undefined;
-  return symbols.slice(start, at).map(({ text }) => text).join("");
+function canEnd({ source: { symbols, place }, start, at, due }) {
+  if (due || at === start) return false;
+  return place ? at === symbols.length : symbols[at - 1].text !== " " && isBoundary(symbols, at);
 }
 
 /** A place in the answer. It never changes, so that many tokens can be tried from it. */
@@ -143,7 +141,8 @@ export class Cursor {
   output = ""; // the answer's next bytes
   weight = 1;
   closed = false;
-  left = false;
+  wasQuoting = false;
+  quoted; // the matches of the value that it closed
 
   constructor(sources, rule) {
     this.#sources = sources;
@@ -151,38 +150,15 @@ export class Cursor {
   }
 
   after(bytes) {
-    const next = Object.assign(new Cursor(this.#sources), this, { output: "", weight: 1, closed: false, left: false });
-    const marked = this.markedPart(bytes);
-    for (const byte of marked) next.#inValue(byte);
-    for (const byte of bytes.slice(marked.length)) next.#step(byte);
+    const last = { output: "", weight: 1, closed: false, quoted: undefined, wasQuoting: this.isQuoting };
+    const next = Object.assign(new Cursor(this.#sources), this, last);
+    for (const byte of bytes) next.#step(byte);
     return next;
-  }
-
-  /** The beginning of `bytes` that goes on with a number, from that number's first mark. */
-  markedPart(bytes) {
-    const isMarked = this.#isPastMark || this.expectsMark(bytes[0]);
-    return isMarked ? MARKED_DIGITS.exec(bytes)[0] : "";
-  }
-
-  /** Whether the text has the number so far with `mark` after it, and then more digits. */
-  expectsMark(mark = "") {
-    const isMark = this.inside === "number" && mark.length === 1 && MARK.test(mark);
-    return isMark && Boolean(this.matches?.after(mark).all.length);
-  }
-
-  /** The same place, weighed for a mark that may be in the number or after it. */
-  awaiting(mark) {
-    const within = this.matches.after(mark).weight / this.matches.weight;
-    return Object.assign(this.after(""), { weight: Math.max(within, this.after(mark).weight) });
-  }
-
-  get #isPastMark() {
-    return this.inside === "number" && MARK.test(this.held);
   }
 
   /** Whether it is within a value that is still in the text. */
   get isQuoting() {
-    return Boolean(this.matches) && this.held.length > (this.inside === "string" ? 1 : 0);
+    return Boolean(this.matches) && this.held.length > 1;
   }
 
   /** How the source goes on from here, to the end of its line. */
@@ -229,10 +205,9 @@ export class Cursor {
 
   #open(byte) {
     this.inside = byte === '"' ? "string" : "number";
-    const starts = (this.rule?.quote || this.rule?.among) && this.#sources.startsFor(this.rule);
+    const starts = byte === '"' && (this.rule?.quote || this.rule?.among) && this.#sources.startsFor(this.rule);
     this.matches = starts?.all?.length ? starts : undefined;
-    if (this.inside === "number") this.#inValue(byte);
-    else if (this.matches) this.held = byte;
+    if (this.matches) this.held = byte;
     else this.output += byte;
   }
 
@@ -243,25 +218,27 @@ export class Cursor {
       this.#weigh(next.all.length ? next : undefined);
       if (next.all.length) return void (this.matches = next);
     }
+    const outside = this.rule?.outside;
+    if (outside && ![...this.held.replace(/^"/, "")].every((each) => outside.includes(each))) this.weight = 0;
     this.output += this.held;
     this.held = "";
     this.matches = undefined;
   }
 
   #close(quote) {
-    const ended = this.matches?.ended();
-    if (this.matches) this.#weigh(ended);
-    // The text's own spelling, or the converted value, takes the place of what the model wrote.
-    const value = ended && (quote ? bytesOf(JSON.stringify(ended.value)) : ended.value);
-    this.output += value ?? this.held + quote;
+    this.quoted = this.matches?.ended();
+    if (this.matches) this.#weigh(this.quoted);
+    // A listed spelling is never cut short.
+    if (this.matches && !this.quoted && this.rule.among) this.weight = 0;
+    this.output += this.quoted ? bytesOf(JSON.stringify(this.quoted.spelling)) : this.held + quote;
     this.closed = true;
     this.matches = undefined;
     this.inside = this.held = "";
   }
 
   #weigh(remaining) {
-    const leave = this.#isPastMark ? 0 : this.rule.leave;
+    // A quotation that has begun is not garbled or translated halfway.
+    const leave = this.rule.quote && this.wasQuoting ? 0 : this.rule.leave;
     this.weight *= remaining ? remaining.weight / this.matches.weight : leave;
-    this.left ||= !remaining;
   }
 }

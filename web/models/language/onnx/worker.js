@@ -10,6 +10,18 @@ const PAUSE_EVERY_MS = 50;
 
 let model;
 
+// An aborted request runs on until its next pause, and the next must wait for that.
+const inTurn = oneAtATime((method, request, { signal, emit }) => {
+  let due = 0;
+  const pause = async () => {
+    if (performance.now() < due) return;
+    emit({ type: "progress" });
+    await checkpoint(signal);
+    due = performance.now() + PAUSE_EVERY_MS;
+  };
+  return model[method](request, { emit, pause });
+});
+
 serve({
   async load({ blob, threads, mostWindow }) {
     const [ort, { Tokenizer }, { Template }] = await Promise.all([
@@ -26,17 +38,9 @@ serve({
 
   count: ({ conversation, open }) => model.count(conversation, { open }),
 
-  // An aborted request runs on until its next pause, and the next must wait for that.
-  generate: oneAtATime((request, { signal, emit }) => {
-    let due = 0;
-    const pause = async () => {
-      if (performance.now() < due) return;
-      emit({ type: "progress" });
-      await checkpoint(signal);
-      due = performance.now() + PAUSE_EVERY_MS;
-    };
-    return model.generate(request, { emit, pause });
-  }),
+  generate: (request, call) => inTurn("generate", request, call),
+
+  quote: (request, call) => inTurn("quote", request, call),
 });
 
 function library(name) {

@@ -1,16 +1,14 @@
-"""What `extract()` tells the model. docs/choosing.md gives the reasons for the wording."""
+"""What each kind of model is told before it reads a text."""
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from pagelm._core.prompting.profiles import ModelProfile
+from pagelm._core.prompting.request import Briefing
 from pagelm._core.schema import Schema, field_list
 
-from .forms import Form
-from .profiles import ModelProfile
-from .request import TurnRequest
-from .worked_examples import WorkedExample
+from ..examples import WorkedExample
 
 _TASK = (
     "Extract data from the text as JSON. Copy values exactly. "
@@ -51,30 +49,15 @@ _LIST_EXAMPLES = (
 _MOST_SCHEMA_CHARACTERS = 3000
 
 
-@dataclass(frozen=True)
-class ExtractionPrompt:
-    """`system` and `examples` are read once, into the warm session; `wording` dresses each text."""
-
-    system: str
-    examples: tuple[tuple[str, str], ...] = ()
-    wording: Callable[[str], str] = str
-
-
-def extraction_prompt(
-    request: TurnRequest, profile: ModelProfile, form: Form | None
-) -> ExtractionPrompt:
-    schema, system, examples = request.schema, request.system, request.examples
-    assert schema
-    if form and profile.choosing:
-        shown = _last_that_fit(examples, profile.choosing.example_characters)
-        pairs = tuple((each.text, _json(form.spelled(each))) for each in shown)
-        # Told to copy, and shown the labels a second time, it leans to one of them.
-        task = "Reply with JSON." if request.classifying else f"{_TASK}\n{_shown(schema)}"
-        return ExtractionPrompt(_joined(system, task), pairs)
+def for_prompt(
+    schema: Schema, system: str, examples: Sequence[WorkedExample], profile: ModelProfile
+) -> tuple[Briefing, Callable[[str], str]]:
+    """The briefing, and what dresses each text."""
+    origin = [system, schema.json_schema, [(each.text, each.value) for each in examples]]
     if not profile.imitates:
         task = f"{_TASK} Reply with JSON only:\n{schema.outline}"
         pairs = tuple((each.text, _json(each.value)) for each in examples)
-        return ExtractionPrompt(_joined(system, task), pairs)
+        return Briefing(_joined(system, task), pairs, origin), str
 
     # Names alone: shown types it copies them as values, and shown choices it takes the first.
     fields = field_list(schema) or schema.outline
@@ -84,25 +67,31 @@ def extraction_prompt(
 
     ours = _EXAMPLES + _LIST_EXAMPLES if fields.startswith("[") else _EXAMPLES
     pairs = tuple((wording(each.text), _json(each.value)) for each in examples)
-    return ExtractionPrompt(_joined(_TASK, system), pairs or ours, wording)
+    return Briefing(_joined(_TASK, system), pairs or ours, origin), wording
 
 
-def _last_that_fit(examples: Sequence[WorkedExample], room: int) -> Sequence[WorkedExample]:
-    """The others still guide the form, which takes no room in the window."""
-    shown = []
-    for example in reversed(examples):
-        if (size := len(example.text) + len(_json(example.value))) <= room:
-            shown.append(example)
-            room -= size
-    return shown[::-1]
+def for_decoder(
+    schema: Schema, system: str, examples: Sequence[WorkedExample], task: str | None
+) -> Briefing:
+    """`task` takes the place of the usual one, and of the schema."""
+    if task is None:
+        text = _json(_without_leads(schema.json_schema))
+        is_short = len(text) <= _MOST_SCHEMA_CHARACTERS
+        task = f"{_TASK}\n" + (f"<schema>\n{text}\n</schema>" if is_short else field_list(schema))
+    return Briefing(_joined(system, task), tuple((e.text, _json(e.value)) for e in examples))
 
 
-def _shown(schema: Schema) -> str:
-    # Told the format, the model converts a date itself, and often wrongly.
-    text = _json(schema.json_schema).replace(', "format": "date"', "")
-    return (
-        f"<schema>\n{text}\n</schema>" if len(text) <= _MOST_SCHEMA_CHARACTERS else schema.outline
-    )
+def _without_leads(node: Any) -> Any:
+    """Told a date's format it converts it, often wrongly. Shown choices, it takes the first."""
+    if isinstance(node, list):
+        return [_without_leads(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    return {
+        key: _without_leads(each)
+        for key, each in node.items()
+        if (key, each) != ("format", "date") and not (key == "enum" and isinstance(each, list))
+    }
 
 
 def _joined(*sections: str) -> str:

@@ -1,16 +1,18 @@
-"""Sorts a text by its embedding, and leaves to the language model what that cannot decide."""
+"""Classifies a text by its embedding, and leaves to the language model what that cannot decide."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
 from pagelm._core.errors import ContextOverflowError, InputError, UnavailableError
-from pagelm._core.prompting.classification import ANSWER, classification_request
-from pagelm._core.prompting.request import TurnRequest
-from pagelm._core.results import Classification, Extraction, Reply
+from pagelm._core.results import Classification, Reply
 from pagelm._core.schema import as_json
 from pagelm._core.schema.values import pointer
-from pagelm._extraction.labels import (
+from pagelm._core.spans import Span
+from pagelm._runtime.embedder import EmbedderHandle
+from pagelm._runtime.prompts import Prompt, require_text
+
+from .labels import (
     REFERENCE_TEXTS,
     ChoiceField,
     Labels,
@@ -20,12 +22,8 @@ from pagelm._extraction.labels import (
     read_labels,
     texts_to_embed,
 )
-from pagelm._runtime.embedder import EmbedderHandle
-from pagelm._runtime.engine import Engine
-from pagelm._runtime.prompts import Prompt, require_text
-
-from .extract import ask_with_evidence
-from .extract_many import Extractor
+from .labels.asking import ANSWER, TASK, question_about
+from .pipeline import Extractor, Pipeline
 
 _LABEL_SETS_KEPT = 32
 
@@ -36,8 +34,8 @@ class _Filled(NamedTuple):
 
 
 class Classifier:
-    def __init__(self, engine: Engine, embedder: EmbedderHandle) -> None:
-        self._engine = engine
+    def __init__(self, pipeline: Pipeline, embedder: EmbedderHandle) -> None:
+        self._pipeline = pipeline
         self._embedder = embedder
         self._references: dict[str, Vector] = {}
         self._label_sets: dict[Labels, LabelVectors] = {}  # the latest used is last
@@ -45,41 +43,37 @@ class Classifier:
     async def classify(
         self, text: str, source: Any, examples: Iterable[tuple[str, Any]] | None
     ) -> Classification[Any]:
-        labels, prompt = read_labels(source, examples), Prompt(text)
+        labels, text = read_labels(source, examples), Prompt(text).text
+
+        def asking() -> Extractor:
+            return self._pipeline.extractor(*question_about(labels), task=TASK)
+
         if not await self._embedder.is_loaded():
-            return _as_said(labels, await self._ask_alone(classification_request(labels), prompt))
+            return _as_said(labels, await self._ask_alone(asking(), text))
         [vector] = await self._embedder.embed([text])
         vectors = await self._vectors_of(labels)
         ranking = vectors.rank(vector)
         undecided = vectors.are_judgements or not ranking.related
-        if undecided and (
-            reply := await self._ask_if_loaded(classification_request(labels), prompt)
-        ):
+        if undecided and (reply := await self._ask_if_loaded(asking(), text)):
             return _as_said(labels, reply)
         values = [label.value for label in labels]
         scores = dict(zip(values, ranking.chances, strict=True))
         return Classification(values[ranking.best], max(ranking.chances), scores, "embeddings")
 
-    def extractor(self, request: TurnRequest) -> Extractor:
-        """Sorting, for a record of choices. Only a language model can follow instructions."""
-        assert request.schema
-        examples = [(each.text, each.value) for each in request.examples]
-        if not request.system and (fields := choice_fields(request.schema, examples)):
-            return partial(self._fill, fields, request)
-        return partial(self._extract, request)
+    async def for_many(self, extractor: Extractor) -> Callable[[str], Awaitable[Reply]]:
+        """Embeddings fill a record of choices. Only a language model can follow instructions."""
+        await extractor.learn()
+        examples = [(each.text, each.value) for each in extractor.examples]
+        if not extractor.system and (fields := choice_fields(extractor.schema, examples)):
+            return partial(self._fill, fields, extractor)
+        return extractor.extract
 
-    async def _extract(self, request: TurnRequest, prompt: Prompt) -> Extraction[Any]:
-        return _evidence(await ask_with_evidence(self._engine, request, prompt), prompt)
-
-    async def _fill(
-        self, fields: list[ChoiceField], request: TurnRequest, prompt: Prompt
-    ) -> Extraction[Any]:
+    async def _fill(self, fields: list[ChoiceField], extractor: Extractor, text: str) -> Reply:
         """The language model fills only the fields left to it."""
-        schema = request.schema
-        assert schema
+        schema, text = extractor.schema, Prompt(text).text
         if not await self._embedder.is_loaded():
-            return _evidence(await self._ask_alone(request, prompt), prompt)
-        [vector] = await self._embedder.embed([prompt.text])
+            return await self._ask_alone(extractor, text)
+        [vector] = await self._embedder.embed([text])
         found, undecided = {}, []
         for field in fields:
             vectors = await self._vectors_of(field.labels)
@@ -91,16 +85,16 @@ class Classifier:
                 found[field.name] = _Filled(field.labels[ranking.best].value, max(ranking.chances))
             if vectors.are_judgements or not ranking.related:
                 undecided.append(field.name)
-        reply = await self._ask_if_loaded(request, prompt) if undecided else None
+        reply = await self._ask_if_loaded(extractor, text) if undecided else None
         if reply:
             said = as_json(schema, reply.output)
             for name in undecided:
                 found[name] = _Filled(said.get(name), reply.confidence.get(pointer([name])))
         record = {k: v for field in fields for k, v in field.entry(found[field.name].value).items()}
         if not schema.is_valid(record):  # a rule ties its fields together
-            return _evidence(reply, prompt) if reply else await self._extract(request, prompt)
+            return reply or await extractor.extract(text)
         confidence = {pointer([name]): found[name].confidence for name in record}
-        return Extraction(schema.convert(record), {}, confidence, prompt.text)
+        return Reply("", schema.convert(record), confidence=confidence, read=(Span(0, len(text)),))
 
     async def _vectors_of(self, labels: Labels) -> LabelVectors:
         found = self._label_sets.pop(labels, None)
@@ -116,21 +110,21 @@ class Classifier:
     async def _embedded(self, texts: list[str]) -> dict[str, Vector]:
         return dict(zip(texts, await self._embedder.embed(texts), strict=True))
 
-    async def _ask_alone(self, request: TurnRequest, prompt: Prompt) -> Reply:
+    async def _ask_alone(self, extractor: Extractor, text: str) -> Reply:
         try:
-            return await ask_with_evidence(self._engine, request, prompt)
+            return await extractor.extract(text)
         except UnavailableError:
             smaller = await self._embedder.probe()
             if smaller.availability in ("downloadable", "downloading"):
                 raise UnavailableError(smaller.cause, advice=smaller.advice) from None
             raise
 
-    async def _ask_if_loaded(self, request: TurnRequest, prompt: Prompt) -> Reply | None:
-        known = await (await self._engine.choose()).examine(trial=True)
+    async def _ask_if_loaded(self, extractor: Extractor, text: str) -> Reply | None:
+        known = await (await self._pipeline.engine.choose()).examine(trial=True)
         if known.availability != "available" or known.is_echo:
             return None
         try:
-            return await ask_with_evidence(self._engine, request, prompt)
+            return await extractor.extract(text)
         except (ContextOverflowError, UnavailableError):  # the embeddings have read all of it
             return None
 
@@ -151,7 +145,3 @@ def _as_said(labels: Labels, reply: Reply) -> Classification[Any]:
     confidence = reply.confidence.get(pointer([ANSWER]))
     scores = {label.value: confidence if label is chosen else None for label in labels}
     return Classification(chosen.value, confidence, scores, "language model")
-
-
-def _evidence(reply: Reply, prompt: Prompt) -> Extraction[Any]:
-    return Extraction(reply.output, reply.spans, reply.confidence, prompt.text)

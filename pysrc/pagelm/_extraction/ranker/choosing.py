@@ -1,0 +1,143 @@
+"""One choice for each slot, with the chance that it is right.
+
+A candidate's score is the weighted sum of its features, and a slot's scores share out its chance.
+Candidates with one value add their shares. Slots that want the same stretch weaken each other.
+"""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from pagelm._core.prompting.likelihoods import Calibration
+from pagelm._core.schema.values import Path
+from pagelm._core.spans import Span
+
+from ..candidates import UNKNOWN, Candidate, Features, Slot, overlap
+from ..sources.text import Scan
+
+# The pairs of fields that an example takes from one stretch, as it may a city and its address.
+Sharing = Collection[frozenset[Path]]
+
+_LEAST_CLAIM, _MOST_CLAIM = 0.02, 0.995
+
+
+@dataclass(frozen=True)
+class Choice:
+    slot: Slot
+    candidate: Candidate
+    chance: float
+    # Where the slot's likeliest values stand, the likeliest first.
+    rivals: tuple[Span, ...]
+
+
+@cache
+def weights() -> dict[str, Any]:
+    """For each stage, the weights of its `styles`, and the `caution` of each in log-odds."""
+    return dict(json.loads(files(__package__).joinpath("weights.json").read_bytes()))
+
+
+def shares(slot: Slot, more: Sequence[Features] = ()) -> list[float]:
+    return _softmax(_scores(slot, more or [each.features for each in slot.candidates]))
+
+
+def choose(slots: Sequence[Slot], scan: Scan, sharing: Sharing = ()) -> list[Choice]:
+    rivalry = rivalries(slots, scan, sharing)
+    ranked = {}
+    for slot in slots:
+        both = [c.features | more for c, more in zip(slot.candidates, rivalry[slot], strict=True)]
+        ranked[slot] = _by_value(slot, shares(slot, both))
+    choices: dict[Slot, Choice] = {}
+    for slot in sorted(slots, key=lambda each: -ranked[each][0][0]):
+        # A field that may be empty does not repeat what a surer one has taken.
+        may_yield = slot.field.may_be_empty or slot.field.is_list
+        taken = [
+            (other, choice.candidate.span)
+            for other, choice in choices.items()
+            if may_yield and choice.candidate.span and _are_rivals(slot, other, sharing)
+        ]
+        chance, candidate = next(
+            (chance, each)
+            for chance, members in ranked[slot]
+            for each in members
+            if not any(_clash(slot, each.span, other, span, scan) for other, span in taken)
+        )
+        rivals = (members[0].span for share, members in ranked[slot][:4] if share >= _LEAST_CLAIM)
+        caution = Calibration(offset=weights()[slot.stage]["caution"].get(slot.style, 0))
+        choices[slot] = Choice(slot, candidate, caution(chance), tuple(filter(None, rivals)))
+    return [choices[slot] for slot in slots]
+
+
+def rivalries(slots: Sequence[Slot], scan: Scan, sharing: Sharing) -> dict[Slot, list[Features]]:
+    """For each candidate, the log of the chance that no other slot needs its stretch."""
+    claims = {
+        slot: [
+            (each.span, share)
+            for each, share in zip(slot.candidates, shares(slot), strict=True)
+            if each.span and share >= _LEAST_CLAIM
+        ]
+        for slot in slots
+        if slot.path == slot.field.path or slot.field.is_list
+    }
+
+    def rivalry(slot: Slot, span: Span | None) -> Features:
+        if not span or slot not in claims:
+            return {}
+        wanted = (
+            sum(share for at, share in own if _clash(slot, span, other, at, scan))
+            for other, own in claims.items()
+            if _are_rivals(slot, other, sharing)
+        )
+        return {"unclaimed": sum(math.log(1 - min(each, _MOST_CLAIM)) for each in wanted if each)}
+
+    return {slot: [rivalry(slot, each.span) for each in slot.candidates] for slot in slots}
+
+
+def _are_rivals(slot: Slot, other: Slot, sharing: Sharing) -> bool:
+    return slot is not other and frozenset([slot.field.path, other.field.path]) not in sharing
+
+
+def _clash(slot: Slot, span: Span | None, other: Slot, theirs: Span, scan: Scan) -> bool:
+    """A value may lie within another, as a city does in its address, but not as a line of it."""
+    if not (span and overlap(span, theirs)):
+        return False
+    if span == theirs or slot.field is other.field:
+        return True
+    if scan.is_short and slot.field.may_be_empty and other.field.may_be_empty:
+        return True
+    if theirs.start <= span.start and span.end <= theirs.end:
+        return False
+    return not scan.before(theirs.start) and "\n" in scan.text[span.start : span.end]
+
+
+def _by_value(slot: Slot, shares: Sequence[float]) -> list[tuple[float, list[Candidate]]]:
+    """Each value with its share and its candidates. A model's own spelling of it comes first."""
+    totals: defaultdict[Hashable, float] = defaultdict(float)
+    members = defaultdict(list)
+    for share, each in sorted(zip(shares, slot.candidates, strict=True), key=lambda x: -x[0]):
+        if each.value is not UNKNOWN:
+            totals[each.key] += share
+            members[each.key].append(each)
+    for alike in members.values():
+        alike.sort(
+            key=lambda each: (not each.is_as_written, -each.features.get("label", 0) // 0.25)
+        )
+    return sorted(((totals[key], members[key]) for key in totals), key=lambda each: -each[0])
+
+
+def _scores(slot: Slot, features: Sequence[Features]) -> list[float]:
+    weight = weights()[slot.stage]["styles"].get(slot.style, {}).get
+    return [
+        sum(weight(name, 0) * value for name, value in each.items() if value) for each in features
+    ]
+
+
+def _softmax(scores: Sequence[float]) -> list[float]:
+    top = max(scores)
+    odds = [math.exp(score - top) for score in scores]
+    total = sum(odds)
+    return [each / total for each in odds]

@@ -1,0 +1,195 @@
+"""Gathers what every source has to say about a field, as the slots that the ranker fills."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from pagelm._core.schema import Schema
+from pagelm._core.spans import Span
+from pagelm._runtime.waiting import Pacer
+
+from .candidates import UNKNOWN, Candidate, Slot, Stage, key_of, overlap
+from .fields import QUOTED, Field
+from .ranker.choosing import choose, shares
+from .ranker.lesson import Lesson
+from .ranker.traits import Traits
+from .sources.votes import Opinion, Said, Vote, proposed_stretches
+
+_STYLES = {"number": "mention", "integer": "mention", "date": "mention"}
+_MOST_UNLISTED_ITEMS = 4
+_LEAST_SHARE = 1e-5
+# How many examples are left out in turn, to see how far the others can be trusted.
+_TRIALS = 16
+
+
+class Gatherer:
+    def __init__(self, lesson: Lesson, traits: Traits, pause: Pacer) -> None:
+        self._lesson = lesson
+        self._traits = traits
+        self._scan = traits.scan
+        self._pause = pause
+
+    async def slots(self, field: Field, stage: Stage, said: Said | None = None) -> list[Slot]:
+        if field not in self._lesson.fields:
+            return [self._as_written(field, vote) for vote in said.votes] if said else []
+        votes = said.votes if said else []
+        learned = []
+        if stage != "model" and field.kind == "text":
+            learned = list(self._lesson.tallies.proposed_stretches(field, self._traits))
+        items = (
+            self._items(votes, learned) if field.is_list else [(next(iter(votes), None), learned)]
+        )
+        slots = []
+        for number, (vote, spans) in enumerate(items):
+            candidates = await self._candidates(field, vote, spans)
+            if said:
+                opinion = Opinion(vote, said.null_chance, field)
+                for candidate in candidates:
+                    await self._pause()
+                    if candidate.value is not UNKNOWN:
+                        candidate.opinion = opinion.of(candidate)
+            if field.is_list:
+                is_repeat = vote and key_of(vote.value) in [key_of(v.value) for v in votes[:number]]
+                candidates[-2].features |= {"no item": 1, "repeated item": bool(is_repeat)}
+            path = (*field.path, number) if field.is_list else field.path
+            slots.append(Slot(field, path, stage, self._style(field), candidates))
+            await self._weigh(slots[-1])
+        return slots
+
+    def _style(self, field: Field) -> str:
+        if field.kind == "text" and self._scan.is_short:
+            return "phrase"
+        return _STYLES.get(field.kind, field.kind)
+
+    async def _candidates(
+        self, field: Field, vote: Vote | None, learned: list[Span]
+    ) -> list[Candidate]:
+        """The last is the unknown one. The one before it is the empty one, if there is such."""
+        found = []
+        for candidate in self._proposed(field, vote, learned):
+            found.append(candidate)
+            await self._pause()
+        node = field.schema.get("items", {}) if field.is_list else field.schema
+        if field.kind in QUOTED and node.keys() - {"type", "$ref"} and field.kind != "date":
+            found = await self._valid(
+                found, Schema(node | {"$defs": self._lesson.shape.definitions})
+            )
+        if vote and (vote.value is not None or field.kind == "choice"):
+            key = key_of(vote.value)
+            alike = [each for each in found if each.key == key]
+            alike = alike or [Candidate(vote.value, next(iter(vote.places), None))]
+            for each in alike:
+                if each not in found:
+                    found.append(each)
+                is_prompted = vote.likelihood is None
+                each.value = vote.value if is_prompted else each.value
+                each.is_as_written = each.value == vote.value
+        if field.may_be_empty or field.is_list:
+            found.append(Candidate(None, features={"empty": 1}))
+        return [*found, Candidate(UNKNOWN, features={"unknown": 1})]
+
+    def _proposed(
+        self, field: Field, vote: Vote | None, learned: list[Span]
+    ) -> Iterator[Candidate]:
+        if field.kind != "text":
+            yield from self._scan.candidates(field)
+            return
+        voted = proposed_stretches(vote, field, self._scan) if vote else ()
+        for span in dict.fromkeys([*voted, *learned]):
+            yield self._scan.stretch(field, span)
+
+    async def _valid(self, candidates: Iterable[Candidate], schema: Schema) -> list[Candidate]:
+        valid = []
+        for candidate in candidates:
+            if schema.is_valid(candidate.value):
+                valid.append(candidate)
+            await self._pause()
+        return valid
+
+    def _items(
+        self, votes: list[Vote], learned: list[Span]
+    ) -> list[tuple[Vote | None, list[Span]]]:
+        """An item for each vote, and for each stretch that only the examples propose."""
+        items: list[tuple[Vote | None, list[Span]]] = [(vote, []) for vote in votes]
+        for span in learned:
+            key = key_of(self._scan.text[span.start : span.end])
+            for vote, spans in items:
+                near = vote.places if vote else spans[:1]
+                if any(
+                    overlap(span, at) or key == key_of(self._scan.text[slice(*at)]) for at in near
+                ):
+                    spans.append(span)
+                    break
+            else:
+                items.append((None, [span]))
+        return items[: len(votes) + _MOST_UNLISTED_ITEMS]
+
+    async def _weigh(self, slot: Slot) -> None:
+        """Gives each candidate the features of its slot's stage."""
+        candidates, lesson = slot.candidates, self._lesson
+        if slot.stage == "model":
+            for each in candidates:
+                each.features = each.features | each.opinion
+            return
+        tallied = []
+        said = lesson.tallies.features(slot.field, self._traits, candidates)
+        for each, features in zip(candidates, said, strict=True):
+            tallied.append(each.features | features)
+            await self._pause()
+        if slot.stage == "tallies":
+            for each, features in zip(candidates, tallied, strict=True):
+                each.features = features
+            return
+        trust, count = lesson.trust[slot.field], math.log(len(lesson.studies))
+        for each, share in zip(
+            candidates, shares(replace(slot, stage="tallies"), tallied), strict=True
+        ):
+            learned = math.log(share + _LEAST_SHARE)
+            heard = {"learned": learned} | each.opinion
+            heard |= {name: 1 for name in ("empty", "unknown") if name in each.features}
+            leaning = [
+                name
+                for name in ("learned", "written", "chance", "empty", "unknown")
+                if name in heard
+            ]
+            for name in leaning:
+                heard |= {
+                    f"{name} and trust": heard[name] * trust,
+                    f"{name} and count": heard[name] * count,
+                }
+            each.features = each.features | heard
+
+    def _as_written(self, field: Field, vote: Vote) -> Slot:
+        """A value that only the model can give. The ranker says how far to believe it."""
+        inner = self._lesson.shape.field_at(vote.path)
+        written = Candidate(vote.value, vote.places[0] if len(vote.places) == 1 else None)
+        written.features = Opinion(vote, 0, replace(inner, kind="free")).of(Candidate(vote.value))
+        if inner.kind in ("date", "number") and vote.places:
+            mentions = self._scan.mentions(inner.kind)
+            written.is_guess = any(guess for _, at, guess, _ in mentions if at == vote.places[0])
+        return Slot(
+            field, vote.path, "model", "free", [written, Candidate(UNKNOWN, None, {"unknown": 1})]
+        )
+
+
+async def measure_trust(lesson: Lesson, pause: Pacer) -> None:
+    """Leaves some examples out in turn, and sees how well the others foretell them."""
+    right, tried = dict.fromkeys(lesson.fields, 0), dict.fromkeys(lesson.fields, 0)
+    for study in lesson.studies[:_TRIALS] if len(lesson.studies) > 1 else ():
+        marks = study.marks(lesson.fields)
+        lesson.tallies.remove(marks)
+        gatherer = Gatherer(lesson, study.traits, pause)
+        slots = [slot for each in lesson.fields for slot in await gatherer.slots(each, "tallies")]
+        lesson.tallies.add(marks)
+        choices = choose(slots, study.scan, lesson.sharing)
+        for field in lesson.fields:
+            wanted = set(map(key_of, field.values_in(study.example.value)))
+            chosen = (each.candidate for each in choices if each.slot.field is field)
+            given = {each.key for each in chosen if each.value is not None}
+            right[field] += len(wanted & given)
+            tried[field] += max(len(wanted), len(given))
+        await pause()
+    lesson.trust = {
+        field: math.log((right[field] + 0.5) / (tried[field] - right[field] + 1.5))
+        for field in lesson.fields
+    }

@@ -1,0 +1,89 @@
+"""Any model as a source: it is asked for the whole record, which is validated and repaired."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pagelm._core.prompting.request import TurnRequest
+from pagelm._core.results import Reply
+from pagelm._core.schema import NullMeansUnstated, Schema
+from pagelm._core.schema.values import Node
+from pagelm._runtime.backend_handle import BackendHandle
+from pagelm._runtime.engine import Engine
+from pagelm._runtime.one_shot import ask
+from pagelm._runtime.prompts import Attachments, Prompt
+from pagelm._runtime.report import Listener
+
+from ..examples import WorkedExample, that_fit
+from ..fields import Field, Shape
+from .text import Scan
+from .votes import Said, Vote
+from .wording import for_prompt
+
+# Examples get about half of a window, at two characters a token.
+_ASSUMED_WINDOW, _MOST_EXAMPLE_CHARACTERS = 4096, 8000
+
+
+class Prompted:
+    def __init__(
+        self,
+        engine: Engine,
+        handle: BackendHandle,
+        shape: Shape,
+        system: str,
+        examples: Sequence[WorkedExample],
+    ) -> None:
+        self._engine = engine
+        self._handle = handle
+        self._shape = shape
+        self._system = system
+        self._schema = shape.schema if handle.profile.imitates else NullMeansUnstated(shape.schema)
+        window = handle.capabilities.context_window or _ASSUMED_WINDOW
+        fitting = {
+            each.digest for each in that_fit(examples, min(window, _MOST_EXAMPLE_CHARACTERS))
+        }
+        self._examples = [each for each in examples if each.digest in fitting]
+
+    async def answer(
+        self, scan: Scan, context: str, attachments: Attachments | None, listener: Listener | None
+    ) -> Reply:
+        profile = self._handle.profile
+        briefing, wording = for_prompt(self._schema, self._system, self._examples, profile)
+        # A model that can be held to the text is asked here only once that has failed.
+        is_narrowed = profile.imitates and not profile.choosing
+        request = TurnRequest(
+            schema=self._schema,
+            briefing=briefing,
+            first_constraint=_narrowed(self._shape.root, scan) if is_narrowed else None,
+            predictable=True,
+        )
+        text = wording(scan.text) if scan.text else ""
+        prompt = Prompt(text, attachments, context=context)
+        return await ask(self._engine, request, prompt, listener, self._handle)
+
+    def said(self, reply: Reply, scan: Scan) -> dict[Field, Said]:
+        """The record as it was written, before the schema's own type made something of it."""
+        record = NullMeansUnstated(Schema(self._schema.json_schema)).parse(reply.text)
+        answers = {}
+        for field in self._shape.fields:
+            values = field.values_in(record)
+            votes = [
+                Vote(field.path, value, tuple(scan.index.spans(value)))
+                if field.kind == "text"
+                else Vote(field.path, value)
+                for value in values
+            ]
+            answers[field] = Said(values if field.is_list else next(iter(values), None), votes)
+        return answers
+
+
+def _narrowed(node: Any, scan: Scan) -> Any:
+    """A small model garbles dates and amounts, so its constraint lists the text's own."""
+    if isinstance(node, list):
+        return [_narrowed(item, scan) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if node in ({"type": "string", "format": "date"}, {"type": "number"}):
+        mentions = scan.mentions("date" if "format" in node else "number")
+        listed: Node = {"enum": sorted({value for value, *_ in mentions})}
+        return listed if mentions else node
+    return {key: each if key == "enum" else _narrowed(each, scan) for key, each in node.items()}

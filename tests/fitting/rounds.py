@@ -1,0 +1,58 @@
+"""The cases that the weights are fitted on, each with the examples that it is given."""
+
+import json
+import random
+from collections import defaultdict
+from typing import NamedTuple
+
+import pagelm
+from accuracy import tuning
+from fitting import papers
+
+# For each file: how many of its first cases may be used, and then rounds of (examples, cases) for
+# each of its schemas. The other contracts are left for measuring.
+PLAN = {
+    "receipts-examples": (
+        100,
+        [(0, 100), (1, 10), (3, 20), (4, 20), (10, 35), (11, 35), (30, 50), (70, 30), (71, 29)],
+    ),
+    "requests-examples": (147, [(0, 24), (3, 12), (10, 16), (11, 16), (28, 14), (29, 13)]),
+    "tickets-examples": (200, [(0, 20), (10, 20), (60, 20)]),
+    "contracts": (35, [(0, 24), (8, 8), (25, 10)]),
+}
+FOLDS = 3
+
+
+class Round(NamedTuple):
+    """Rounds of one `fold` are left out together. A set of several schemas has one in each."""
+
+    source: str
+    fold: int
+    case: dict
+    examples: list
+
+
+async def rounds(folder):
+    own = [*papers.CASES, *(vars(case) for case in tuning.CASES)]
+    for number, case in enumerate(own):
+        yield Round("own", number // 2 % FOLDS, case, [])
+    for name, (usable, plan) in PLAN.items():
+        by_schema = defaultdict(list)
+        for number, case in enumerate((await read_cases(folder / f"{name}.jsonl"))[:usable]):
+            by_schema[json.dumps(case["schema"])].append((number, case))
+        for group, key in enumerate(sorted(by_schema)):
+            for examples, count in plan:
+                drawn = random.Random(examples).sample(by_schema[key], len(by_schema[key]))
+                pairs = [(case["text"], case["expected"]) for _, case in drawn[:examples]]
+                for number, case in drawn[examples:][:count]:
+                    yield Round(
+                        name, (group if len(by_schema) > 1 else number) % FOLDS, case, pairs
+                    )
+
+
+async def read_cases(file):
+    cases = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
+    for case in cases:
+        if "file" in case:
+            case["text"] = await pagelm.read_document(file.parent / case["file"])
+    return cases
