@@ -9,7 +9,7 @@ from pagelm import InputError
 from pagelm.ui._base.dom import paced
 from pagelm.ui._base.explain import explain
 
-from .opening import AskPassword, DocumentRow, Opener, failed_row
+from .opening import DocumentRow, Opener, Unlock, failed_row
 from .saved_batch import Batch
 from .saved_documents import forget_documents
 from .saved_rows import BatchHeader, Origin
@@ -24,7 +24,7 @@ _ABOUT_ROWS = ("name", "files", "size", "documents", "columns", "columns_read", 
 class DroppedFiles:
     """They stay in memory until they are run, so that a table can be read in another way."""
 
-    def __init__(self, files: list[Any], batch: Batch, ask_password: AskPassword) -> None:
+    def __init__(self, files: list[Any], batch: Batch, unlock: Unlock) -> None:
         self.name = files[0].name if len(files) == 1 else f"{len(files):,} files"
         self.batch = batch
         self.first = self.end = batch.header.size  # of their rows in the batch
@@ -33,7 +33,7 @@ class DroppedFiles:
         self.first_rows: dict[TableFile, int] = {}  # in `table`
         self._files = files
         self._before = {name: deepcopy(getattr(batch.header, name)) for name in _ABOUT_ROWS}
-        self._opener = Opener(batch.shelf, ask_password)
+        self._opener = Opener(batch.shelf, unlock)
         self._suggested = ""  # the column to read, unless the user chooses another
         self._loaded: list[TableFile | list[DocumentRow]] = []
 
@@ -102,13 +102,14 @@ class DroppedFiles:
         return origins
 
     async def _read_table(self, file: TableFile, on_progress: OnProgress) -> list[DocumentRow]:
-        """Add its rows. Among other files, a fault ends it with the failed row that is returned."""
+        """Add its rows. Unless it is all there is, a fault ends it with the failed row returned."""
         self.at_fault, self.first_rows[file] = file, len(self.table)
         try:
             async for fraction in paced(file.read_into(self.table)):
                 on_progress(f"Reading {file.name}", fraction)
         except InputError as error:
-            if len(self._files) == 1 or self.table.is_over_a_limit:
+            is_all_there_is = len(self._files) == 1 and not self.first and self._files[0].size
+            if is_all_there_is or self.table.is_over_a_limit:
                 raise
             file.findings.warning = explain(error)
             return [failed_row(file.name, error)]

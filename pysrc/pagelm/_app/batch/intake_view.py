@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from pagelm import InputError
-from pagelm.ui._base.html import button, join, notice, shorten, tag, working
+from pagelm.ui._base.html import button, join, shorten, tag, working
+from pagelm.ui._base.reading import ReadingView
 from pagelm.ui._base.view import Action, View
 
 from . import preview
@@ -33,7 +34,6 @@ class IntakeView(View):
         self._shared, self._make_way, self._on_read = shared, make_way, on_read
         self._dropped: DroppedFiles | None = None
         self._readings: set[asyncio.Task[None]] = set()
-        self._password: asyncio.Future[str | None] | None = None
         self._previewed = 0  # which of the dropped tables
         root.innerHTML = join(
             tag("div", id=self.notice_id),
@@ -54,6 +54,7 @@ class IntakeView(View):
                 hidden=True,
             ),
         )
+        self._passwords = self.nest(ReadingView(self["intake-password"]))
 
     @property
     def is_reading(self) -> bool:
@@ -77,15 +78,6 @@ class IntakeView(View):
     def on_cancel_reading(self, _: object = None) -> None:
         for reading in self._readings:
             reading.cancel()
-
-    def on_password_key(self, action: Action) -> None:
-        if action.event.key == "Enter" and not action.event.isComposing:
-            self.on_password(action)
-
-    def on_password(self, action: Action) -> None:
-        if self._password and not self._password.done():
-            typed = self["intake-password"].querySelector("input").value
-            self._password.set_result(None if action.key == "skip" else typed)
 
     def on_reading(self, action: Action) -> None:
         number = action.control.selectedIndex
@@ -143,7 +135,10 @@ class IntakeView(View):
             if files:
                 self.let_go()
                 batch = batch or Batch(app_shelf(), BatchHeader())
-                self._dropped, self._previewed = DroppedFiles(files, batch, self._ask_password), 0
+                self._dropped, self._previewed = (
+                    DroppedFiles(files, batch, self._passwords.unlock),
+                    0,
+                )
             if not (dropped := self._dropped) or not dropped.can_be_read_into(self._shared.batch):
                 raise InputError("These rows are in use, so they cannot be read in another way.")
             self.show(self.notice_id)
@@ -155,28 +150,6 @@ class IntakeView(View):
                 self["intake-activity"].hidden = True
                 if dropped.at_fault:
                     self._previewed = dropped.tables.index(dropped.at_fault)
-
-    async def _ask_password(self, name: str, was_wrong: bool) -> str | None:
-        question = notice(
-            f"That password does not open {name}." if was_wrong else f"{name} needs a password.",
-            tag(
-                "input",
-                type="password",
-                aria_label="Password",
-                autocomplete="off",
-                data_keydown="password_key",
-            ),
-            button("Open", "password"),
-            button("Skip this file", "password", "quiet", "skip"),
-            tone="warn",
-        )
-        self._password = asyncio.get_running_loop().create_future()
-        self.show("intake-password", question)
-        self["intake-password"].querySelector("input").focus()
-        try:
-            return await self._password
-        finally:
-            self.show("intake-password")
 
     async def draw(self) -> None:
         batch, dropped, file = self._shared.batch, self._dropped, self._file

@@ -4,6 +4,7 @@ from pagelm import StorageError
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.files import DOCUMENT_FILES
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, shorten, tag
+from pagelm.ui._base.reading import camera
 
 from .exporting import FORMATS
 from .row_result import AWAITING_REVIEW, RowState
@@ -29,7 +30,7 @@ def layout() -> Html:
             "span.hint",
             "PDFs, scans, photos, Word files and e-mails, or Excel, CSV and JSON with a text a row",
         ),
-        tag("div.row", button("Choose files…", "pick_files", "primary"), _camera("")),
+        tag("div.row", button("Choose files…", "pick_files", "primary"), camera("files")),
         tag("span.hint", "The files stay on this device."),
         tag("input", type="file", accept=accept, multiple=True, hidden=True, data_change="files"),
         id="batch-drop",
@@ -66,15 +67,6 @@ def layout() -> Html:
         tag("div", id="batch-storage"),
         tag("div", id="batch-activity", role="status"),
         drop,
-        tag(
-            "input",
-            type="file",
-            accept="image/*",
-            capture="environment",
-            hidden=True,
-            id="batch-camera",
-            data_change="files",
-        ),
         panel,
         tag("div.stack", id="batch-intake"),
         tag("div.schema-place", id="batch-fields"),
@@ -96,7 +88,7 @@ def file_line(batch: Batch) -> Html:
             "div.row.push",
             columns,
             button("Add files…", "pick_files", "quiet"),
-            _camera("quiet"),
+            camera("files"),
             batch.has_begun and button("Save fields…", "question", "quiet", "save"),
             batch.has_begun and button("Start over", "question", "quiet", "restart"),
             button("Remove", "question", "quiet", "remove"),
@@ -185,10 +177,6 @@ def unstored(fault: StorageError) -> Html:
         button("Try storing them again", "store_again"),
         tone="error",
     )
-
-
-def _camera(style: str) -> Html:
-    return button("Take a photo", "take_photo", f"{style}.camera")
 
 
 def _export(extension: str, name: str) -> Html:

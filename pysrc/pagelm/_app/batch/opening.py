@@ -13,8 +13,8 @@ from .saved_rows import Origin
 from .shelf import Shelf
 from .tables import MAX_BYTES, TableFile, is_table, is_workbook
 
-# It is given the file's name, and whether a password was wrong. None leaves the file unread.
-AskPassword = Callable[[str, bool], Awaitable[str | None]]
+# It makes attempts to read the named file, with the passwords that the user gives.
+Unlock = Callable[[str, Callable[[str | None], Awaitable[Document]]], Awaitable[Document]]
 
 
 class DocumentRow(NamedTuple):
@@ -27,10 +27,9 @@ class DocumentRow(NamedTuple):
 class Opener:
     """A document's structure and original are stored at once, so memory holds only its text."""
 
-    def __init__(self, shelf: Shelf, ask_password: AskPassword) -> None:
+    def __init__(self, shelf: Shelf, unlock: Unlock) -> None:
         self.stored: list[int] = []  # the documents' numbers
-        self._shelf, self._ask_password = shelf, ask_password
-        self._password: str | None = None  # Files that come together often share theirs.
+        self._shelf, self._unlock = shelf, unlock
 
     async def open(
         self, file: Any, report: Callable[[float], None]
@@ -39,15 +38,15 @@ class Opener:
         try:
             if is_table(file.name) and not is_workbook(file.name) and file.size <= MAX_BYTES:
                 return await TableFile.of_text(file.name, await read_bytes(file))
-            document = await self._read(file, report)
+            document = await self._unlock(
+                file.name,
+                lambda password: read_document(file, password=password, on_progress=report),
+            )
         except InputError as error:
             return [failed_row(file.name, error)]
         if document.sheets:
             return TableFile(file.name, document)
         return [await self._row(*each) for each in with_attachments(document, file.name)]
-
-    async def _read(self, file: Any, report: Callable[[float], None]) -> Document:
-        return await read_document(file, on_progress=report)
 
     async def _row(self, name: str, document: Document | InputError) -> DocumentRow:
         if isinstance(document, InputError):

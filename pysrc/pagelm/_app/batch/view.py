@@ -71,10 +71,7 @@ class BatchView(JobView):
             self._update()
 
     def on_pick_files(self, _: Action) -> None:
-        self["batch-drop"].querySelector("input").click()
-
-    def on_take_photo(self, _: Action) -> None:
-        self["batch-camera"].click()
+        self["batch-drop"].querySelector("input[multiple]").click()
 
     def on_files(self, action: Action) -> None:
         if files := chosen_files(action.control):

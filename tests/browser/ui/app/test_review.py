@@ -46,6 +46,7 @@ OTHERS = [
 
 
 def select_in_source(page, text):
+    press(page, "Text")
     page.get_by_label("Source").evaluate(
         """(box, text) => {
             box.focus();
@@ -216,12 +217,13 @@ def test_a_paused_second_run_and_a_broken_table_lose_no_other_row(app):
     expect(page.locator(".results .cause")).to_contain_text("cut.json cannot be read")
 
     press(page, "Review row 1")
+    press(page, "Text")
     marked = ["Elm Inc", "3 March 2026", "75.50"]
     expect(page.get_by_label("Source")).to_have_value("Elm Inc\nDue   3 March 2026\nTotal   75.50")
-    expect(page.locator("#review mark")).to_have_text(marked)
+    expect(page.locator("#review .marks mark")).to_have_text(marked)
     page.get_by_label("Page layout").check()
     expect(page.get_by_label("Source")).to_have_value(re.compile("Total {9}"))
-    expect(page.locator("#review mark")).to_have_text(marked)
+    expect(page.locator("#review .marks mark")).to_have_text(marked)
     press(page, "Confirm row")
     expect(page.get_by_text("Updating 1 row…")).to_be_visible()
     press(page, "Pause")

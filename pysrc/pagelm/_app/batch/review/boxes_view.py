@@ -131,18 +131,14 @@ class BoxesView(View):
         self.draw()
         self.box(box).focus()
 
-    def use_words(self, span: Span) -> None:
+    async def use_words(self, span: Span, text: str) -> None:
         """Fill the active box from the source."""
-        row, box = self.row, self.active
-
-        async def use() -> None:
-            async with self.turn:
-                if row and row is self.row and row.path(box) is not None:
-                    if correction := self._read(box, row.document[span.start : span.end], span):
-                        await self._store(row, box, correction)
-                    self._focus_problem(box)
-
-        self.act(use())
+        box = self.active
+        async with self.acting() as row:
+            if row and row.path(box) is not None:
+                if correction := self._read(box, text, span):
+                    await self._store(row, box, correction)
+                self._focus_problem(box)
 
     def box_key(self, event: Any) -> None:
         if event.isComposing or event.shiftKey or event.target.localName != "textarea":

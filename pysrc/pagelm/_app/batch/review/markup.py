@@ -49,11 +49,17 @@ def layout() -> Html:
         tag("div.stack", id="review-about"),
         tag(
             "div.review-body",
-            tag("div.review-source", id="review-source"),
+            tag("div", id="review-source"),
             values,
             data_keydown="review_key",
         ),
     )
+
+
+def target() -> Html:
+    """It says which field the words are for that the user picks in the source."""
+    choice = tag("select", id="review-target", data_change="target", aria_label="Field to fill")
+    return join(tag("span.hint", "as"), choice)
 
 
 def form(shape: Shape, boxes: list[Box]) -> Html:
@@ -100,7 +106,6 @@ def about(row: OpenRow) -> Html:
         bool(result.error) and notice(result.error, tone="error"),
         bool(result.later_error) and notice(later, tone="warn"),
         _unused(row),
-        _read(row),
     )
 
 
@@ -240,24 +245,6 @@ def _unused(row: OpenRow) -> Html | None:
             more > 0 and tag("li.hint", f"And {more:,} more."),
         ),
         tone="warn",
-    )
-
-
-def _read(row: OpenRow) -> Html | None:
-    if not (passages := [Span(*each) for each in row.result.outcome.get("read", ())]):
-        return None
-    share = sum(end - start for start, end in passages) / len(row.document)
-
-    def link(number: int, passage: Span) -> Html:
-        page = row.document.page_of(passage)
-        label = f"{number} (page {page})" if page else str(number)
-        name = f"Show passage {label}"
-        return button(label, "look_at", "link", json.dumps(passage), aria_label=name)
-
-    return tag(
-        "div.row.hint.passages",
-        f"Only {max(share, 0.01):.0%} of the text was read, in {plural(len(passages), 'passage')}:",
-        (link(*each) for each in enumerate(passages, 1)),
     )
 
 

@@ -107,6 +107,8 @@ class OpenRow:
         editor, record = self.boxes[box].editor, self._record_of(box) or ()
         if editor.choices and text and not span:
             return self.giving(box, json.loads(text))
+        if span and editor.is_list_of_texts:  # The words are one more item.
+            text = f"{self.text(box)}\n{' '.join(text.split())}"
         found = editor.read(text, self.result.value(record), selected=bool(span))
         found["path"] = [*record, *editor.path]
         if span:

@@ -9,14 +9,15 @@ from pagelm._app.batch import revisions
 from pagelm._app.batch.row_result import Path, RowResult, RowState, list_of
 from pagelm._app.batch.saved_batch import Batch
 from pagelm.ui._base.dom import js_value
-from pagelm.ui._base.evidence import MarkStyle
 from pagelm.ui._base.html import notice
 from pagelm.ui._base.view import Action
+from pagelm.ui._viewer import DocumentViewer, MarkStyle
 
 from . import markup
 from .boxes_view import BoxesView
 from .open_row import OpenRow, UnfilledError, boxes_of
-from .source_view import SourceView
+
+_NO_ORIGINAL = "The browser had no room to keep this file, so only its text is shown."
 
 
 class RowView(BoxesView):
@@ -35,8 +36,9 @@ class RowView(BoxesView):
         super().__init__(root, on_review)
         self._go_on, self._go_to = go_on, go_to
         self._last_confirmed: int | None = None
-        self._looked_at: Span | None = None  # a passage or a line, in place of the active value
-        self._source = self.nest(SourceView(self["review-source"], self.use_words))
+        self._looked_at: Span | None = None  # an unused line, in place of the active value
+        self._source = self.nest(DocumentViewer(self["review-source"], on_pick=self.use_words))
+        self._source.tools.innerHTML = markup.target()
 
     async def open(self, batch: Batch, index: int) -> int:
         """Show the row as it is now. Gives the open row, which stays while it is being typed in."""
@@ -58,7 +60,8 @@ class RowView(BoxesView):
             self["review-source"].parentNode.classList.toggle("with-lists", bool(batch.shape.lists))
             self.show(self.notice_id)
             self.show("review-refusal")
-            self._source.open(document)
+            is_lost = bool(document.words) and document.original is None
+            self._source.open(document, note=_NO_ORIGINAL if is_lost else "")
             self.begin_row(OpenRow(batch, index, document, result, boxes))
             return index
 
@@ -198,7 +201,7 @@ class RowView(BoxesView):
             for number in row.shown_records(each)[1]
             for name in each.columns
         )
-        marks: dict[Span, MarkStyle] = dict.fromkeys(result.unused, "doubtful")
+        marks: dict[Span, MarkStyle] = {}
         for path in (*shape.fields, *cells):
             style: MarkStyle = "doubtful" if result.doubts(path) else "plain"
             marks |= dict.fromkeys(result.evidence(path).places, style)
@@ -206,5 +209,7 @@ class RowView(BoxesView):
         if self._looked_at:
             marks[self._looked_at] = "active"
         elif active is not None:
-            marks |= dict.fromkeys(result.evidence(active).places, "active")
-        self._source.mark(marks, is_doubtful=active is not None and bool(result.doubts(active)))
+            style = "active.doubtful" if result.doubts(active) else "active"
+            marks |= dict.fromkeys(result.evidence(active).places, style)
+        read = [Span(*each) for each in result.outcome.get("read", ())]
+        self._source.mark(marks, read=read, unused=result.unused)
