@@ -42,14 +42,14 @@ class Memory:
         if not examples:
             return [], Lesson(schema, [], self._usual)
         if (lesson := self._lessons.get(key)) is None:
-            alike = (each for (of, _), each in self._lessons.items() if of == key[0])
+            alike = [each for (of, _), each in self._lessons.items() if of == key[0]]
             known = {study.example.digest: study for each in alike for study in each.studies}
             for index, (digest, example) in enumerate(examples):
                 if digest not in known:
                     example.check(schema, index)
                     known[digest] = await Study.of(example, self._usual, pause)
             lesson = Lesson(schema, [known[digest] for digest in dict(examples)], self._usual)
-            await lesson.learn(pause)
+            await lesson.learn(alike[-1] if alike else None, pause)
             await measure_trust(lesson, pause)
         _keep(self._lessons, key, lesson, _LESSONS_KEPT)
         return [example for _, example in examples], lesson

@@ -19,7 +19,7 @@ _STYLES = {"number": "mention", "integer": "mention", "date": "mention"}
 _MOST_UNLISTED_ITEMS = 4
 _LEAST_SHARE = 1e-5
 # How many examples are left out in turn, to see how far the others can be trusted.
-_TRIALS = 16
+_TRIALS = 10
 
 
 class Gatherer:

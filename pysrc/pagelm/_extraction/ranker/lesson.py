@@ -28,6 +28,10 @@ _SEARCHED_AT_ONCE = 3000
 _CUE_CHARACTERS, _MOST_CUES = 80, 8
 
 
+def _kinds(fields: Sequence[Field]) -> list[tuple[Path, str]]:
+    return [(field.path, field.kind) for field in fields]
+
+
 class Study:
     """One example, analysed once however many lessons it is in."""
 
@@ -35,7 +39,7 @@ class Study:
         self.example = example
         self.scan = scan
         self.traits = Traits(scan)
-        self.places = {path: scan.index.spans(value) for path, value in quotable(example.value)}
+        self.places = {path: scan.places_of(value) for path, value in quotable(example.value)}
         self._marks: tuple[object, Marks] = None, {}
 
     @classmethod
@@ -53,12 +57,12 @@ class Study:
                     await pause()
         scan = Scan(Excerpt(text, spans), conventions)
         for _, value in quotable(example.value):
-            scan.index.spans(value)
+            scan.places_of(value)
             await pause()
         return cls(example, scan)
 
     def marks(self, fields: Sequence[Field]) -> Marks:
-        if self._marks[0] != (kinds := [field.kind for field in fields]):
+        if self._marks[0] != (kinds := _kinds(fields)):
             self._marks = kinds, marks_of(self.traits, fields, self.example.value)
         return self._marks[1]
 
@@ -88,15 +92,23 @@ class Lesson:
         self.trust: dict[Field, float] = {}
         self._cues: Mapping[Path, str] | None = None
 
-    async def learn(self, pause: Pacer) -> None:
+    async def learn(self, earlier: "Lesson | None", pause: Pacer) -> None:
+        """Only the examples in which it differs from an `earlier` lesson have to be counted."""
+        counted: set[Study] = set()
+        if earlier and _kinds(earlier.fields) == _kinds(self.fields):
+            self.tallies, counted = earlier.tallies.copy(), set(earlier.studies)
+            for study in counted.difference(self.studies):
+                self.tallies.remove(study.marks(self.fields))
+                await pause()
         spellings: list[tuple[str, Any]] = []
         shared = Counter[frozenset[Path]]()
         for study in self.studies:
-            self.tallies.add(study.marks(self.fields))
+            if study not in counted:
+                self.tallies.add(study.marks(self.fields))
             spellings += self._spellings(study)
             shared.update(self._shared(study))
             await pause()
-        # A few that do not agree are enough to tell, and each costs a parse.
+        # A few are enough to tell, and each costs a parse.
         self.conventions = conventions_of_examples(spellings[:60], self.conventions)
         self.sharing = {pair for pair, count in shared.items() if 8 * count >= len(self.studies)}
 

@@ -103,6 +103,12 @@ class Tallies:
         self._counters: defaultdict[Hashable, Counter[Hashable]] = defaultdict(Counter)
         self._totals: Counter[Hashable] = Counter()
 
+    def copy(self) -> "Tallies":
+        other = Tallies()
+        other._counters.update((name, each.copy()) for name, each in self._counters.items())
+        other._totals = self._totals.copy()
+        return other
+
     def add(self, marks: Marks) -> None:
         for name, keys in marks.items():
             self._counters[name].update(keys)

@@ -59,6 +59,13 @@ class Scan:
             return [(int(value), *rest) for value, *rest in self._numbers if value == int(value)]
         return self._numbers
 
+    def places_of(self, value: str | float) -> list[Span]:
+        is_text = isinstance(value, str)
+        if is_text and not re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
+            return self.index.spans(value)
+        mentions = self._dates if is_text else self._numbers
+        return [span for each, span, *_ in mentions if each == value]
+
     def candidates(self, field: Field) -> Iterator[Candidate]:
         """All that the text offers by itself. A string can be any stretch, so it gives none."""
         if field.kind == "choice":
