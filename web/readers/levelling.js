@@ -2,17 +2,20 @@
 // Finds the text in a photo, and draws it level, evenly lit and at the size that is read best.
 
 /** @typedef {{grey: Uint8ClampedArray, width: number, height: number}} Grey */
-/** @typedef {{x: number, y: number, size: number}} Mark A patch of ink, by its middle. */
+/** @typedef {{x: number, y: number, size: number, slimness: number}} Mark A patch of ink, by its middle. */
 /**
  * A rectangle of the picture, by its middle, turned clockwise by `angle` radians.
  * @typedef {{x: number, y: number, width: number, height: number, angle: number,
- *   letterHeight: number, densest: {x: number, y: number}, isLightOnDark: boolean}} Area
+ *   letterHeight: number, stretch: number, samples: {x: number, y: number}[], letters: number,
+ *   isLightOnDark: boolean}} Area
  */
 
 const SEARCHED_PIXELS = 3_000_000;
 const MOST_PIXELS = 12_000_000;
 const LONGEST_SIDE = 16_000;
 const BEST_LETTER_HEIGHT = 24;
+// Tills print narrow letters, which are read better at the usual width for their height.
+const [USUAL_WIDTH, MOST_STRETCH] = [0.68, 1.5];
 // On paper that has been evened out to 255, ink is darker than this.
 const INK = 190;
 const MOST_MARKS = 3000;
@@ -22,10 +25,8 @@ export function findText(bitmap) {
   const scale = Math.min(1, Math.sqrt(SEARCHED_PIXELS / bitmap.width / bitmap.height));
   const picture = drawn(bitmap, bitmap.width * scale, bitmap.height * scale, new DOMMatrix().scale(scale));
   const tile = Math.max(16, Math.sqrt(picture.grey.length) / 60);
-  const lettersIn = (/** @type {boolean} */ isLightOnDark) =>
-    inRows(marks(evenlyLit({ ...picture, grey: picture.grey.slice() }, tile, isLightOnDark)));
   const isLightOnDark = hasLightInk(picture, tile);
-  const letters = lettersIn(isLightOnDark);
+  const letters = inRows(marks(evenlyLit(picture, tile, isLightOnDark)));
   if (letters.length < 2) return;
   const angle = direction(letters);
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
@@ -33,6 +34,7 @@ export function findText(bitmap) {
   const down = sorted(letters.map(({ x, y }) => y * cos - x * sin));
   const sizes = sorted(letters.map(({ size }) => size));
   const size = sizes[Math.floor(sizes.length * 0.6)];
+  const slimness = sorted(letters.map((each) => each.slimness))[letters.length >> 1];
   // Room for a figure that stands alone beside the rest.
   const margin = Math.max(12 * size, 2 * sizes[sizes.length - 1]);
   const last = letters.length - 1;
@@ -47,26 +49,62 @@ export function findText(bitmap) {
     height: (down[last] - down[0] + 2 * margin) / scale,
     angle,
     letterHeight: size / scale,
-    densest: at(middle, densest(down, 8 * size)),
+    stretch: Math.min(Math.max(USUAL_WIDTH / slimness, 1), MOST_STRETCH),
+    samples: [0.5, 0.2, 0.8].map((share) => {
+      const v = down[Math.floor(share * last)];
+      const near = letters.filter(({ x, y }) => Math.abs(y * cos - x * sin - v) < 3 * size);
+      return at(sorted(near.map(({ x, y }) => x * cos + y * sin))[near.length >> 1], v);
+    }),
+    letters: letters.length,
     isLightOnDark,
   };
 }
 
 /** The area as dark text on white. @param {ImageBitmap} bitmap @param {Area} area */
-export function levelled(bitmap, { x, y, width, height, angle, letterHeight, isLightOnDark }) {
-  const scale = Math.min(
+export function levelled(bitmap, area) {
+  const { x, y, width, height, angle, letterHeight, stretch, isLightOnDark } = area;
+  const down = Math.min(
     BEST_LETTER_HEIGHT / letterHeight,
-    Math.sqrt(MOST_PIXELS / width / height),
-    LONGEST_SIDE / Math.max(width, height),
+    Math.sqrt(MOST_PIXELS / width / stretch / height),
+    LONGEST_SIDE / Math.max(width * stretch, height),
   );
+  const across = down * stretch;
   const matrix = new DOMMatrix()
-    .scale(scale)
+    .scale(across, down)
     .translate(width / 2, height / 2)
     .rotate((-angle * 180) / Math.PI)
     .translate(-x, -y);
-  const picture = drawn(bitmap, width * scale, height * scale, matrix);
-  const lit = evenlyLit(picture, Math.max(8, letterHeight * scale), isLightOnDark);
-  return { ...lit, scale, toPicture: matrix.inverse() };
+  const picture = drawn(bitmap, width * across, height * down, matrix);
+  evenlyLit(picture, Math.max(8, letterHeight * down), isLightOnDark);
+  eraseRules(picture, letterHeight * down);
+  return { ...picture, scale: { across, down }, toPicture: matrix.inverse() };
+}
+
+/**
+ * A table's lines would be read as letters. Where a letter crosses one, it stays.
+ * @param {Grey} picture @param {number} letterHeight
+ */
+function eraseRules({ grey, width, height }, letterHeight) {
+  const reach = Math.ceil(letterHeight / 5);
+  const before = grey.slice();
+  for (const [step, aside, length, count, shortest] of [
+    [1, width, width, height, 5 * letterHeight],
+    [width, 1, height, width, 3.5 * letterHeight],
+  ]) {
+    for (let line = reach; line < count - reach; line++) {
+      for (let place = 0, run = 0, at = line * aside; place <= length; place++, at += step) {
+        if (place < length && before[at] < INK) {
+          run++;
+          continue;
+        }
+        for (let on = at - run * step; run >= shortest && on < at; on += step) {
+          if (before[on - reach * aside] < INK || before[on + reach * aside] < INK) continue;
+          for (let off = -reach; off <= reach; off++) grey[on + off * aside] = 255;
+        }
+        run = 0;
+      }
+    }
+  }
 }
 
 /**
@@ -167,7 +205,8 @@ function marks({ grey, width, height }) {
       }
     }
     const [short, size] = sorted([right - left + 1, bottom - top + 1]);
-    if (size >= 6 && size < 5 * short) found.push({ x: (left + right) / 2, y: (top + bottom) / 2, size });
+    if (size < 6 || size > 5 * short) continue;
+    found.push({ x: (left + right) / 2, y: (top + bottom) / 2, size, slimness: short / size });
   }
   return found;
 }
@@ -211,16 +250,6 @@ function direction(all) {
       }
     }
     if (sharpness > sharpest) [best, sharpest] = [angle, sharpness];
-  }
-  return best;
-}
-
-/** The middle of the stretch that holds most of the places. @param {Float64Array} places @param {number} length */
-function densest(places, length) {
-  let [best, most] = [0, -1];
-  for (let first = 0, last = 0; first < places.length; first++) {
-    while (places[last + 1] - places[first] < length) last++;
-    if (last - first > most) [best, most] = [(places[first] + places[last]) / 2, last - first];
   }
   return best;
 }

@@ -15,7 +15,9 @@ const NEURAL_ENGINE = 1;
 const ONE_BLOCK = "6";
 // A sample that is read this surely is the right way up.
 const SURE = 0.8;
-const SAMPLE_LETTER_HEIGHTS = 9;
+const [SAMPLE_WIDTH, SAMPLE_HEIGHT] = [30, 7]; // In heights of a letter.
+// Reading a pattern takes many times as long as reading text, so a large one is given up.
+const [LEGIBLE, MANY_LETTERS] = [0.5, 1500];
 
 /** @type {any} */
 let engine;
@@ -36,7 +38,7 @@ serve({
       onProgress = () => {};
       const upright = rightWayUp(bitmap, area);
       onProgress = (share) => emit(loaded + (1 - loaded) * share);
-      return read(bitmap, upright);
+      return upright ? read(bitmap, upright) : [];
     } finally {
       bitmap.close();
     }
@@ -85,16 +87,24 @@ async function download(path, onBytes) {
 
 /** The lines give the angle but for half a turn. @param {ImageBitmap} bitmap @param {Area} area */
 function rightWayUp(bitmap, area) {
-  const height = SAMPLE_LETTER_HEIGHTS * area.letterHeight;
-  const sample = { ...area, ...area.densest, height };
-  const sureness = (/** @type {number} */ angle) => {
-    const words = read(bitmap, { ...sample, angle });
-    const letters = words.reduce((sum, { text }) => sum + text.length, 0);
-    return words.reduce((sum, word) => sum + word.confidence * word.text.length, 0) / (letters || 1);
-  };
-  const asItIs = sureness(area.angle);
-  const isUpsideDown = asItIs < SURE && sureness(area.angle + Math.PI) > asItIs + 0.05;
-  return isUpsideDown ? { ...area, angle: area.angle + Math.PI } : area;
+  const [width, height] = [SAMPLE_WIDTH, SAMPLE_HEIGHT].map((each) => each * area.letterHeight);
+  const turned = { ...area, angle: area.angle + Math.PI };
+  let [lead, best] = [0, 0];
+  for (const middle of area.samples) {
+    const asItIs = sureness(read(bitmap, { ...area, ...middle, width, height }));
+    if (asItIs >= SURE && lead >= 0) return area;
+    const upsideDown = sureness(read(bitmap, { ...turned, ...middle, width, height }));
+    lead += asItIs - upsideDown;
+    best = Math.max(best, asItIs, upsideDown);
+    if (best >= LEGIBLE && Math.abs(lead) > 0.25) break;
+  }
+  if (best >= LEGIBLE || area.letters < MANY_LETTERS) return lead < -0.05 ? turned : area;
+}
+
+/** A few sure characters prove little, since 0, 6, 8 and 9 read well both ways. @param {Word[]} words */
+function sureness(words) {
+  const letters = words.reduce((sum, { text }) => sum + text.length, 0);
+  return words.reduce((sum, word) => sum + word.confidence * word.text.length, 0) / Math.max(letters, 20);
 }
 
 /** @param {ImageBitmap} bitmap @param {Area} area @returns {Word[]} */
@@ -116,7 +126,7 @@ function read(bitmap, area) {
     if (level === 4) line++;
     if (level !== 5) continue;
     const { x, y } = toPicture.transformPoint({ x: left + across / 2, y: top + down / 2 });
-    const [halfWidth, halfHeight] = [across / scale / 2, down / scale / 2];
+    const [halfWidth, halfHeight] = [across / scale.across / 2, down / scale.down / 2];
     words.push({
       text: cells[11],
       left: x - halfWidth,

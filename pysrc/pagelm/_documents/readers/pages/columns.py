@@ -30,22 +30,24 @@ def blocks_of(lines: list[Line], from_the_right: bool) -> Iterator[list[Line]]:
 
 
 def _gutters(lines: list[Line], from_the_right: bool) -> list[float]:
-    """Places just before an edge at which several long lines begin, with others beside them."""
+    """Places just before an edge at which several long lines begin, and just after most end."""
     long = [cell for line in lines for cell in line.cells if _is_long(cell)]
-    if len(long) < 2 * _FEWEST_LINES:
+    if len(long) <= _FEWEST_LINES:
         return []
-    if from_the_right:
-        limit = max(cell[-1].right - (cell[-1].right - cell[0].left) / 2 for cell in long)
-        edges = Counter(x for cell in long if (x := _rounded(cell, cell[-1].right, 1)) < limit)
-    else:
-        limit = min(cell[0].left + (cell[-1].right - cell[0].left) / 2 for cell in long)
-        edges = Counter(x for cell in long if (x := _rounded(cell, cell[0].left, -1)) > limit)
-    common = edges.most_common(_MOST_GUTTERS_TRIED)
-    return sorted((x for x, count in common if count > 1), reverse=from_the_right)
-
-
-def _rounded(cell: Cell, edge: float, side: int) -> int:
-    return round(edge + side * 0.4 * cell[0].size)
+    ahead = -1 if from_the_right else 1
+    extents = [sorted((ahead * cell[0].left, ahead * cell[-1].right)) for cell in long]
+    step = 0.4 * median(cell[0].size for cell in long)
+    limit = min((start + end) / 2 for start, end in extents)
+    starts = Counter(round(start - step) for start, _ in extents if start > limit)
+    gutters: list[float] = [x for x, count in starts.most_common(_MOST_GUTTERS_TRIED) if count > 1]
+    # Beside a table, prose has only its own ends to show where it stops.
+    far = max(
+        ahead * edge for line in lines for edge in (line.cells[0][0].left, line.cells[-1][-1].right)
+    )
+    ends = [end for start, end in extents if start < limit and end - start < 1.5 * (far - end)]
+    if len(ends) > _FEWEST_LINES:
+        gutters.append(max(ends) + step)
+    return [ahead * x for x in sorted(gutters)]
 
 
 def _columns_at(lines: list[Line], gutter: float) -> tuple[int, int] | None:
@@ -65,7 +67,7 @@ def _columns_at(lines: list[Line], gutter: float) -> tuple[int, int] | None:
             while stop > start and _is_short_row(lines[stop - 1], gutter):
                 stop -= 1
             sides = _sides(lines[start:stop], gutter)
-            if _are_prose(*sides) and not _break_together(sides, parts):
+            if (_are_prose(*sides) and not _break_together(sides, parts)) or _flow_apart(*sides):
                 return start, stop
     return None
 
@@ -140,10 +142,45 @@ def _are_prose(left: list[Line], right: list[Line]) -> bool:
     return max(widths) < 2.5 * min(widths)
 
 
+def _flow_apart(left: list[Line], right: list[Line]) -> bool:
+    """A paragraph stands beside a table, or beside more prose with a table in it.
+
+    That looks like a table with wordy cells, but such a table is drawn row by row.
+    """
+    if min(len(left), len(right)) < _FEWEST_LINES:
+        return False
+    first, second = sorted(
+        sorted(line.cells[0][0].order for line in side) for side in (left, right)
+    )
+    if first[-2] > second[1]:
+        return False
+    paragraphs = _has_paragraph(left) + _has_paragraph(right)
+    shared = {round(line.baseline) for line in left} & {round(line.baseline) for line in right}
+    return paragraphs == 2 or (paragraphs == 1 and len(shared) < 0.4 * min(len(left), len(right)))
+
+
+def _has_paragraph(side: list[Line]) -> bool:
+    """Three full lines in a row each go on with a sentence."""
+    width = max(line.cells[0][-1].right - line.cells[0][0].left for line in side)
+    run = 0
+    for above, line in pairwise(side):
+        cell = above.cells[0]
+        is_full = _is_long(cell) and cell[-1].right - cell[0].left > 0.7 * width
+        start = line.cells[0][0].text[0]
+        run = run + 1 if is_full and start.isalpha() and not start.isupper() else 0
+        if run == _FEWEST_LINES:
+            return True
+    return False
+
+
 def _break_together(sides: list[list[Line]], parts: list[range]) -> bool:
     """Paragraphs that always begin side by side are the cells of a table."""
     breaks = [
-        {round(below.baseline) for above, below in pairwise(side) if _gap(above, below) > 1.9}
+        {
+            round(below.baseline)
+            for above, below in pairwise(side)
+            if _gap(above, below) > _PARAGRAPH_GAP
+        }
         for side in sides
     ]
     return len(parts) > 2 and len(breaks[0]) > 1 and breaks[0] == breaks[1]

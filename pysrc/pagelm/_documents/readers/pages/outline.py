@@ -47,14 +47,17 @@ class Outline:
         foot = ((each, each.has_gap_above) for each in lines[: -_MOST_MARGIN_LINES - 1 : -1])
         for edge in (top, foot):
             self._edges.append([_EdgeLine(e.span, _keys(e.text, page), gap) for e, gap in edge])
-        for span, text, line, _ in lines:
+        for at, (span, text, line, has_gap_above) in enumerate(lines):
             words = line.cells[0]
             self._words_by_type[round(line.size, 1), words[0].is_bold] += len(text)
             is_short = len(line.cells) == 1 and len(words) <= _MOST_HEADING_WORDS
-            if is_short and not text.endswith((".", ",", ";")) and _LETTERS.search(text):
+            if is_short and _is_a_title(text, lines[at + 1].text if at + 1 < len(lines) else ""):
                 larger = _LARGER_IN_A_SCAN if words[0].is_spelled else _LARGER
                 size = sorted(word.size for word in words)[len(words) // 2]
-                self._titles.append((span, size / larger, all(word.is_bold for word in words)))
+                is_bold = all(word.is_bold for word in words)
+                # The last line of a bold cell or paragraph is none.
+                is_bold &= has_gap_above or at == 0 or not lines[at - 1].line.cells[0][0].is_bold
+                self._titles.append((span, size / larger, is_bold))
 
     def margins(self) -> tuple[Span, ...]:
         return tuple(
@@ -88,6 +91,12 @@ class Outline:
                 if is_set_off or None not in common:
                     yield from found
                     found = []
+
+
+def _is_a_title(text: str, next_line: str) -> bool:
+    """It is no part of a sentence."""
+    runs_on = text[0].islower() or next_line[:1].islower() or text.endswith((".", ",", ";"))
+    return not runs_on and bool(_LETTERS.search(text))
 
 
 def _keys(text: str, page: int) -> list[tuple[str, int | None]]:

@@ -63,12 +63,13 @@ def _line_pieces(words: list[RecognizedWord], scale: float) -> Iterator[Piece]:
 
 
 def unless_typed(recognized: list[Piece], typed: list[Piece]) -> list[Piece]:
-    """What is typed on a scan has been recognised with it, and is known better."""
+    """A scanner may have laid its own reading over the picture, unseen."""
     places = [(*_start_and_end(each), each.size) for each in typed]
 
     def is_typed(piece: Piece) -> bool:
         middle = sum(_start_and_end(piece)) / 2
-        return any(_distance(middle, start, end) < 0.6 * size for start, end, size in places)
+        alike = (each for each in places if each[2] < 2.5 * piece.size)  # Unlike a watermark.
+        return any(_distance(middle, start, end) < 0.6 * size for start, end, size in alike)
 
     return [piece for piece in recognized if not is_typed(piece)]
 

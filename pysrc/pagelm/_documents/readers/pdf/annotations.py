@@ -30,11 +30,10 @@ class Typed:
 class Annotations:
     typed: list[Typed]
     has_comments: bool = False
-    # Some have text only in how they are drawn, and were made part of the page.
-    changed_the_page: bool = False
 
 
 def annotations_of(page: Page) -> Annotations:
+    """Those that have text only in how they are drawn, such as stamps, become part of the page."""
     api, found = page.api, Annotations([])
     others, has_drawn_text = [], False
     for index in range(api.FPDFPage_GetAnnotCount(page.handle)):
@@ -56,7 +55,7 @@ def annotations_of(page: Page) -> Annotations:
             annotation = api.FPDFPage_GetAnnot(page.handle, index)
             api.FPDFAnnot_SetFlags(annotation, _HIDDEN)
             api.FPDFPage_CloseAnnot(annotation)
-        found.changed_the_page = api.FPDFPage_Flatten(page.handle, 0) == 1
+        page.flatten()
     return found
 
 

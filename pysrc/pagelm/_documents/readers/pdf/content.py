@@ -9,6 +9,7 @@ from pagelm._documents.readers.pages.lines import NO_SPACE, SPACE, Piece
 from .file import Page, Rectangle
 
 _TEXT, _IMAGE, _FORM = 1, 3, 5
+_NOT_DRAWN = 3
 _BOLD = re.compile("bold|black|heavy|demi|cmbx", re.I)
 # PDFium writes U+0002 for a hyphen at the end of a line.
 _HYPHENS = str.maketrans("\2\xad\ufffe", "---")
@@ -22,6 +23,7 @@ Matrix = tuple[float, ...]
 class Content:
     pieces: list[Piece] = field(default_factory=list)
     pictures: list[Rectangle] = field(default_factory=list)
+    text_objects: list[int] = field(default_factory=list)
     is_blank: bool = True
 
 
@@ -34,6 +36,11 @@ def content_of(page: Page) -> Content:
         page, [api.FPDFPage_GetObject(page.handle, at) for at in range(count)], [], content
     )
     return content
+
+
+def hide_text(page: Page, content: Content) -> None:
+    for each in content.text_objects:
+        page.api.FPDFTextObj_SetTextRenderMode(each, _NOT_DRAWN)
 
 
 def _pieces(page: Page) -> Iterator[Piece]:
@@ -79,10 +86,12 @@ def _add_objects(page: Page, objects: list[int], forms: list[Matrix], content: C
             _add_objects(
                 page, [api.FPDFFormObj_GetObject(each, at) for at in inner], inside, content
             )
-        elif kind == _TEXT and (marks := api.FPDFPageObj_CountMarks(each)) > 0:
-            mark = api.FPDFPageObj_GetMark(each, marks - 1)
-            if api.mark_text(mark, page.file.key("ActualText"), 0, 0):
-                _add_actual_text(page, each, mark, forms, content.pieces)
+        elif kind == _TEXT:
+            content.text_objects.append(each)
+            for at in range(api.FPDFPageObj_CountMarks(each)):
+                mark = api.FPDFPageObj_GetMark(each, at)
+                if api.mark_text(mark, page.file.key("ActualText"), 0, 0):
+                    _add_actual_text(page, each, mark, forms, content.pieces)
 
 
 def _add_actual_text(

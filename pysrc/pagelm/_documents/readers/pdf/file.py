@@ -13,6 +13,7 @@ from .engine import Pdfium
 
 _WRONG_PASSWORD, _UNKNOWN_SECURITY = 4, 5
 _WITH_ANNOTATIONS, _AS_RGB = 0x01, 0x10
+_FLATTENED = 1
 _BGR, _WHITE = 2, 0xFFFFFFFF
 # More than FPDF_FORMFILLINFO has, all of it empty but for the version.
 _FORM_INFO = struct.pack("<i", 1).ljust(512, b"\0")
@@ -78,12 +79,11 @@ class PdfFile:
         if not (handle := self.api.FPDF_LoadPage(self.handle, number - 1)):
             yield None
             return
-        self.api.FORM_OnAfterLoadPage(handle, self.form)
+        page = Page(self, number, handle)
         try:
-            yield Page(self, handle)
+            yield page
         finally:
-            self.api.FORM_OnBeforeClosePage(handle, self.form)
-            self.api.FPDF_ClosePage(handle)
+            page.close()
 
 
 @contextmanager
@@ -121,14 +121,25 @@ def damaged(name: str) -> InputError:
 
 
 class Page:
-    def __init__(self, file: PdfFile, handle: int) -> None:
-        self.file, self.api, self.handle = file, file.api, handle
+    def __init__(self, file: PdfFile, number: int, handle: int) -> None:
+        self.file, self.api, self.number, self.handle = file, file.api, number, handle
+        self.api.FORM_OnAfterLoadPage(handle, file.form)
         left, top, right, bottom = self.api.floats(self.api.FPDF_GetPageBoundingBox, handle, 4)
         self.quarter_turns: int = self.api.FPDFPage_GetRotation(handle) % 4
         self._turn = (1, 1j, -1, -1j)[self.quarter_turns]
         one, other = complex(left, -top) * self._turn, complex(right, -bottom) * self._turn
         self._corner = complex(min(one.real, other.real), min(one.imag, other.imag))
         self.width, self.height = abs((other - one).real) or 1, abs((other - one).imag) or 1
+
+    def close(self) -> None:
+        self.api.FORM_OnBeforeClosePage(self.handle, self.file.form)
+        self.api.FPDF_ClosePage(self.handle)
+
+    def flatten(self) -> None:
+        """Make the annotations that are not hidden part of what the page draws."""
+        if self.api.FPDFPage_Flatten(self.handle, 0) == _FLATTENED:
+            self.close()
+            self.handle = self.api.FPDF_LoadPage(self.file.handle, self.number - 1)
 
     def shown(self, x: float, y: float) -> complex:
         """A point of the PDF's own, as it is on the page that a viewer shows."""
@@ -140,15 +151,16 @@ class Page:
         top, bottom = sorted((one.imag, other.imag))
         return left, top, right, bottom
 
-    def render(self, width: int, height: int) -> Image:
+    def render(self, width: int, height: int, *, annotations: bool = True) -> Image:
         api = self.api
         if not (bitmap := api.FPDFBitmap_CreateEx(width, height, _BGR, 0, 0)):
             raise InputError(f"There is not enough memory to draw a page of {self.file.name}.")
         try:
             api.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, _WHITE)
-            place = (self.handle, 0, 0, width, height, 0, _WITH_ANNOTATIONS | _AS_RGB)
-            api.FPDF_RenderPageBitmap(bitmap, *place)
-            api.FPDF_FFLDraw(self.file.form, bitmap, *place)
+            flags = _AS_RGB | (_WITH_ANNOTATIONS if annotations else 0)
+            api.FPDF_RenderPageBitmap(bitmap, self.handle, 0, 0, width, height, 0, flags)
+            if annotations:
+                api.FPDF_FFLDraw(self.file.form, bitmap, self.handle, 0, 0, width, height, 0, flags)
             stride = api.FPDFBitmap_GetStride(bitmap)
             pixels = api.engine.read(api.FPDFBitmap_GetBuffer(bitmap), stride * height)
         finally:

@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from contextlib import nullcontext
 from itertools import groupby
 
 from pagelm._core.errors import InputError
@@ -23,11 +22,12 @@ from pagelm._documents.readers.pages.scans import (
     unless_typed,
 )
 from pagelm._documents.readers.pages.writer import PageWriter
+from pagelm._documents.recognition import Recognize
 
 from .annotations import annotations_of, pieces_of
-from .content import Content, content_of
+from .content import Content, content_of, hide_text
 from .engine import Pdfium
-from .file import Page, PdfFile, damaged, open_pdf
+from .file import Page, damaged, open_pdf
 
 # A scan is drawn at 300 dots an inch, if its page is of a usual size.
 _SCAN_SCALE = 300 / 72
@@ -39,7 +39,7 @@ _MOST_OF_IT, _MORE_THAN_A_LOGO = 0.5, 0.12
 _MOST_UNKNOWN = 0.08
 
 _DAMAGED = "These pages are damaged, and were not read"
-_NOT_RECOGNIZED = "These pages are scans, and no recognizer was given to read them"
+_NOT_RECOGNIZED = "These pages may be scans, and no recognizer was given to read them"
 _NOTHING_RECOGNIZED = "No text was recognised in the pictures on these pages"
 _RECOGNIZED = "The text of these pages was recognised from a picture, and may have mistakes"
 _PICTURES = "These pages have large pictures, in which no text was looked for"
@@ -57,8 +57,11 @@ async def read_pdf(
         if (count := file.page_count) > MAX_PAGES:
             raise too_large(name, f"it has {count:,} pages, and the limit is {MAX_PAGES:,}")
         for number in range(1, count + 1):
-            for note in await _read_page(file, number, writer, helpers):
-                notes[note].append(number)
+            with file.page(number) as page:
+                if not page:
+                    writer.add_page([], 1, 1)
+                for note in await _read_page(page, writer, helpers) if page else [_DAMAGED]:
+                    notes[note].append(number)
             await helpers.advance(number / count)
     if not writer.is_empty:
         return writer.document(f"{note}: {_listed(pages)}." for note, pages in notes.items())
@@ -79,47 +82,41 @@ def render_pdf(
         return page.render(*_size(page, width / page.width, DRAWN_PIXELS))
 
 
-async def _read_page(file: PdfFile, number: int, writer: PageWriter, helpers: Helpers) -> list[str]:
+async def _read_page(page: Page, writer: PageWriter, helpers: Helpers) -> list[str]:
     """Adds it to `writer`, and gives the notes that hold for it."""
-    with file.page(number) as page:
-        if not page:
-            writer.add_page([], 1, 1)
-            return [_DAMAGED]
-        annotations = annotations_of(page)
-        notes = [_COMMENTS] if annotations.has_comments else []
-        with file.page(number) if annotations.changed_the_page else nullcontext(page) as drawn:
-            content = content_of(drawn or page)
-        pieces = content.pieces
-        text = "".join([piece.text for piece in pieces])
-        is_garbled = text.count("\ufffd") > _MOST_UNKNOWN * len(text) and len(text) > 20
-        covered = _covered(page, content)
-        is_scan = is_garbled or _is_scan(content, len(text), covered)
-        typed = list(pieces_of(annotations.typed, pieces, page.height))
-        found = await _recognized(page, number, helpers) if is_scan else None
-        if found is not None:
-            pieces = [] if is_garbled and found else pieces
-            found = unless_typed(found, pieces + typed)
-            notes.append(_RECOGNIZED if found else _NOTHING_RECOGNIZED)
-            pieces = found + pieces
-        elif is_scan and not is_garbled:
-            notes.append(_NOT_RECOGNIZED)
-        elif not (pieces or typed):
-            notes.append(_BLANK)
-        elif _MORE_THAN_A_LOGO < covered < 0.9:  # One that fills the page is its background.
-            notes.append(_PICTURES)
-        if "\ufffd" in text and any("\ufffd" in piece.text for piece in pieces):
-            notes.append(_UNKNOWN)
-        writer.add_page(pieces + typed, page.width, page.height)
+    annotations, content = annotations_of(page), content_of(page)
+    notes = [_COMMENTS] if annotations.has_comments else []
+    pieces = content.pieces
+    text = "".join([piece.text for piece in pieces])
+    is_garbled = text.count("\ufffd") > max(_MOST_UNKNOWN * len(text), 3)
+    covered = _covered(page, content)
+    is_scan = _is_scan(content, len(text), covered)
+    if helpers.recognize and is_garbled:
+        if found := await _recognized(page, helpers.recognize):
+            pieces, text = found, ""
+            notes.append(_RECOGNIZED)
+    elif helpers.recognize and is_scan:
+        hide_text(page, content)
+        found = unless_typed(await _recognized(page, helpers.recognize), pieces)
+        notes.append(_RECOGNIZED if found else _NOTHING_RECOGNIZED)
+        pieces = found + pieces
+    elif is_scan:
+        notes.append(_NOT_RECOGNIZED)
+    elif not (pieces or annotations.typed):
+        notes.append(_BLANK)
+    elif _MORE_THAN_A_LOGO < covered < 0.9:  # One that fills the page is its background.
+        notes.append(_PICTURES)
+    if "\ufffd" in text:
+        notes.append(_UNKNOWN)
+    typed = list(pieces_of(annotations.typed, pieces, page.height))
+    writer.add_page(pieces + typed, page.width, page.height)
     return notes
 
 
-async def _recognized(page: Page, number: int, helpers: Helpers) -> list[Piece] | None:
-    """None if nothing can recognise it."""
-    if not helpers.recognize:
-        return None
+async def _recognized(page: Page, recognize: Recognize) -> list[Piece]:
     width, height = _size(page, _scan_scale(page), RECOGNIZED_PIXELS)
-    shares = ((number - 1) / page.file.page_count, number / page.file.page_count)
-    words = await helpers.recognize(page.render(width, height), shares)
+    shares = ((page.number - 1) / page.file.page_count, page.number / page.file.page_count)
+    words = await recognize(page.render(width, height, annotations=False), shares)
     return recognized_pieces(words, page.width / width)
 
 
