@@ -5,8 +5,12 @@ import zipfile
 from email.message import EmailMessage
 
 import openpyxl
+import PIL.Image
+import PIL.ImageDraw
+import PIL.ImageFont
+import PIL.ImageOps
 from pypdf import PdfWriter
-from pypdf.generic import ContentStream, DictionaryObject, NameObject
+from pypdf.generic import ContentStream, DictionaryObject, NameObject, NumberObject, StreamObject
 
 _WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 _COMPATIBILITY = "http://schemas.openxmlformats.org/markup-compatibility/2006"
@@ -52,6 +56,32 @@ def pdf_writer(*pages):
 
 def pdf(*pages):
     return saved(pdf_writer(*pages).write)
+
+
+def written(lines, size=32):
+    """A picture of them. A tab moves to the right half."""
+    picture = PIL.Image.new("L", (26 * size, (len(lines) + 4) * size * 3 // 2), "white")
+    pen, font = PIL.ImageDraw.Draw(picture), PIL.ImageFont.load_default(size)
+    for y, line in enumerate(lines, 2):
+        for x, cell in enumerate(line.split("\t")):
+            pen.text(((2 + 16 * x) * size, y * size * 3 // 2), cell, "black", font)
+    return picture
+
+
+def scanned_pdf(*pages):
+    """A page is as for `pdf_writer`, or a grey picture that fills it and what is drawn on that."""
+    scan = b"q 595 0 0 842 0 0 cm /Scan Do Q "
+    writer = pdf_writer(*(scan + each[1] if isinstance(each, tuple) else each for each in pages))
+    for page, each in zip(writer.pages, pages, strict=True):
+        if isinstance(each, tuple):
+            paper, image = PIL.ImageOps.pad(each[0], (1190, 1684), color="white"), StreamObject()
+            image.set_data(paper.tobytes())
+            width, height, bits = map(NumberObject, (*paper.size, 8))
+            image.update(named(Subtype="Image", ColorSpace="DeviceGray", BitsPerComponent=bits))
+            image.update(named(Width=width, Height=height))
+            stored = writer._add_object(image.flate_encode())
+            page["/Resources"][NameObject("/XObject")] = named(Scan=stored)
+    return saved(writer.write)
 
 
 def long_pdf(pages):

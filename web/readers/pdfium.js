@@ -63,7 +63,8 @@ function runs(pdfium, textPage, scratch) {
     const along = x * cos + y * sin;
     const reach = HEAPF32[box + (cos > 0 ? 2 : 0)] * cos + HEAPF32[box + (sin > 0 ? 1 : 3)] * sin;
     if (!Number.isFinite(along + reach + size)) continue;
-    if (isNew || before || along < start || along - end > size / 10) {
+    const follows = along === start || ((start + end) / 2 <= along && along <= end + size / 10);
+    if (isNew || before || !follows) {
       found.push((run = ["", x, y, 0, size, angle, before, font]));
       first = end = along;
     }

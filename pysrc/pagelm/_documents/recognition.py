@@ -50,9 +50,6 @@ def without_noise(words: Sequence[RecognizedWord]) -> list[RecognizedWord]:
     sure = [word for word in words if word.confidence > 0.75 and _HAS_WORD.search(word.text)]
     if len(sure) < max(1, len(words) / 10):
         return []
-    sureness: dict[int | None, list[float]] = {}
-    for word in words:
-        is_figure = word.confidence > 0.3 and _FIGURE.search(word.text)
-        sureness.setdefault(word.line, []).append(1 if is_figure else word.confidence)
-    lines = {line for line, each in sureness.items() if max(each) > 0.6}
+    lines = {word.line for word in words if word.confidence > 0.3 and _HAS_WORD.search(word.text)}
+    lines |= {word.line for word in words if word.confidence > 0.75 or _FIGURE.search(word.text)}
     return [word for word in words if word.line in lines and word.text != "|"]

@@ -8,6 +8,7 @@ from pagelm._core.errors import InputError
 from pagelm._core.spans import Span
 
 from .document import Document, Sheet
+from .found_tables import FoundTables
 from .packed_words import PackedWords
 from .structure import Table
 
@@ -17,11 +18,12 @@ _MOMENTS = {each.__name__: each for each in (datetime.datetime, datetime.date, d
 
 
 def stored_document(document: Document) -> dict[str, Any]:
+    is_found = isinstance(document.tables, FoundTables)  # They can be found again.
     return {
         "version": VERSION,
         **{name: getattr(document, name) for name in _PLAIN},
         "words": base64.b64encode(PackedWords.of(document.words).packed).decode(),
-        "tables": [(table.heading, table.header, [*table.rows]) for table in document.tables],
+        "tables": None if is_found else [_stored_table(table) for table in document.tables],
         "sheets": [vars(sheet) for sheet in document.sheets],
         "attachments": [stored_document(each) for each in document.attachments],
         "messages": [stored_document(each) for each in document.messages],
@@ -34,15 +36,17 @@ def restored_document(
 ) -> Document:
     if stored["version"] != VERSION:
         raise ValueError(f"it has version {stored['version']}")
+    text, margins, tables = stored["text"], _spans(stored["margins"]), stored["tables"]
+    words = PackedWords(base64.b64decode(stored["words"]))
     return Document(
-        stored["text"],
+        text,
         stored["name"],
         notes=tuple(stored["notes"]),
         page_starts=tuple(stored["page_starts"]),
-        words=PackedWords(base64.b64decode(stored["words"])),
+        words=words,
         headings=_spans(stored["headings"]),
-        margins=_spans(stored["margins"]),
-        tables=tuple(_table(*each) for each in stored["tables"]),
+        margins=margins,
+        tables=FoundTables(text, words, margins) if tables is None else tuple(map(_table, tables)),
         sheets=tuple(map(_sheet, stored["sheets"])),
         attachments=tuple(map(restored_document, stored["attachments"])),
         messages=tuple(map(restored_document, stored["messages"])),
@@ -56,8 +60,18 @@ def _spans(stored: list[list[int]]) -> tuple[Span, ...]:
     return tuple(Span(*each) for each in stored)
 
 
-def _table(heading: list[int] | None, header: Any, rows: Any) -> Table:
-    return Table(Span(*heading) if heading else None, _spans(header), tuple(map(_spans, rows)))
+def _stored_table(table: Table) -> tuple[Any, ...]:
+    return table.heading, table.header, [*table.rows], [*table.wraps.items()]
+
+
+def _table(stored: list[Any]) -> Table:
+    heading, header, rows, wraps = stored
+    return Table(
+        Span(*heading) if heading else None,
+        _spans(header),
+        tuple(map(_spans, rows)),
+        {Span(*cell): _spans(others) for cell, others in wraps},
+    )
 
 
 def _sheet(stored: dict[str, Any]) -> Sheet:

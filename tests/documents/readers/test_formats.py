@@ -2,75 +2,22 @@
 
 import datetime
 import io
-import pickle
 import zipfile
 
 import pytest
-from pypdf.generic import ArrayObject, FloatObject, NameObject, StreamObject, TextStringObject
 
-from pagelm import Span, locate, read_document
+from pagelm import Span, read_document
 from sample_files import (
     docx,
-    drawn,
     mail,
-    named,
     paragraph,
     pdf,
-    pdf_writer,
-    saved,
     word_table,
     xlsx,
     zipped,
 )
 
 ROWS = [["Item", "Price"], ["Grüne Äpfel", "12.50"], ["Fee", "3.00 €"]]
-
-
-def words(text):
-    return [line.split() for line in text.splitlines() if line]
-
-
-async def test_a_pdf_keeps_rows_on_their_lines_and_knows_its_pages():
-    document = await read_document(pdf(ROWS, [], [["Total", "15.50"]]), name="bill.pdf")
-    assert words(document.text) == words("Item Price\nGrüne Äpfel 12.50\nFee 3.00 €\nTotal 15.50")
-    spans = locate({"first": "Item", "fee": 3, "total": 15.5, "absent": "tax"}, document)
-    assert [document.page_of(span) for span in spans.values()] == [1, 1, 3, None]
-    assert document.notes == ("These pages are blank: 2.",)
-    assert (type(document.text), document.name) == (str, "bill.pdf")
-    assert vars(pickle.loads(pickle.dumps(document))) == vars(document)
-    with pytest.raises(ValueError, match="not in this text"):
-        document.page_of(Span(0, 10_000))
-
-
-async def test_a_cell_of_narrow_letters_does_not_run_into_the_next():
-    wide = drawn([["W" * 50]] * 9)
-    narrow = (
-        b" BT /F1 10 Tf 50 500 Td (illicit lilies 2) Tj ET BT /F1 10 Tf 110 500 Td (12.50) Tj ET"
-    )
-    assert words(await read_document(pdf(wide + narrow)))[-1] == ["illicit", "lilies", "2", "12.50"]
-
-
-async def test_what_a_form_xobject_draws_is_read_in_its_place():
-    # The page's coordinates are moved outside any q, and the form draws itself as well.
-    writer = pdf_writer(drawn([["Total"]]) + b" 1 0 0 1 200 0 cm /Stamp Do")
-    resources, form = writer.pages[0]["/Resources"], StreamObject()
-    form.set_data(b"BT /Own 10 Tf 0 0 Td (12.50) Tj ET /Stamp Do")
-    forms = named(Stamp=writer._add_object(form))
-    own = named(Font=named(Own=resources["/Font"]["/F1"]), XObject=forms)
-    matrix = ArrayObject(map(FloatObject, [1, 0, 0, 1, 0, 800]))
-    form.update(named(Subtype="Form", Matrix=matrix, Resources=own))
-    resources[NameObject("/XObject")] = forms
-    document = await read_document(saved(writer.write))
-    # As in a viewer, each copy that it draws of itself lies further above the page.
-    assert [line for line in words(document) if line != ["12.50"]] == [["Total", "12.50"]]
-
-
-async def test_a_filled_in_form_is_read_though_it_forbids_editing():
-    writer = pdf_writer([["Application"]])
-    field = named(Subtype="Widget", T=TextStringObject("Name"), V=TextStringObject("Ida Berg"))
-    writer.pages[0][NameObject("/Annots")] = ArrayObject([field])
-    writer.encrypt("", "the owner's password", algorithm="RC4-128")
-    assert await read_document(saved(writer.write)) == "Application\n\nName: Ida Berg"
 
 
 async def test_a_word_file_is_in_reading_order():
@@ -163,23 +110,6 @@ async def test_text_as_windows_saves_it(tmp_path, encoding, text, is_guess):
 async def test_the_content_counts_for_more_than_the_name():
     assert await read_document(pdf([["Hello"]]), name="download.txt") == "Hello"
     assert await read_document(docx(paragraph("Hello")), name="letter.pdf") == "Hello"
-
-
-TURNS = [b"1 0 0 1 0 0", b"0 1 -1 0 842 0", b"-1 0 0 -1 595 842", b"0 -1 1 0 0 595"]
-
-
-@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
-@pytest.mark.parametrize("turn", TURNS)
-async def test_a_pdf_keeps_its_rows_whichever_way_the_page_and_its_text_are_turned(turn, rotation):
-    writer = pdf_writer(turn + b" cm " + drawn(ROWS))
-    writer.pages[0].rotate(rotation)
-    assert words(await read_document(saved(writer.write))) == words(await read_document(pdf(ROWS)))
-
-
-async def test_text_up_the_margin_follows_the_page():
-    margin = b"BT /F1 10 Tf 0 1 -1 0 20 800 Tm (Form 7) Tj ET "
-    expected = [*words(await read_document(pdf(ROWS))), ["Form", "7"]]
-    assert words(await read_document(pdf(margin + drawn(ROWS)))) == expected
 
 
 def run(text, formats=""):

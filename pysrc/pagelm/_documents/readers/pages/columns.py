@@ -165,7 +165,7 @@ def _has_paragraph(side: list[Line]) -> bool:
     run = 0
     for above, line in pairwise(side):
         cell = above.cells[0]
-        is_full = _is_long(cell) and cell[-1].right - cell[0].left > 0.7 * width
+        is_full = all(map(_is_long, above.cells)) and cell[-1].right - cell[0].left > 0.7 * width
         start = line.cells[0][0].text[0]
         run = run + 1 if is_full and start.isalpha() and not start.isupper() else 0
         if run == _FEWEST_LINES:

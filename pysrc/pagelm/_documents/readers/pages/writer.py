@@ -11,6 +11,7 @@ from statistics import median
 
 from pagelm._core.spans import Span
 from pagelm._documents.document import Document
+from pagelm._documents.found_tables import FoundTables
 from pagelm._documents.packed_words import WORD, PackedWords
 from pagelm._documents.readers.limits import check_length
 
@@ -70,13 +71,15 @@ class PageWriter:
         check_length(self._name, at)
 
     def document(self, notes: Iterable[str]) -> Document:
+        text, words = "\n\n".join(self._texts), PackedWords(bytes(self._words))
         margins = self._outline.margins()
         return Document(
-            "\n\n".join(self._texts),
+            text,
             self._name,
             notes=tuple(notes),
             page_starts=tuple(self._page_starts),
-            words=PackedWords(bytes(self._words)),
+            words=words,
+            tables=FoundTables(text, words, margins),
             headings=self._outline.headings(margins),
             margins=margins,
         )

@@ -15,6 +15,8 @@ _BOLD = re.compile("bold|black|heavy|demi|cmbx", re.I)
 _HYPHENS = str.maketrans("\2\xad\ufffe", "---")
 _UNKNOWN = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+# The ligatures of lam and alef come in either order. Like all else, they must be as they are seen.
+_AS_SEEN = {f"\u0644{alef}": f"{alef}\u0644" for alef in "\u0622\u0623\u0625\u0627"}
 
 Matrix = tuple[float, ...]
 
@@ -59,6 +61,7 @@ def _pieces(page: Page) -> Iterator[Piece]:
         if not text.isprintable():
             text = _printable(text)
         if text and size > 0:
+            text = _AS_SEEN.get(text, text)
             start = shown(x, y)
             left, angle = start.real, (turned - angle) % 360
             yield Piece(text, left, left + length, start.imag, size, angle, before, is_bold[font])

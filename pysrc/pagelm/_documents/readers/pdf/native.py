@@ -70,7 +70,9 @@ class NativePdfium:
             left, top, right, bottom = box
             along = x * cos + y * sin
             reach = (right if cos > 0 else left) * cos + (top if sin > 0 else bottom) * sin
-            if is_new or before or along < start or along - end > size / 10:
+            # The characters of a ligature start at one place.
+            follows = along == start or (start + end) / 2 <= along <= end + size / 10
+            if is_new or before or not follows:
                 runs.append(["", x, y, 0, size, angle, before, font])
                 first = end = along
             before, start, end = 0, along, max(end, reach)

@@ -1,0 +1,38 @@
+"""The tables of pages, which are looked for only when somebody asks for them."""
+
+from collections.abc import Sequence
+from typing import overload
+
+from pagelm._core.spans import Span
+
+from .structure import Table, Word
+from .table_finder import Steps, finding_tables
+from .table_finder.steps import finished
+
+
+class FoundTables(Sequence[Table]):
+    def __init__(self, text: str, words: Sequence[Word], margins: Sequence[Span]) -> None:
+        self._source = text, words, margins
+        self._tables: list[Table] | None = None
+
+    def finding(self) -> Steps[list[Table]]:
+        """For a caller that must pause now and then."""
+        if self._tables is None:
+            self._tables = yield from finding_tables(*self._source)
+        return self._tables
+
+    def __len__(self) -> int:
+        return len(finished(self.finding()))
+
+    @overload
+    def __getitem__(self, index: int) -> Table: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Table]: ...
+    def __getitem__(self, index: int | slice) -> Table | list[Table]:
+        return finished(self.finding())[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
