@@ -92,7 +92,7 @@ def picture(page, name, last):
 def use_the_app(page):
     page.get_by_role("button", name="Load open model").click()
     press(page, "Extract")
-    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+    expect(page.get_by_role("button", name="Copy JSON")).to_be_visible()
     picture(page, "extract", "pagelm-extract")
 
     press(page, "Invoice")
@@ -131,7 +131,7 @@ def of_the_tutorial(page):
 
         load.click()
         tutorial.extract_receipt(page)
-        expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+        expect(page.get_by_role("button", name="Copy JSON")).to_be_visible()
         picture(page, "tutorial-extract", "#form")
 
         tutorial.add_own_python(host.folder)

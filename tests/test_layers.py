@@ -100,10 +100,11 @@ def test_a_room_imports_only_the_rooms_that_it_is_built_on(room):
     assert [each for each in imports_in(room) if f"{each[1]}.".startswith(forbidden)] == []
 
 
-def test_the_app_uses_only_public_names_the_widget_base_and_the_reading_of_values():
+def test_the_app_uses_only_public_names_the_shared_widgets_and_the_rules_for_values():
     parts = {*PACKAGE.glob("_app/*.py"), *folders_in(PACKAGE / "_app")}
     ours = [each for part in parts for each in imports_in(part) if each[1].startswith("pagelm.")]
     allowed = ("pagelm._app.", "pagelm.ui._base.", "pagelm.ui._viewer.", "pagelm._values.")
+    allowed += ("pagelm._extraction.doubt.", "pagelm._core.schema.fields.")
     private = [each for each in ours if "._" in each[1] and not f"{each[1]}.".startswith(allowed)]
     assert private == []
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 from statistics import mean
 
 from accuracy.scoring import fields, marks, public_marks
-from pagelm.ui._base.evidence import DOUBTFUL_BELOW
+from pagelm._extraction.doubt import DOUBTFUL_BELOW
 
 OUR_SETS = ("held-out", "tuning")
 BINS = (0, 0.5, 0.7, 0.8, 0.9, 1.01)

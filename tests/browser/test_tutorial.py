@@ -36,7 +36,7 @@ def test_with_a_real_model_it_takes_an_edit_and_then_works_offline(host, new_con
     page.goto(host.url)
     page.get_by_role("button", name="Load open model").click()
     tutorial.extract_receipt(page)
-    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+    expect(page.get_by_role("button", name="Copy JSON")).to_be_visible()
 
     tutorial.add_own_python(host.folder)
     for host.is_down in (False, True):

@@ -207,12 +207,12 @@ class Chat(_Component):
 
 
 class Extract(_Component):
-    """A text box, and a record of `schema` that fills in from it.
+    """A text box that takes documents too, and a record of `schema` that fills in from it.
 
     Args:
         schema: Anything that `Model.extract()` takes as a schema.
         system: The system prompt.
-        multiple: Whether to find every such record, in a text of any length.
+        multiple: Whether to find every such record, such as the rows of a table.
         examples: Pairs of another text and its right value, as `Model.extract()` takes them.
         model: A model of your own. Without one, the component shares the page's.
         fallback: The open model to offer for the page's model, as `get_model()` takes it.
@@ -221,8 +221,8 @@ class Extract(_Component):
         SchemaError: The schema cannot be used.
 
     Example:
-        >>> form = Extract(Booking, fallback=True).mount("#box")
-        >>> form.text = "A table for four, for Ada."
+        >>> component = Extract(Booking, fallback=True).mount("#box")
+        >>> component.text = "A table for four, for Ada."
     """
 
     _view_class = ExtractView
@@ -248,7 +248,7 @@ class Extract(_Component):
 
     @property
     def schema(self) -> Schema | None:
-        """The schema that was given in Python. Setting it clears the record."""
+        """The schema that was given in Python. Setting it marks the record as outdated."""
         schema: Schema | None = self._options["schema"]
         return schema
 
@@ -258,7 +258,7 @@ class Extract(_Component):
 
     @property
     def multiple(self) -> bool:
-        """Whether every record is looked for. Setting it clears the record."""
+        """Whether every record is looked for. Setting it marks the record as outdated."""
         return bool(self._options["multiple"])
 
     @multiple.setter
@@ -267,7 +267,7 @@ class Extract(_Component):
 
     @property
     def examples(self) -> Iterable[tuple[str, Any]]:
-        """The examples. Setting them clears the record."""
+        """The examples. Setting them marks the record as outdated."""
         return tuple(self._options["examples"])
 
     @examples.setter
@@ -278,16 +278,19 @@ class Extract(_Component):
         """Begin to extract, as the button does. The element's events tell how it ends.
 
         Example:
-            >>> form = Extract(Bill).mount("#box")
-            >>> form.text = "Harbour Cafe thanks you. Total: $12.50"
-            >>> form.run()
+            >>> component = Extract(Bill).mount("#box")
+            >>> component.text = "Harbour Cafe thanks you. Total: $12.50"
+            >>> component.run()
         """
         if isinstance(self._view, ExtractView):
             self._view.on_run()
 
     @property
     def text(self) -> str:
-        """What the box holds, once the component is mounted. Setting it clears the record."""
+        """What the box holds, once the component is mounted. Setting it clears the record.
+
+        A `Document` stays one, and shows its pages, until the visitor edits it.
+        """
         return self._view.text if isinstance(self._view, ExtractView) else ""
 
     @text.setter

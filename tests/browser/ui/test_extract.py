@@ -41,10 +41,10 @@ def test_fields_fill_in_live_and_then_show_their_evidence(embed):
     page = embed(element('system="Be exact"'), reply).page
     extract(page, "😀 I met Ada today.")
     expect(field(page, "/name")).to_contain_text("Ad")
-    expect(page.get_by_text("Valid", exact=True)).to_have_count(0)
+    expect(page.locator("#verdict .badge")).to_have_count(0)
     release(page)
     assert heard(page, 1)[0]["output"] == {**ADA, "age": 99}
-    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+    expect(page.locator("#verdict")).to_have_text("1 value to check")
     expect(page.locator("mark")).to_have_text(["Ada"])
     expect(page.get_by_text("Not in the text")).to_have_count(1)
     expect(field(page, "/age")).to_contain_text("Not in the text")
@@ -52,7 +52,7 @@ def test_fields_fill_in_live_and_then_show_their_evidence(embed):
     box = page.get_by_label("Text", exact=True)
     assert box.evaluate("b => b.value.slice(b.selectionStart, b.selectionEnd)") == "Ada"
     box.press("x")
-    expect(page.locator("mark")).to_be_hidden()
+    expect(page.locator("mark")).to_have_count(0)
     expect(page.locator("#verdict")).to_have_text("The text has changed")
     assert "Be exact" in requests(page)[0]["system"]
 
@@ -71,7 +71,7 @@ def test_problems_show_beside_their_fields_with_the_raw_text(embed):
 
 
 @pytest.mark.slow
-def test_a_stopped_record_is_not_called_valid(embed):
+def test_a_stopped_record_says_so(embed):
     page = embed(element(), ['{"name": "Ada"', Stall()]).page
     extract(page, "Ada")
     expect(field(page, "/name")).to_contain_text("Ada")
@@ -134,10 +134,15 @@ def test_a_dropped_pdf_is_read_and_its_values_lead_to_their_pages(embed):
     page = embed(element(), ADA).page
     expect(button(page, "Extract")).to_be_enabled()
     upload(page.locator("#attachments input"), ada_pdf=pdf([["Ada"]], [], [["Age", "36"]]))
-    expect(page.get_by_text("ada.pdf: These pages have no text")).to_be_visible()
+    expect(page.get_by_text("ada.pdf: These pages are blank")).to_be_visible()
     press(page, "Extract")
     assert heard(page, 1)[0]["spans"]["/name"] == [0, 3]
     expect(field(page, "/age")).to_contain_text("Page 3")
+    expect(page.get_by_alt_text("Page 1 of ada.pdf")).to_be_visible()
+    button(page, "Show age in the text, on page 3").focus()
+    expect(page.get_by_alt_text("Page 3 of ada.pdf")).to_be_visible()
+    expect(page.locator("rect")).to_have_class("active")
+    press(page, "Text")
     # The box closes the gap between the columns, which the model still sees.
     assert page.get_by_label("Text", exact=True).input_value().endswith("Age   36")
     expect(page.locator("mark")).to_have_text(["Ada", "36"])
@@ -147,7 +152,7 @@ def test_a_dropped_pdf_is_read_and_its_values_lead_to_their_pages(embed):
 @pytest.mark.slow
 def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
     page = embed(element(), ADA, modalities=["image"]).page
-    expect(page.get_by_title("A document or image")).to_be_visible()
+    expect(page.locator("#picker[accept$='image/*']")).to_be_attached()
     picker = page.locator("#attachments input")
     picker.set_input_files({"name": "a.wav", "mimeType": "audio/wav", "buffer": b"RIFF"})
     expect(page.get_by_role("alert")).to_contain_text("a.wav cannot be attached")
@@ -163,7 +168,7 @@ def test_an_image_goes_with_the_text_if_the_model_takes_images(embed):
 @pytest.mark.slow
 def test_a_file_dialog_outlasts_a_redraw_and_a_refused_file_stops_no_other(embed):
     page = embed(element(), ADA, modalities=["image"]).page
-    expect(page.get_by_title("A document or image")).to_be_visible()
+    expect(page.locator("#picker[accept$='image/*']")).to_be_attached()
     card = {"name": "card.png", "mimeType": "image/png", "buffer": PIXEL}
     with page.expect_file_chooser() as dialog:
         press(page, "Add a file…")

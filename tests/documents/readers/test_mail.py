@@ -8,7 +8,7 @@ from compressed_rtf import compress
 
 from outlook_files import compound_file, item
 from pagelm import Document, InputError, read_document
-from pagelm.ui._base.files import with_attachments
+from pagelm.ui._base.documents import with_attachments
 from sample_files import mail
 
 START = b"From ann@example.com Thu Dec 31 08:04:55 2026\n"

@@ -1,7 +1,7 @@
 import re
 
 from pagelm import Schema, Span
-from pagelm.ui._base.evidence import Evidence, highlighted
+from pagelm._extraction.doubt import Evidence
 from pagelm.ui._extract.record_display import RecordDisplay
 
 SCHEMA = Schema(
@@ -34,13 +34,16 @@ def test_zero_and_false_are_values():
     assert ">false<" in field(markup, "/b")
 
 
-def test_overlapping_spans_repeat_no_text():
-    markup = highlighted(
-        "<abcdef", {Span(2, 5): "plain", Span(1, 3): "plain", Span(3, 4): "active"}
-    )
-    assert re.sub("<.*?>", "", markup) == "&lt;abcdef\n"
-    assert "".join(re.findall(">(\\w+)</mark", markup)) == "abcd"
-    assert re.findall('"active"[^>]*>(\\w+)', markup) == ["c"]
+def test_an_amount_has_the_decimals_of_its_text_in_a_record_and_in_a_table():
+    text, spans = "1.204,50 € for 3", {"/sum": Span(0, 8), "/count": Span(15, 16)}
+    value = {"sum": 1204.5, "count": 3.0}
+    markup = RecordDisplay(value, evidence=Evidence(spans), text=text).draw()
+    assert ">1204.50<" in field(markup, "/sum")
+    assert ">3<" in field(markup, "/count")
+    found = Evidence({"/0/sum": spans["/sum"], "/0/count": None})
+    markup = RecordDisplay([value], evidence=found, text=text).draw()
+    assert ">1204.50<" in markup
+    assert 'class="doubtful" data-path="/0/count" title="Not in the text"' in markup
 
 
 def test_only_a_low_confidence_or_a_value_that_the_text_lacks_is_marked():

@@ -3,8 +3,8 @@
 from pathlib import PurePosixPath
 from typing import Any
 
+from pagelm.ui._base.documents import load_workbook_library
 from pagelm.ui._base.dom import download, paced
-from pagelm.ui._base.files import load_workbook_library
 
 from .row_result import Path, RowResult, list_of
 from .saved_batch import Batch

@@ -1,8 +1,8 @@
 """What the Batch view shows around the preview and the results."""
 
 from pagelm import StorageError
+from pagelm.ui._base.documents import DOCUMENT_FILES
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.files import DOCUMENT_FILES
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, shorten, tag
 from pagelm.ui._base.reading import camera
 

@@ -7,7 +7,7 @@ import re
 from typing import Any, cast
 
 from pagelm import Schema
-from pagelm.ui._base.evidence import Evidence
+from pagelm._extraction.doubt import Evidence
 
 from .row_result import Outcome, RowResult, RowReview
 

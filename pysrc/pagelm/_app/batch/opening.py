@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
 
 from pagelm import Document, InputError, read_document
+from pagelm.ui._base.documents import with_attachments
 from pagelm.ui._base.dom import read_bytes
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.files import with_attachments
 
 from .saved_documents import store_document
 from .saved_rows import Origin

@@ -13,8 +13,8 @@ from functools import cached_property, reduce
 from typing import Any, NotRequired, TypedDict
 
 from pagelm import Span
-from pagelm.ui._base.evidence import DOUBTFUL_BELOW, Evidence
-from pagelm.ui._base.schema_fields import pointer_to
+from pagelm._core.schema.fields import pointer_to
+from pagelm._extraction.doubt import DOUBTFUL_BELOW, Evidence
 
 # The way to a value: () for the whole output, ("total",), or ("items", 2, "price").
 Path = tuple[str | int, ...]

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from typing import Any
 
 from pagelm import BatchResult, Document, Extraction, Model, Span, UnavailableError
-from pagelm.ui._base.evidence import Evidence
+from pagelm._extraction.doubt import Evidence
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import plural
 

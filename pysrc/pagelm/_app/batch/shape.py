@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from pagelm import Schema, SchemaError
-from pagelm.ui._base.schema_fields import field_names
+from pagelm._core.schema.fields import field_names
 
 from .row_result import Path
 

@@ -9,11 +9,11 @@ from pagelm import BusyError, Schema, SchemaError, has_only_choices
 from pagelm._app.saved_state import database
 from pagelm._app.schema_editor.field_sets import FieldSet, save_set
 from pagelm._app.schema_editor.view import SchemaEditor
+from pagelm._core.schema.fields import field_names
 from pagelm.ui import PageModel
 from pagelm.ui._base.dom import chosen_files, window
 from pagelm.ui._base.html import Html, button, notice, plural, working
 from pagelm.ui._base.job import JobView, progress_note
-from pagelm.ui._base.schema_fields import field_names
 from pagelm.ui._base.view import Action
 
 from . import markup, preview

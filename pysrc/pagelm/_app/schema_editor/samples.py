@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from .form_fields import FormField, to_schema
+from .flat_fields import FlatField, to_schema
 
 
 class Sample(NamedTuple):
     title: str
     text: str
-    fields: list[FormField]
+    fields: list[FlatField]
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -33,10 +33,10 @@ TOTAL 19.58
 Cash 20.00
 Change 0.42""",
         [
-            FormField("shop"),
-            FormField("address"),
-            FormField("date", "date"),
-            FormField("total", "number"),
+            FlatField("shop"),
+            FlatField("address"),
+            FlatField("date", "date"),
+            FlatField("total", "number"),
         ],
     ),
     Sample(
@@ -53,11 +53,11 @@ Head of Purchasing, Harbour Hotels
 priya.raman@harbour.example
 +44 20 7946 0321""",
         [
-            FormField("sender_name"),
-            FormField("job_title"),
-            FormField("company"),
-            FormField("email"),
-            FormField("phone", optional=True),
+            FlatField("sender_name"),
+            FlatField("job_title"),
+            FlatField("company"),
+            FlatField("email"),
+            FlatField("phone", optional=True),
         ],
     ),
     Sample(
@@ -74,11 +74,11 @@ Delivery    120.00
 VAT 20%    704.00
 Total due    EUR 4,224.00""",
         [
-            FormField("invoice_number"),
-            FormField("seller"),
-            FormField("due_date", "date"),
-            FormField("total", "number"),
-            FormField("currency", "choice", "EUR, GBP, USD"),
+            FlatField("invoice_number"),
+            FlatField("seller"),
+            FlatField("due_date", "date"),
+            FlatField("total", "number"),
+            FlatField("currency", "choice", "EUR, GBP, USD"),
         ],
     ),
     Sample(
@@ -91,11 +91,11 @@ Please refund the second payment as soon as you can.
 
 Marco Bellini""",
         [
-            FormField("customer"),
-            FormField("order_number", "integer"),
-            FormField("product"),
-            FormField("topic", "choice", "billing, delivery, defect, other"),
-            FormField("wants_refund", "boolean"),
+            FlatField("customer"),
+            FlatField("order_number", "integer"),
+            FlatField("product"),
+            FlatField("topic", "choice", "billing, delivery, defect, other"),
+            FlatField("wants_refund", "boolean"),
         ],
     ),
 ]

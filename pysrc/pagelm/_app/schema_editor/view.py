@@ -1,23 +1,21 @@
 """The fields to extract: as a form, as JSON Schema, as Python to copy, and under a name."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 from pagelm import Schema, SchemaError
-from pagelm._app.saved_state import recall, remember
+from pagelm._core.schema.fields import schema_from_text
 from pagelm.ui._base.dom import copy, fill
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, tag
-from pagelm.ui._base.schema_fields import schema_from_text
 from pagelm.ui._base.view import Action, View
 
 from .field_sets import Example, FieldSet, save_set, saved_sets
-from .form_fields import KINDS, FormField, form_problem, from_schema, to_python, to_schema
-from .samples import SAMPLES, sample_for
+from .flat_fields import KINDS, FlatField, from_text, pretty, problem_of, to_python, to_text
+from .kept_fields import Definition, KeptFields
+from .samples import SAMPLES
 from .saved_view import SavedView
 
 _MODES = {"form": "Form", "json": "JSON Schema", "python": "Python", "saved": "Saved"}
-_MOST_SET_ASIDE = 10
 
 
 class SchemaEditor(View):
@@ -28,10 +26,11 @@ class SchemaEditor(View):
         self.listeners: list[Callable[[], None]] = []
         self.multiple = False
         self._mode = "form"
-        self._fields: list[FormField] | None = None  # None while the form cannot show the schema
+        self._fields: list[FlatField] | None = None  # None while the form cannot show the schema
         self.text = ""
         self._outcome: Schema | SchemaError
-        self._set_name = recall("examples") or ""  # the saved set whose examples are in use
+        self._kept = KeptFields()
+        self._set_name = self._kept.current.set_name
         self._examples: list[Example] = []
         self.examples: list[Example] = []  # those of them that fit the fields as they are now
         heading = tag("div.row", tag("h3.heading", "Fields"), tag("div.row.push", id="modes"))
@@ -44,7 +43,7 @@ class SchemaEditor(View):
             tag("div.row", id="schema-examples"),
         )
         self._saved = SavedView(self["saved-sets"], self._current, self.use)
-        self._load(recall("schema") or SAMPLES[0].schema)
+        self._load(self._kept.current.text or SAMPLES[0].schema)
         self.spawn(self._fetch_examples())
 
     @property
@@ -58,9 +57,8 @@ class SchemaEditor(View):
         return self._outcome.json_schema if isinstance(self._outcome, Schema) else None
 
     @property
-    def set_aside(self) -> list[list[str]]:
-        """The user's own fields that others have replaced: each text, with its examples' name."""
-        return list(json.loads(recall("set-aside") or "[]"))
+    def has_set_aside(self) -> bool:
+        return bool(self._kept.set_aside)
 
     def replace(self, schema: Any) -> None:
         self.use("", FieldSet(schema))
@@ -68,7 +66,7 @@ class SchemaEditor(View):
     def use(self, name: str, fields: FieldSet) -> None:
         """Put other fields in the editor. The user's own are set aside."""
         if fields.schema != self.json_schema:
-            self._keep_aside([*self.set_aside, *self._own()])
+            self._kept.put_aside(self._kept.current)
         self._set_name, self._examples = name if fields.examples else "", fields.examples
         self._load(fields.schema)
 
@@ -81,11 +79,9 @@ class SchemaEditor(View):
         self.use(name, fields)
 
     def on_restore(self, _: object = None) -> None:
-        if set_aside := self.set_aside:
-            (text, name), own = set_aside.pop(), self._own()
-            self._keep_aside([*own, *set_aside])
-            self._set_name, self._examples = name, []
-            self._load(text)
+        if earlier := self._kept.take_back():
+            self._set_name, self._examples = earlier.set_name, []
+            self._load(earlier.text)
             self.spawn(self._fetch_examples())
 
     def on_leave_examples(self, _: Action) -> None:
@@ -110,7 +106,9 @@ class SchemaEditor(View):
             self.draw()
 
     def on_add_field(self, _: Action) -> None:
-        self._fields = [*(self._fields or ()), FormField()]
+        if self._fields is None:
+            self._kept.put_aside(self._kept.current)
+        self._fields = [*(self._fields or ()), FlatField()]
         self._form_changed()
         self.draw()
         self.root.querySelector(f'[data-key="{len(self._fields) - 1} name"]').focus()
@@ -139,17 +137,10 @@ class SchemaEditor(View):
             self._saved.spawn(self._saved.refresh())
 
     def _load(self, schema: Any) -> None:
-        self._read(schema if isinstance(schema, str) else _pretty(schema))
+        self._read(schema if isinstance(schema, str) else pretty(schema))
         if self._mode == "form" and self._fields is None:
             self._mode = "json"
         self.draw()
-
-    def _own(self) -> list[list[str]]:
-        return [] if sample_for(self.json_schema) else [[self.text, self._set_name]]
-
-    def _keep_aside(self, entries: list[list[str]]) -> None:
-        latest = [each for n, each in enumerate(entries, 1) if each not in entries[n:]]
-        remember("set-aside", json.dumps(latest[-_MOST_SET_ASIDE:]))
 
     def _current(self) -> FieldSet:
         if isinstance(self._outcome, SchemaError):
@@ -163,21 +154,20 @@ class SchemaEditor(View):
             self._settle(self._outcome)
 
     def _read(self, text: str) -> None:
-        self.text = text
-        try:
-            schema = schema_from_text(text)
-        except SchemaError as error:
-            self._fields = None
-            self._settle(error)
-        else:
-            self._fields = from_schema(schema.json_schema)
-            self._settle(schema)
+        self.text, self._fields = text, from_text(text)
+        self._settle(self._judged())
 
     def _form_changed(self) -> None:
-        fields = self._fields or []
-        self.text = _pretty(to_schema(fields))
-        problem = form_problem(fields)
-        self._settle(SchemaError(problem) if problem else schema_from_text(self.text))
+        self.text = to_text(self._fields or [])
+        self._settle(self._judged())
+
+    def _judged(self) -> Schema | SchemaError:
+        if self._fields is not None and (problem := problem_of(self._fields)):
+            return SchemaError(problem)
+        try:
+            return schema_from_text(self.text)
+        except SchemaError as error:
+            return error
 
     def _settle(self, outcome: Schema | SchemaError) -> None:
         self._outcome = outcome
@@ -186,8 +176,7 @@ class SchemaEditor(View):
             for text, value in self._examples
             if isinstance(outcome, Schema) and outcome.is_valid(value)
         ]
-        remember("schema", self.text)
-        remember("examples", self._set_name)
+        self._kept.keep(Definition(self.text, self._set_name))
         self.show("schema-examples", self._footer())
         failed = isinstance(outcome, SchemaError)
         self.show(self.notice_id, notice(str(outcome), tone="error") if failed else "")
@@ -204,7 +193,7 @@ class SchemaEditor(View):
                 unfit > 0 and badge(f"{unfit:,} more no longer fit the fields", "warn"),
                 button("Leave them out", "leave_examples", "quiet"),
             ),
-            bool(self.set_aside) and button("Back to my earlier fields", "restore", "link.restore"),
+            self.has_set_aside and button("Back to my earlier fields", "restore", "link.restore"),
         )
 
     def _form(self) -> Html:
@@ -231,7 +220,7 @@ class SchemaEditor(View):
         return tag("div.code", button("Copy Python", "copy_python"), tag("pre", code))
 
 
-def _row(index: int, field: FormField) -> Html:
+def _row(index: int, field: FlatField) -> Html:
     def wired(attribute: str, label: str) -> dict[str, str]:
         described = f"{label} of field {index + 1}"
         return {"data_input": "field", "data_key": f"{index} {attribute}", "aria_label": described}
@@ -264,7 +253,3 @@ def _row(index: int, field: FormField) -> Html:
         tag("label.row.hint", optional, "May be missing"),
         button("Remove", "remove_field", "quiet", index, aria_label=f"Remove field {index + 1}"),
     )
-
-
-def _pretty(schema: Any) -> str:
-    return json.dumps(schema, indent=2, ensure_ascii=False)

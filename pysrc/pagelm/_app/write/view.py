@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pagelm import InputError, Reply, UnavailableError
+from pagelm import InputError, Reply, UnavailableError, read_document
 from pagelm._app.kept_text import keep_text
 from pagelm.ui import PageModel
+from pagelm.ui._base.documents import DOCUMENT_FILES, for_a_box
 from pagelm.ui._base.dom import append_text, chosen_files, copy, window
-from pagelm.ui._base.files import DOCUMENT_FILES, read_for_a_box
 from pagelm.ui._base.html import Html, badge, button, join, notice, select, tag, working
 from pagelm.ui._base.job import JobView, progress_note
 from pagelm.ui._base.view import Action
@@ -89,7 +89,7 @@ class WriteView(JobView):
 
     async def _add_texts(self, files: list[Any]) -> None:
         for file in files:
-            document = await read_for_a_box(file)
+            document = for_a_box(await read_document(file))
             append_text(self["write-text"], document.text)
             self.show(self.notice_id, join(notice(f"{file.name}: {n}") for n in document.notes))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pagelm
 from pagelm import Document, OutputError, Reply
+from pagelm.ui._base.documents import for_a_box
 from pagelm.ui._base.dom import append_text, js_value, proxy, styled_root, window
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html
@@ -19,6 +20,7 @@ class ElementView(JobView):
     """`options` come from Python, and win over the element's attributes of the same name."""
 
     kind: str
+    reads_pictures = False  # even if the model could look at them
 
     def __init__(self, element: Any, options: Mapping[str, Any]) -> None:
         if release := getattr(element, "_signal", None):
@@ -28,8 +30,11 @@ class ElementView(JobView):
         self.options = dict(options)
         self.loader = loader_for(options.get("model"))
         self._offer_fallback()
-        self.attachments = AttachmentsView(self, self.loader, self.take_documents)
-        self.on_close.callback(self.attachments.close)
+        self.attachments = self.nest(
+            AttachmentsView(
+                self, self.loader, self.take_documents, reads_pictures=self.reads_pictures
+            )
+        )
         if window.document.querySelector("[data-pagelm-status]"):  # a ModelBar speaks for all
             self["status"].replaceChildren()
         else:
@@ -62,7 +67,8 @@ class ElementView(JobView):
         raise NotImplementedError
 
     def take_documents(self, documents: list[Document]) -> None:
-        append_text(self["input"], "\n\n".join(documents))
+        append_text(self["input"], "\n\n".join(map(for_a_box, documents)))
+        self.attachments.show_notes(documents)
 
     def progress_note(self, doing: str) -> Html:
         return progress_note(self.loader.state, doing)

@@ -47,7 +47,13 @@ class PagePane(View):
         root.innerHTML = tag("div", data_node="waiting") + tag(
             "div.sheet",
             tag("div", data_node="picture"),
-            tag("svg", viewBox="0 0 1 1", preserveAspectRatio="none", data_node="boxes"),
+            tag(
+                "svg",
+                viewBox="0 0 1 1",
+                preserveAspectRatio="none",
+                aria_hidden="true",
+                data_node="boxes",
+            ),
             tag("span.unseen", aria_live="polite", data_node="spoken"),
             data_node="sheet",
         )

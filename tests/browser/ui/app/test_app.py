@@ -86,7 +86,7 @@ def test_a_file_that_is_no_model_is_refused_and_the_earlier_model_stays(app):
     expect(page.get_by_role("alert")).to_contain_text("notes.gguf is not a GGUF model")
     expect(page.locator("main > #status")).to_contain_text("built-in model Ready")
     press(page, "Extract")
-    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+    expect(button(page, "Copy JSON")).to_be_visible()
 
 
 def test_without_the_api_one_click_loads_the_open_model_and_a_record_passes(visit):
@@ -103,7 +103,7 @@ def test_without_the_api_one_click_loads_the_open_model_and_a_record_passes(visi
     paste(page.get_by_label("Text", exact=True), "Harbour Cafe\nTotal 12.50")
     assert not [url for url in fetched if url.endswith(".gguf")]
     press(page, "Load open model (139 MB)")
-    expect(page.get_by_text("Valid", exact=True)).to_be_visible(timeout=240_000)
+    expect(button(page, "Copy JSON")).to_be_visible(timeout=240_000)
     expect(page.get_by_label("Text", exact=True)).to_have_value("Harbour Cafe\nTotal 12.50")
     expect(page.locator("mark")).to_have_count(1)
     expect(page.locator("#footer")).to_contain_text("SmolLM2-135M")
@@ -121,8 +121,10 @@ def test_fields_as_a_form_as_json_and_as_python(app):
     expect(page.get_by_text("1 value to check")).to_be_visible()
 
     press(page, "+ Add a field")
-    expect(page.get_by_text("Valid", exact=True)).to_have_count(0)
+    expect(page.get_by_text("1 value to check")).to_be_visible()
     page.keyboard.type("shop")
+    expect(page.locator("#verdict")).to_have_text("The fields have changed")
+    expect(page.locator(".value")).to_have_count(4)
     expect(page.locator("#schema").get_by_role("alert")).to_contain_text("Two fields")
     page.keyboard.type("ped_on")
     page.keyboard.press("Tab")
@@ -263,7 +265,7 @@ def test_the_keyboard_alone_loads_a_model_extracts_and_chats(app):
     page.keyboard.press("Control+Enter")
     tab_to(button(page, "Load built-in model"), "Shift+Tab")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Valid", exact=True)).to_be_visible()
+    expect(button(page, "Copy JSON")).to_be_visible()
     expect(button(page, "Change model")).to_be_focused()
     tab_to(page.get_by_role("link", name="Chat"), "Shift+Tab")
     page.keyboard.press("Enter")

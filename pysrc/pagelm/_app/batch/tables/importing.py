@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from pagelm import Document, InputError
-from pagelm.ui._base.files import find_encoding, guess_note
+from pagelm.ui._base.documents import find_encoding, guess_note
 
 from .delimited import delimited_rows
 from .grid import Findings, ParsedRow, Reading

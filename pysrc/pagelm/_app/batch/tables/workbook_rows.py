@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pagelm import Document
-from pagelm.ui._base import files
+from pagelm.ui._base import documents
 
 from .grid import FIRST_LINES, WHOLE_WORKBOOK, Findings, ParsedRow, filled, rows_of
 from .header import settle_header
@@ -39,5 +39,5 @@ def workbook_rows(book: Document, findings: Findings) -> Iterator[ParsedRow]:
 
 def _plain(cell: object) -> object:
     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
-        return files.cell_text(cell)
+        return documents.cell_text(cell)
     return "" if cell is None else cell

@@ -1,14 +1,16 @@
-"""What views need to know of a schema."""
+"""A schema as a person writes it, and its fields by name."""
 
-from pagelm import Schema, SchemaError
-from pagelm._core.schema.values import pointer
+from pagelm._core.errors import SchemaError
+
+from .schema import Schema
+from .values import pointer
 
 
 def schema_from_text(text: str) -> Schema:
     import jiter  # Unlike json, it stops at a nesting that would overflow the page's stack.
 
     try:
-        source = jiter.from_json(text.encode(), allow_inf_nan=False)
+        source = jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
         raise SchemaError(f"The schema is not valid JSON: {error}.") from None
     if not isinstance(source, dict | bool):

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import jiter
+
 
 class Kind(NamedTuple):
     label: str
@@ -28,7 +30,7 @@ _NEEDED = {"str", "float", "int", "bool", "list", "datetime", "Literal", "Annota
 
 
 @dataclass
-class FormField:
+class FlatField:
     """`detail` is a choice's options, separated by commas, and any other field's description."""
 
     name: str = ""
@@ -46,20 +48,22 @@ class FormField:
         return "" if self.kind == "choice" else self.detail.strip()
 
 
-def form_problem(fields: Sequence[FormField]) -> str | None:
-    names = [field.name.strip() for field in _named(fields)]
+def problem_of(fields: Sequence[FlatField]) -> str | None:
+    names = [field.name.strip() for field in _begun(fields)]
     if not names:
         return "Give at least one field a name."
+    if "" in names:
+        return "A field has no name. Give it one, or remove it."
     if repeated := next((name for name in names if names.count(name) > 1), None):
         return f"Two fields are named {repeated!r}. Rename one."
-    if empty := next((f for f in _named(fields) if f.kind == "choice" and not f.choices), None):
+    if empty := next((f for f in _begun(fields) if f.kind == "choice" and not f.choices), None):
         return f"List the choices for {empty.name.strip()!r}, separated by commas."
     return None
 
 
-def to_schema(fields: Sequence[FormField]) -> dict[str, Any]:
+def to_schema(fields: Sequence[FlatField]) -> dict[str, Any]:
     """An optional field is still written, as null: small models skip what they may leave out."""
-    properties = {field.name.strip(): _property(field) for field in _named(fields)}
+    properties = {field.name.strip(): _property(field) for field in _begun(fields)}
     return {
         "type": "object",
         "properties": properties,
@@ -68,20 +72,36 @@ def to_schema(fields: Sequence[FormField]) -> dict[str, Any]:
     }
 
 
-def from_schema(schema: Any) -> list[FormField] | None:
-    """The fields that give exactly `schema`, or None if the form cannot say all that it says."""
+def to_text(fields: Sequence[FlatField]) -> str:
+    """`to_schema` as JSON. Unlike a dict, it can hold two fields of one name."""
+    members = (
+        f"{pretty(field.name.strip())}: {pretty(_property(field))}" for field in _begun(fields)
+    )
+    properties = ",\n".join(members).replace("\n", "\n    ")
+    frame = pretty({**to_schema(fields), "properties": {}})
+    return frame.replace("{}", f"{{\n    {properties}\n  }}", 1) if properties else frame
+
+
+def from_text(text: str) -> list[FlatField] | None:
+    """The fields that `to_text` was given, even if they have a problem. None for other JSON."""
     try:
-        fields = [_field(name, each) for name, each in schema["properties"].items()]
+        schema = jiter.from_json(text.encode())  # It stops at a nesting that is too deep.
+        members = dict(json.loads(text, object_pairs_hook=list))["properties"]
+        fields = [_field(name, dict(described)) for name, described in members]
         return fields if to_schema(fields) == schema else None
-    except (AttributeError, KeyError, StopIteration, TypeError):
+    except (AttributeError, KeyError, StopIteration, TypeError, ValueError):
         return None
+
+
+def pretty(schema: Any) -> str:
+    return json.dumps(schema, indent=2, ensure_ascii=False)
 
 
 def to_python(
     schema: Any, examples: Sequence[tuple[str, Any]] = (), *, multiple: bool = False
 ) -> str:
     """Code that extracts the same: with a dataclass if there can be one, else with the schema."""
-    fields = from_schema(schema)
+    fields = from_text(pretty(schema))
     if fields and all(_is_attribute(field.name) for field in fields):
         name, definition = "Record", _dataclass(fields)
     else:
@@ -97,26 +117,28 @@ def to_python(
     )
 
 
-def _named(fields: Sequence[FormField]) -> list[FormField]:
-    return [field for field in fields if field.name.strip()]
+def _begun(fields: Sequence[FlatField]) -> list[FlatField]:
+    return [field for field in fields if field.name.strip() or field.detail.strip()]
 
 
-def _property(field: FormField) -> dict[str, Any]:
+def _property(field: FlatField) -> dict[str, Any]:
     described = dict(KINDS[field.kind].schema)
     if field.optional:
         described["type"] = [described["type"], "null"]
-    if field.choices:
+    if field.kind == "choice":
         described["enum"] = [*field.choices, None] if field.optional else field.choices
     if field.description:
         described["description"] = field.description
     return described
 
 
-def _field(name: str, described: dict[str, Any]) -> FormField:
+def _field(name: str, described: dict[str, Any]) -> FlatField:
+    if "items" in described:
+        described["items"] = dict(described["items"])
     choices = ", ".join(option for option in described.get("enum", ()) if option is not None)
     detail = choices or described.get("description", "")
     optional = isinstance(described["type"], list)
-    candidates = (FormField(name, kind, detail, optional) for kind in KINDS)
+    candidates = (FlatField(name, kind, detail, optional) for kind in KINDS)
     return next(field for field in candidates if _property(field) == described)
 
 
@@ -126,7 +148,7 @@ def _is_attribute(name: str) -> bool:
     return plain and not (keyword.iskeyword(name) or name.startswith("__") or name in _NEEDED)
 
 
-def _dataclass(fields: list[FormField]) -> str:
+def _dataclass(fields: list[FlatField]) -> str:
     imports = ["import datetime"] if any(field.kind == "date" for field in fields) else []
     imports.append("from dataclasses import dataclass")
     used = {
@@ -140,7 +162,7 @@ def _dataclass(fields: list[FormField]) -> str:
     return "\n".join(lines)
 
 
-def _annotation(field: FormField) -> str:
+def _annotation(field: FlatField) -> str:
     hint = KINDS[field.kind].hint
     if field.choices:
         hint += _literal(field.choices, "")

@@ -1,31 +1,30 @@
-"""The files that a visitor chooses or drops."""
+"""The documents that a visitor may choose or drop, and what came in them."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-from pagelm import Document, InputError, read_document
+from pagelm import Document, InputError
 from pagelm._browser.files import Caller, load_library, off_the_page
 from pagelm._documents.decoding import encoding_of
 from pagelm._documents.decoding import guess_note as guess_note
 from pagelm._documents.document import cell_text as cell_text
 
-DOCUMENT_FILES = "text/*,.md,.eml,.msg,.mbox,.pdf,.docx,.xlsx,.htm,.html"
+DOCUMENT_FILES = (
+    "text/*,.md,.eml,.msg,.mbox,.pdf,.docx,.xlsx,.htm,.html,image/jpeg,image/png,image/webp"
+)
 _MOST_CHARACTERS_IN_A_BOX = 5_000_000
 
 
-async def read_for_a_box(file: Any, on_progress: Callable[[float], None] | None = None) -> Document:
-    """The file's text, followed by that of an e-mail's attachments."""
-    document = await read_document(file, on_progress=on_progress)
+def for_a_box(document: Document) -> Document:
+    """Its text, followed by that of an e-mail's attachments."""
     if document.attachments:
-        found = with_attachments(document, file.name)
+        found = with_attachments(document, document.name)
         parts = [(name, each) for name, each in found if isinstance(each, Document)]
         texts = [parts[0][1].text, *(f"# {name}\n\n{each.text}" for name, each in parts[1:])]
         notes = tuple(note for _, each in parts for note in each.notes)
         document = Document("\n\n".join(texts), document.name, notes=notes)
     if len(document) > _MOST_CHARACTERS_IN_A_BOX:
         raise InputError(
-            f"{file.name} is over the limit of {_MOST_CHARACTERS_IN_A_BOX:,} characters.",
+            f"{document.name} is over the limit of {_MOST_CHARACTERS_IN_A_BOX:,} characters.",
             advice="Split it up.",
         )
     return document

@@ -5,13 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagelm import Schema, locate
-from pagelm._app.schema_editor.form_fields import (
+from pagelm._app.schema_editor.flat_fields import (
     KINDS,
-    FormField,
-    form_problem,
-    from_schema,
+    FlatField,
+    from_text,
+    pretty,
+    problem_of,
     to_python,
     to_schema,
+    to_text,
 )
 from pagelm._app.schema_editor.samples import SAMPLES
 from pagelm.testing import ScriptedModel
@@ -19,7 +21,7 @@ from pagelm.testing import ScriptedModel
 NAMES = ["a", "total", "date", "datetime", "class", "first name", "größe", "ﬁn", "__x", 'q"']
 forms = st.lists(
     st.builds(
-        FormField,
+        FlatField,
         st.sampled_from(NAMES),
         st.sampled_from(list(KINDS)),
         st.sampled_from(["x", "a, b", 'say "hi" \\ é']),
@@ -42,7 +44,8 @@ def schema_in(code):
 
 @given(forms)
 def test_the_form_survives_a_trip_through_json_schema(fields):
-    assert to_schema(from_schema(to_schema(fields))) == to_schema(fields)
+    assert to_text(fields) == pretty(to_schema(fields))
+    assert to_schema(from_text(to_text(fields))) == to_schema(fields)
 
 
 @given(forms)
@@ -55,7 +58,7 @@ def test_the_python_accepts_what_the_form_accepts(fields):
 
 
 def test_plain_names_give_a_dataclass():
-    code = to_python(to_schema([FormField("due", "date", "When to pay", optional=True)]))
+    code = to_python(to_schema([FlatField("due", "date", "When to pay", optional=True)]))
     assert '    due: Annotated[datetime.date | None, "When to pay"]\n' in code
 
 
@@ -65,27 +68,32 @@ def test_plain_names_give_a_dataclass():
         True,
         {"type": "array"},
         {"type": "object", "properties": {"a": True}},
-        {**to_schema([FormField("a")]), "required": []},
-        {**to_schema([FormField("a")]), "properties": {"a": {"type": "string", "minLength": 2}}},
-        {**to_schema([FormField("a")]), "properties": {"a": {"type": "string", "enum": ["x, y"]}}},
-        {**to_schema([FormField("a")]), "properties": {"a": {"type": "integer", "enum": [1]}}},
+        {**to_schema([FlatField("a")]), "required": []},
+        {**to_schema([FlatField("a")]), "properties": {"a": {"type": "string", "minLength": 2}}},
+        {**to_schema([FlatField("a")]), "properties": {"a": {"type": "string", "enum": ["x, y"]}}},
+        {**to_schema([FlatField("a")]), "properties": {"a": {"type": "integer", "enum": [1]}}},
     ],
 )
 def test_the_form_never_drops_part_of_a_schema(schema):
-    assert from_schema(schema) is None
+    assert from_text(pretty(schema)) is None
     assert schema_in(to_python(schema)).json_schema == schema
 
 
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ([FormField(" ")], "at least one"),
-        ([FormField("a"), FormField("a ")], "Two fields are named 'a'"),
-        ([FormField("a", "choice", " , ")], "choices for 'a'"),
+        ([FlatField(" ")], "at least one"),
+        ([FlatField("a"), FlatField("a ")], "Two fields are named 'a'"),
+        ([FlatField("a", "choice", " , ")], "choices for 'a'"),
+        ([FlatField("a", "choice", optional=True)], "choices for 'a'"),
+        ([FlatField("a"), FlatField("", "date", "When to pay")], "no name"),
     ],
 )
-def test_a_form_that_is_not_a_schema_says_why(fields, cause):
-    assert cause in form_problem(fields)
+def test_unfinished_fields_say_what_is_wrong_and_outlast_their_text(fields, cause):
+    assert cause in problem_of(fields)
+    again = from_text(to_text(fields))
+    assert cause in problem_of(again)
+    assert [each.kind for each in again] == [each.kind for each in fields if each.name != " "]
 
 
 def test_the_invoice_sample_holds_its_values():
@@ -96,7 +104,7 @@ def test_the_invoice_sample_holds_its_values():
 @pytest.mark.parametrize("name", ["due", "due on"])
 async def test_the_python_runs_with_its_examples(name):
     examples = [('By "1 May" 😀\n2026', {name: "2026-05-01"}), ("Soon", {name: None})]
-    code = to_python(to_schema([FormField(name, "date", optional=True)]), examples)
+    code = to_python(to_schema([FlatField(name, "date", optional=True)]), examples)
     scripted = ScriptedModel({name: None})
     code = code.replace("fallback=True", "backend=scripted")
     names = {"text": "Later", "scripted": scripted}
