@@ -8,11 +8,16 @@ from .likelihoods import Calibration
 
 @dataclass(frozen=True)
 class ToolFormat:
-    """The control tokens around a call. One is begun only if `open` is as likely as `threshold`."""
+    """The control tokens around a call. One is begun only if `open` is as likely as `threshold`.
+
+    Earlier answers in words draw a small model to answer in words again, and to say that it has
+    done what it has not. So after them `later_threshold` is enough to begin a step with a call.
+    """
 
     open: str
     close: str
     threshold: float
+    later_threshold: float = 0.4
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import { Grammars } from "./grammar.js";
 import { JsonWriter } from "./json-writer.js";
 import { Memories, Memory } from "./memory.js";
 import { Network } from "./network.js";
-import { ProseWriter } from "./prose-writer.js";
+import { chanceOf, ProseWriter } from "./prose-writer.js";
 import { Cursor, Sources } from "./quoting.js";
 import { sum } from "./sampling.js";
 import { Vocabulary } from "./vocabulary.js";
@@ -40,7 +40,7 @@ export class LanguageModel {
   /** `emit` gets the chunks of the Prompt API's stream, and `pause` is awaited between layers. */
   async generate(request, { emit, pause }) {
     const opening = this.#prompt(request);
-    await this.#decode(request, pause, async (writerFor) => [{ opening, writer: await this.#writer(request, writerFor, emit) }]);
+    await this.#decode(request, pause, async (writerFor) => [{ opening, writer: await this.#writer(request, writerFor, { emit, pause }) }]);
   }
 
   /**
@@ -95,10 +95,10 @@ export class LanguageModel {
     return { temperature, topK, stopTokens: this.#settings.stopTokens };
   }
 
-  async #writer(request, writerFor, emit) {
+  async #writer(request, writerFor, { emit, pause }) {
     const anywhere = new Cursor(new Sources({}));
     if (request.schema) return writerFor(request.schema, anywhere, { onToken: (text) => text && emit(text) });
-    const { tools, toolFormat } = request;
+    const { messages, tools, toolFormat } = request;
     const beginCall = (onToken) => {
       const options = { lead: "\n", temperature: 0, onToken };
       // Arguments are validated in any case, so a schema that XGrammar refuses need not end the call.
@@ -109,9 +109,21 @@ export class LanguageModel {
       ...this.#sampling(request),
       toolFormat: tools && toolFormat,
       beginCall,
+      isLater: messages.some(({ role }) => role === "assistant"),
+      chanceAlone: messages.at(-1).role === "user" ? (token) => this.#chanceAlone(token, request, pause) : undefined,
       onText: emit,
       onCall: (call) => emit({ type: "tool-call", value: call }),
     });
+  }
+
+  /** How likely the answer would be to begin with `token`, without the turns before the last message. */
+  async #chanceAlone(token, request, pause) {
+    const messages = request.messages.filter(({ role }, at, all) => role === "system" || at === all.length - 1);
+    const writer = { done: true, forced: () => [], draft: () => [], choose: (logits) => (writer.chance = chanceOf(token, logits)) };
+    // In a memory of its own, so that the conversation need not be read again.
+    const alone = { ...request, messages, family: "alone" };
+    await this.#decode(alone, pause, async () => [{ opening: this.#prompt(alone), writer }]);
+    return writer.chance;
   }
 }
 

@@ -3,18 +3,31 @@
 import { bandsOf, pick, sum } from "./sampling.js";
 import { textReader } from "./vocabulary.js";
 
+// A wish for a call that is any weaker is not worth a second look.
+const FAINT = 0.01;
+
+/** How likely `token` is to come next. */
+export function chanceOf(token, logits) {
+  const [[band]] = bandsOf(logits);
+  return shareOf(token, band);
+}
+
+const shareOf = (wanted, band) => (band.find(({ token }) => token === wanted)?.share ?? 0) / sum(band, ({ share }) => share);
+
 export class ProseWriter {
   done = false;
   #vocabulary;
   #options;
   #readText = textReader();
   #space = "";
+  #hasBegun = false;
   #call;
   #callText = "";
 
   /**
-   * `toolFormat` is `{open, close, threshold}`: a call is begun only if the model gives `open` that
-   * probability. `beginCall(onToken)` gives the writer of a call's JSON.
+   * `toolFormat` is `ToolFormat` of profiles.py. `beginCall(onToken)` gives the writer of a call's
+   * JSON. `isLater` says that the model has answered before. If the user has spoken since,
+   * `chanceAlone(token)` says how likely the token would be had that message been the first.
    */
   constructor(vocabulary, options) {
     this.#vocabulary = vocabulary;
@@ -37,10 +50,11 @@ export class ProseWriter {
     if (this.#call) return this.#call.choose(logits);
     const { stopTokens, toolFormat, beginCall, onText } = this.#options;
     const opening = toolFormat && this.#vocabulary.control(toolFormat.open);
+    const isFirst = !this.#hasBegun;
+    this.#hasBegun = true;
     let candidates = [];
     for (const [band] of bandsOf(logits)) {
-      const wish = band.find(({ token }) => token === opening);
-      if (wish && wish.share / sum(band, ({ share }) => share) >= toolFormat.threshold) {
+      if (toolFormat && (await this.#wantsCall(opening, shareOf(opening, band), isFirst))) {
         this.#space = "";
         this.#call = await beginCall((text) => (this.#callText += text));
         return opening;
@@ -55,5 +69,12 @@ export class ProseWriter {
     this.#space = text.trim() ? "" : text;
     if (text.trim()) onText(text);
     return token;
+  }
+
+  async #wantsCall(opening, chance, isFirst) {
+    const { toolFormat, isLater, chanceAlone } = this.#options;
+    if (!(isLater && isFirst)) return chance >= toolFormat.threshold;
+    if (chance >= toolFormat.later_threshold) return true;
+    return chance >= FAINT && (await chanceAlone?.(opening)) >= toolFormat.threshold;
   }
 }
