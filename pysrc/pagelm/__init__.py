@@ -65,6 +65,7 @@ from ._core.tools import Tool, tool
 from ._documents.document import Document, Sheet
 from ._documents.recognition import RecognizedWord
 from ._documents.structure import Box, Table, Word
+from ._extraction.answers import Answer, Citation
 from ._extraction.evaluation import Mark, Report, Score
 from ._extraction.labels import has_only_choices
 from ._get_model import get_model
@@ -73,6 +74,7 @@ from ._runtime.store import MemoryStore, Store
 from ._values import locate
 
 __all__ = [
+    "Answer",
     "ApprovalNeeded",
     "Audio",
     "BackendError",
@@ -81,6 +83,7 @@ __all__ = [
     "BusyError",
     "Capabilities",
     "Change",
+    "Citation",
     "Classification",
     "ContextOverflowError",
     "ContextTrimmed",

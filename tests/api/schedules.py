@@ -281,12 +281,21 @@ class Schedule:
             history = history[:-1]
         *earlier, latest = turns(history)
         left_out = {marks([history[start]])[0] for start in self.stored.refused}
+        # After a refusal, the model may be tried without a turn that could have caused it.
+        untried = self.suspects - set(marks(read))
+        unanswered = {marks(turn[:1])[0] for turn in earlier if turn[-1].role != "assistant"}
+        views = [left_out, left_out | (untried & unanswered)]
+        if not any(self.has_read(read, earlier, latest, view, repairing) for view in views):
+            self.faults.append(f"The model read {marks(read)} of {marks(history)}.")
+        if not left_out <= self.suspects:
+            self.faults.append(f"The model never refused {left_out - self.suspects}.")
+
+    def has_read(self, read, earlier, latest, left_out, repairing):
         in_view = [turn for turn in earlier if marks(turn[:1])[0] not in left_out]
         logged, seen = marks(itertools.chain(*in_view, latest)), marks(read)
         while repairing and seen and seen[-1] not in logged:
             seen.pop()
-        if not seen or seen != logged[-len(seen) :] or not left_out <= self.suspects:
-            self.faults.append(f"The model read {seen} of {logged}, without {left_out}.")
+        return seen and seen == logged[-len(seen) :]
 
     def check_transaction(self, rows):
         """A crash may follow any transaction, so none may lose what the user did not replace."""
@@ -346,6 +355,10 @@ class Schedule:
         calls = [call.id for message in history for call in message.calls]
         assert [result.call_id for result in results(history)] == calls  # rule 4
         assert len(set(calls)) == len(calls)
+        exported = json.loads(self.run(self.store.export_json("c")))["records"]
+        copy, log = Log(map(decode_record, exported)), self.stored
+        assert (copy.messages, copy.refused, copy.failed) == (history, log.refused, log.failed)
+        assert set(re.findall(r"<\d+>", json.dumps(exported))) == set(marks(history))
         for tab in self.tabs:
             assert tab.chat.messages == history
             assert tab.script.live_sessions <= tab.model.stats().live_sessions <= 1

@@ -1,4 +1,5 @@
 import asyncio
+from unittest.mock import patch
 
 import pytest
 
@@ -77,6 +78,30 @@ async def test_a_call_that_was_approved_runs_before_a_new_prompt(scripted, nativ
     await chat.prompt("One is enough")
     approved, undecided = results(chat.messages)
     assert (approved.value, undecided.error[:6], deleted) == ("gone", "Denied", [3])
+
+
+async def test_a_withdrawn_approval_never_runs(scripted, delete, deleted):
+    model, _ = scripted(DELETE, "Kept.")
+    chat = await model.conversation(tools=[delete])
+    await chat.prompt("x")
+    (call,) = chat.pending
+    await chat.approve(call.id)
+    assert chat.approved == [call]
+    await chat.withdraw(call.id)
+    await chat.prompt("no wait, keep that note")
+    assert (deleted, chat.approved) == ([], [])
+    assert "cancelled before" in results(chat.messages)[0].error
+
+
+async def test_a_cancel_while_the_model_starts_closes_an_approved_call(scripted, delete, deleted):
+    model, _ = scripted(DELETE, "Kept.")
+    chat = await model.conversation(tools=[delete])
+    await chat.prompt("x")
+    await chat.approve(chat.pending[0].id)
+    with patch.object(model._engine, "ready", asyncio.Event().wait), pytest.raises(TimeoutError):
+        await asyncio.wait_for(chat.resume(), 1)
+    await chat.prompt("no wait, keep that note")
+    assert deleted == []
 
 
 async def test_a_denied_call_is_not_asked_for_again_at_once(scripted, native, delete):

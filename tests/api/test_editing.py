@@ -180,3 +180,60 @@ async def test_a_stopped_prompt_that_the_model_has_read_is_not_blamed(scripted):
     with pytest.raises(pagelm.BackendError):
         await chat.prompt("BAD")
     assert chat.refused == [3]
+
+
+async def stopped_after_a_tool(chat, script):
+    async with chat.stream("Weather?"):
+        await until(lambda: len(script.requests) == 2)
+
+
+@pytest.mark.parametrize("refusals", [1, 2])
+async def test_a_refusal_leaves_a_stopped_turn_and_its_result_in_view(scripted, native, refusals):
+    model, script = scripted(OSLO, Stall(), default=squeamish(), tools=native)
+    chat = await model.conversation(tools=[weather])
+    await stopped_after_a_tool(chat, script)
+    for _ in range(refusals):
+        with pytest.raises(pagelm.BackendError):
+            await chat.prompt("BAD")
+    await chat.prompt("Well?")
+    assert chat.refused == [3, 4][:refusals]
+    assert "rain in Oslo" in repr((script.requests[-1].history, script.requests[-1].messages))
+
+
+async def test_of_several_stopped_turns_only_the_cause_is_left_out(scripted):
+    model, _ = scripted(default=squeamish())
+    said = [Message("user", [Text(text)]) for text in ("a", "BAD", "b")]
+    chat = await model.conversation(messages=said)
+    with pytest.raises(pagelm.BackendError):
+        await chat.prompt("c")
+    assert ((await chat.resume()).text, chat.refused) == ("ok", [1])
+
+
+async def test_a_failed_turn_is_told_from_a_stopped_one_after_a_reload(scripted):
+    model, script = scripted(OSLO, Stall(), Fail(), Fail(), "ok", options={"max_retries": 0})
+    chat = await model.conversation(id="x", tools=[weather])
+    await stopped_after_a_tool(chat, script)
+    for text in "ab":
+        with pytest.raises(pagelm.BackendError) as raised:
+            await chat.prompt(text)
+    chat = await model.conversation(id="x")
+    assert (chat.failed, chat.refused) == (dict.fromkeys([3, 4], raised.value.cause), [])
+    await chat.resume()
+    assert list(chat.failed) == [3]
+
+
+async def test_an_export_holds_only_what_the_conversation_shows(scripted):
+    model, _ = scripted(OSLO, "Old answer", "Wet", UNSAFE, "It is 4711", "Noted")
+    store = pagelm.MemoryStore()
+    chat = await model.conversation(id="x", store=store, tools=[weather])
+    await chat.prompt("Weather?")
+    await chat.regenerate()
+    with pytest.raises(pagelm.BackendError):
+        await chat.prompt("BAD")
+    await chat.prompt("Is my PIN 4711?", documents=pagelm.Document("The PIN is 4711."))
+    await chat.prompt("I have a PIN", keep=5)
+    exported = await store.export_json("x")
+    assert not any(each in exported for each in ("Old answer", "is 4711", "PIN 4711"))
+    assert "PIN 4711" in await store.export_json("x", dropped=True)
+    copy = await model.conversation(id=await store.import_json(exported, id="y"), store=store)
+    assert (copy.messages, copy.refused) == (chat.messages, [4])

@@ -11,7 +11,7 @@ from pagelm._core.history.messages import Image, Message, Part
 from pagelm._core.history.records import Prompted, Record
 from pagelm._runtime.store import MemoryStore
 from pagelm._runtime.store.database import Put
-from runtime import format_1, format_2
+from runtime import format_1, format_2, format_3
 from runtime.store_contract import CHECKS, TURN, fill, stored
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -23,7 +23,7 @@ async def test_memory_store_keeps_the_contract(name):
     await CHECKS[name](MemoryStore())
 
 
-@pytest.mark.parametrize(("version", "held"), [(1, format_1), (2, format_2)])
+@pytest.mark.parametrize(("version", "held"), [(1, format_1), (2, format_2), (3, format_3)])
 async def test_the_rows_and_the_export_of_every_version_open(version, held):
     folder, store = FIXTURES / f"format-{version}", MemoryStore()
     for table, rows in json.loads((folder / "rows.json").read_bytes()).items():
@@ -31,7 +31,7 @@ async def test_the_rows_and_the_export_of_every_version_open(version, held):
             await store._database.write([Put(table, key if key == "fixture" else (*key,), text)])
     exported = (folder / "export.json").read_text(encoding="utf-8")
     assert await store.list() == [held.INFO]
-    assert await store.export_json("fixture") == exported
+    assert await store.export_json("fixture", dropped=True) == exported
     await store.import_json(exported, id="copy")
     assert await stored(store, "fixture") == await stored(store, "copy") == held.RECORDS
 
@@ -57,7 +57,9 @@ async def test_a_version_1_export_opens_however_it_was_saved(content):
 def test_the_fixtures_have_every_kind_of_record_and_part():
     log = Log(format_1.RECORDS)
     assert Log(format_2.RECORDS).refused == {2}
-    assert {type(record) for record in format_1.RECORDS + format_2.RECORDS} == set(get_args(Record))
+    assert {
+        type(record) for each in (format_1, format_2, format_3) for record in each.RECORDS
+    } == set(get_args(Record))
     assert {type(part) for m in log.messages for part in m.parts} == set(get_args(Part))
     assert log.pending == (format_1.PENDING,)
 

@@ -4,13 +4,14 @@ import asyncio
 import weakref
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from pagelm._core.errors import BusyError, ForVisitors, InputError, StorageError, about_conversation
 from pagelm._core.events import ApprovalNeeded
 from pagelm._core.history.log import Log, NextAction, records_for
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
-from pagelm._core.history.outcomes import DENIED
+from pagelm._core.history.outcomes import CANCELLED, DENIED
 from pagelm._core.history.records import (
     Approved,
     Finished,
@@ -24,8 +25,12 @@ from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Reply
 from pagelm._core.schema import Schema, to_json
 from pagelm._core.tools import AnyTool, toolbox
+from pagelm._documents.document import Document
+from pagelm._extraction.answers import Citation
+from pagelm._extraction.conversation_documents import ConversationDocuments
+from pagelm._extraction.questions import Documents, Questions, checked_documents, checked_question
 from pagelm._runtime.context import Context
-from pagelm._runtime.engine import Engine, logger
+from pagelm._runtime.engine import logger
 from pagelm._runtime.journal import StoredJournal
 from pagelm._runtime.prompts import Attachments, Prompt, require_text
 from pagelm._runtime.report import Listener
@@ -48,8 +53,11 @@ class Conversation:
         >>> reply = await chat.prompt("How long is it in feet?", schema=float)
     """
 
-    def __init__(self, engine: Engine, id: str, store: Store, system: str | None, tools: Tools):
-        self._engine = engine
+    def __init__(
+        self, questions: Questions, id: str, store: Store, system: str | None, tools: Tools
+    ):
+        self._engine = questions.engine
+        self._documents = ConversationDocuments(questions)
         self._id = id
         self._stored = open_log(store, id)
         self._journal = StoredJournal(id, self._stored)
@@ -105,6 +113,17 @@ class Conversation:
         return sorted(self._journal.log.refused)
 
     @property
+    def failed(self) -> dict[int, str]:
+        """Where in `messages` each turn begins that an error left unanswered, with its cause."""
+        return dict(self._journal.log.failed)
+
+    @property
+    def approved(self) -> list[ToolCall]:
+        """The approved calls that have not started. They run at the next `resume()` or prompt."""
+        calls = self._journal.log.open_calls
+        return [state.call for state in calls if state.approved and not state.started]
+
+    @property
     def pending(self) -> list[ToolCall]:
         """The calls that wait for `approve()` or `deny()`."""
         return list(self._journal.log.pending)
@@ -125,12 +144,43 @@ class Conversation:
         """How many tokens the model's window holds; None until that is known."""
         return self._context.window or self._engine.capabilities.context_window
 
+    def documents_of(self, index: int) -> list[Document]:
+        """Find the documents that a question was asked about.
+
+        Args:
+            index: The question's place in `messages`. Any other message has none.
+
+        Raises:
+            InputError: A stored document is damaged.
+
+        Example:
+            >>> await chat.prompt("When is it due?", documents=document)
+            >>> names = [each.name for each in chat.documents_of(-2)]
+        """
+        return self._documents.asked_about(self._journal.log, index)
+
+    def citations_of(self, index: int) -> list[Citation]:
+        """Find the passages that an answer from documents rests on, the best first.
+
+        Args:
+            index: The answer's place in `messages`. Any other message has none.
+
+        Raises:
+            InputError: A stored document is damaged.
+
+        Example:
+            >>> await chat.prompt("When is it due?", documents=document)
+            >>> pages = [citation.page for citation in chat.citations_of(-1)]
+        """
+        return self._documents.cited(self._journal.log, index)
+
     async def prompt(
         self,
         text: str,
         *,
         schema: Any = None,
         attachments: Attachments | None = None,
+        documents: Documents | None = None,
         keep: int | None = None,
     ) -> Reply:
         """Say something, and run the turn until the model has answered or a call needs approval.
@@ -141,6 +191,8 @@ class Conversation:
             text: What the user says.
             schema: The type or JSON Schema that the answer must fit.
             attachments: Images and sound that go with the text.
+            documents: Makes this a question about one or several, as for `Model.ask()`. They are
+                stored with it. The model sees neither the history nor the tools.
             keep: Makes this an edit, which replaces all but the first `keep` messages. They are
                 dropped only together with the storing of this prompt.
 
@@ -149,7 +201,7 @@ class Conversation:
 
         Raises:
             BusyError: A turn is running, here or in another tab.
-            InputError: The text, an attachment or `keep` cannot be used.
+            InputError: The text, an attachment, a document or `keep` cannot be used.
             SchemaError: The schema cannot be used.
             UnavailableError: No model is ready, or it does not take such an attachment.
             ContextOverflowError: The prompt does not fit the model's window.
@@ -162,7 +214,7 @@ class Conversation:
             >>> reply = await chat.prompt("What is the capital of Norway?")
             >>> reply = await chat.prompt("What is the capital of Sweden?", keep=0)
         """
-        return await self._prompting(text, schema, attachments, keep)(None)
+        return await self._prompting(text, schema, attachments, documents, keep)(None)
 
     def stream(
         self,
@@ -170,6 +222,7 @@ class Conversation:
         *,
         schema: Any = None,
         attachments: Attachments | None = None,
+        documents: Documents | None = None,
         keep: int | None = None,
     ) -> Stream:
         """`prompt()`, with its events as they happen. The turn begins in `async with`.
@@ -178,6 +231,8 @@ class Conversation:
             text: What the user says.
             schema: The type or JSON Schema that the answer must fit.
             attachments: Images and sound that go with the text.
+            documents: Makes this a question about one or several, as for `Model.ask()`. They are
+                stored with it. The model sees neither the history nor the tools.
             keep: Makes this an edit, which replaces all but the first `keep` messages.
 
         Raises:
@@ -188,7 +243,7 @@ class Conversation:
             ...     async for event in stream:
             ...         box.textContent = stream.text
         """
-        return Stream(self._prompting(text, schema, attachments, keep))
+        return Stream(self._prompting(text, schema, attachments, documents, keep))
 
     async def resume(self, *, schema: Any = None) -> Reply:
         """Go on with a turn that was stopped, failed, lost its page or waited for approval.
@@ -278,7 +333,25 @@ class Conversation:
             >>> await chat.approve(chat.pending[0].id)
             >>> reply = await chat.resume()
         """
-        await self._decide(call_id, lambda call: Approved(call.id))
+        await self._decide(call_id, lambda call: Approved(call.id), lambda: self.pending)
+
+    async def withdraw(self, call_id: str) -> None:
+        """Take back an approval, so that the call never runs. One that has started is not affected.
+
+        Args:
+            call_id: The `id` of a call in `approved`.
+
+        Raises:
+            InputError: The conversation never had that call.
+            BusyError: A turn is running, here or in another tab.
+            StorageError: The decision could not be stored.
+
+        Example:
+            >>> for call in chat.approved:
+            ...     await chat.withdraw(call.id)
+        """
+        with self._exclusive():
+            await self._decide(call_id, partial(_closed, CANCELLED), lambda: self.approved)
 
     async def deny(self, call_id: str, *, reason: str | None = None) -> None:
         """Give a pending call a denial as its result. The first decision stands.
@@ -297,9 +370,7 @@ class Conversation:
             >>> reply = await chat.resume()
         """
         error = f"{DENIED}: {reason}" if reason else f"{DENIED}."
-        await self._decide(
-            call_id, lambda call: Finished(ToolResult(call.id, call.name, None, error))
-        )
+        await self._decide(call_id, partial(_closed, error), lambda: self.pending)
 
     async def rewind(self, keep: int) -> None:
         """Drop the end of the history at once. To replace it, see `prompt()` and `regenerate()`.
@@ -392,10 +463,26 @@ class Conversation:
             raise InputError(f"The history cannot be rewound: {error}.") from None
 
     def _prompting(
-        self, text: str, schema: Any, attachments: Attachments | None, keep: int | None
+        self,
+        text: str,
+        schema: Any,
+        attachments: Attachments | None,
+        documents: Documents | None,
+        keep: int | None,
     ) -> Run:
         prompt = Prompt(text, attachments)
         shape = None if schema is None else Schema(schema)
+        about = [] if documents is None else checked_documents(documents)
+        if about:
+            checked_question(text)
+        if about and (shape or attachments):
+            raise InputError(
+                "A question about documents is answered in words, from their text alone.",
+                advice=ForVisitors(
+                    "Remove the documents or the other attachments.",
+                    programmer="Leave out `schema` and `attachments`.",
+                ),
+            )
         seen = self._changes_seen
 
         async def begin(listener: Listener | None) -> Reply:
@@ -404,7 +491,8 @@ class Conversation:
             handle = await self._engine.ready()
             message = await prompt.message(handle.backend)
             self._schema = shape
-            return await self._turn(shape, listener).start(handle, message, keep)
+            attached = self._documents.attached(about)
+            return await self._turn(shape, listener).start(handle, message, keep, attached)
 
         return lambda listener: self._run(begin, listener)
 
@@ -441,7 +529,8 @@ class Conversation:
 
     def _turn(self, schema: Schema | None, listener: Listener | None) -> Turn:
         request = TurnRequest(self._system or "", self._tools, schema, one_shot=False)
-        return Turn(self._engine, self._journal, self._context, request, listener)
+        answer = partial(self._documents.answer, request.system)
+        return Turn(self._engine, self._journal, self._context, request, listener, answer)
 
     async def _run(
         self, work: Callable[[Listener | None], Awaitable[Reply]], listener: Listener | None
@@ -471,9 +560,14 @@ class Conversation:
             if self._closed:
                 self._engine.cache.forget(self._context)
 
-    async def _decide(self, call_id: str, decision: Callable[[ToolCall], Record]) -> None:
+    async def _decide(
+        self,
+        call_id: str,
+        decision: Callable[[ToolCall], Record],
+        among: Callable[[], list[ToolCall]],
+    ) -> None:
         def waiting() -> ToolCall | None:
-            return next((call for call in self._journal.log.pending if call.id == call_id), None)
+            return next((call for call in among() if call.id == call_id), None)
 
         await self._journal.refresh()
         if call_id not in self._journal.log.call_ids:
@@ -501,8 +595,12 @@ class Conversation:
                 logger.exception("on_change failed.")
 
 
+def _closed(error: str, call: ToolCall) -> Finished:
+    return Finished(ToolResult(call.id, call.name, None, error))
+
+
 async def open_conversation(
-    engine: Engine,
+    questions: Questions,
     id: str,
     store: Store,
     system: str | None,
@@ -510,7 +608,7 @@ async def open_conversation(
     messages: Iterable[Message] | None,
 ) -> Conversation:
     records = None if messages is None else _checked_records(messages)
-    conversation = Conversation(engine, id, store, system, tools)
+    conversation = Conversation(questions, id, store, system, tools)
     try:
         if records is None:
             await conversation.refresh()

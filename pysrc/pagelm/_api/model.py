@@ -20,10 +20,12 @@ from pagelm._core.results import (
 )
 from pagelm._core.schema import Schema
 from pagelm._core.tools import toolbox
+from pagelm._extraction.answers import Answer
 from pagelm._extraction.classifier import Classifier, checked_texts
 from pagelm._extraction.evaluation import Report, evaluate
 from pagelm._extraction.examples import Examples
 from pagelm._extraction.pipeline import Pipeline
+from pagelm._extraction.questions import Documents, Questions, checked_documents, checked_question
 from pagelm._extraction.search import Search
 from pagelm._runtime.backend import OnProgress
 from pagelm._runtime.embedder import Embedder, EmbedderHandle
@@ -73,6 +75,7 @@ class Model:
         self._search = Search(self._embedder)
         self._pipeline = Pipeline(engine, self._search)
         self._classifier = Classifier(self._pipeline, self._embedder)
+        self._questions = Questions(engine, self._search)
         self._find = find
         self._tasks = Tasks(engine, guess_language)
         self._store = MemoryStore()
@@ -654,6 +657,30 @@ class Model:
         call = AllRecords(self._pipeline, text, schema, _system(system), examples, on_progress)
         return call.one_by_one()
 
+    async def ask(
+        self, question: str, documents: Documents, *, system: str | None = None
+    ) -> Answer:
+        """Answer a question from documents of any length, and cite the passages.
+
+        Args:
+            question: It should use the documents' own language.
+            documents: One text or `Document`, or several. An e-mail's attachments count too.
+            system: Further instructions for the model.
+
+        Returns:
+            The answer with its citations. Its `text` is None if the documents do not say.
+
+        Raises:
+            InputError: The question is empty or too long, or the documents have no text.
+            PagelmError: The others of `prompt()`.
+
+        Example:
+            >>> answer = await model.ask("When is it due?", document)
+        """
+        return await self._questions.answer(
+            checked_question(question), checked_documents(documents), _system(system)
+        )
+
     async def summarize(
         self, text: str, *, length: str | None = None, on_progress: OnProgress | None = None
     ) -> Reply:
@@ -813,7 +840,7 @@ class Model:
                 f"store must be an IndexedDBStore(...) or a MemoryStore(), not {store!r}."
             )
         id = uuid.uuid4().hex if id is None else id
-        return await open_conversation(self._engine, id, store, system, tools, messages)
+        return await open_conversation(self._questions, id, store, system, tools, messages)
 
     def stats(self) -> Stats:
         """Report the cache's hits and misses, its sessions, and the latest timings.

@@ -1,5 +1,6 @@
 """Where to cut a long text into pieces that fit a model's window."""
 
+import itertools
 import re
 import unicodedata
 
@@ -43,6 +44,16 @@ def sentence_starts(text: str, start: int, end: int) -> list[int]:
     """Where the sentences between `start` and `end` begin, but for the first."""
     found = _boundaries(_SENTENCE, text, start, end)
     return [at for at in found if at < end and not text[at].islower()]
+
+
+def sentences(text: str) -> list[str]:
+    """A text that has none, such as a table or a form, gives its lines."""
+    ends = _boundaries(_SENTENCE, f"{text} ", 0, len(text) + 1)
+    ends = [at for at in ends if not text[at : at + 1].islower()]
+    if ends:
+        ends += _boundaries(_PARAGRAPH, text, 0, len(text))
+    edges = [0, *sorted(ends or _boundaries(_LINE, text, 0, len(text))), len(text)]
+    return [each for start, end in itertools.pairwise(edges) if (each := text[start:end].strip())]
 
 
 def _boundaries(boundary: re.Pattern[str], text: str, start: int, end: int) -> list[int]:

@@ -5,7 +5,7 @@ import logging
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pagelm._core.errors import BackendError
@@ -22,6 +22,7 @@ logger = logging.getLogger("pagelm")
 _TEXTS_KEPT, _CHARACTERS_KEPT = 64, 4_000_000
 _MOST_EMBEDDED = 200
 _EMBEDDED_AT_ONCE = 16
+_FEWEST_TO_JUDGE_BY = 50  # passages
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b
 _OTHER_FORM = 0.6  # what another form of a word counts for
 
@@ -106,13 +107,15 @@ class Search:
         limit: int = 10,
         size: int = PASSAGE_SIZE,
         most_embedded: int = _MOST_EMBEDDED,
+        wanted: Sequence[str] = (),
     ) -> list[Hit]:
         """The best `limit` passages of all `texts`, the best first, and among equals the earliest.
 
         Embedding is slow, so it is spent on the `most_embedded` passages whose words fit best.
+        `wanted` are the terms to look for, if not all of the query's.
         """
         indexes = [await self.index(text, size) for text in texts]
-        scores, shared = await _by_words(query, indexes)
+        scores, shared = await _by_words(wanted or terms(query), indexes)
         best = heapq.nlargest(max(limit, most_embedded), scores, key=scores.__getitem__)
         likeness = await self._by_meaning(query, indexes, best[:most_embedded])
         top = max(scores.values(), default=0) or 1
@@ -125,6 +128,14 @@ class Search:
             span = indexes[place[0]].spans[place[1]]
             hits.append(Hit(place[0], span, score, shared[place], likeness.get(place)))
         return heapq.nlargest(limit, hits, key=lambda hit: hit.score)
+
+    async def rarity(
+        self, wanted: Iterable[str], texts: Sequence[str], size: int
+    ) -> dict[str, float]:
+        """How much it says that a passage has each term. In a short text, all of them are rare."""
+        indexes = [await self.index(text, size) for text in texts]
+        weighed = await _weighed(wanted, indexes, fewest=_FEWEST_TO_JUDGE_BY)
+        return {term: rarity for term, (rarity, _) in weighed.items()}
 
     async def _by_meaning(
         self, query: str, indexes: list[PassageIndex], places: list[_Place]
@@ -150,18 +161,27 @@ class Search:
         return likeness
 
 
+async def _weighed(
+    wanted: Iterable[str], indexes: list[PassageIndex], fewest: int = 0
+) -> dict[str, tuple[float, list[dict[int, float]]]]:
+    """Each term's rarity, and how often the passages of each index have it."""
+    total = max(sum(len(index.spans) for index in indexes), fewest)
+    weighed, pause = {}, Pacer()
+    for term in dict.fromkeys(wanted):
+        counts = [await index.counts(term, pause) for index in indexes]
+        holders = sum(map(len, counts))
+        weighed[term] = math.log(1 + (total - holders + 0.5) / (holders + 0.5)), counts
+    return weighed
+
+
 async def _by_words(
-    query: str, indexes: list[PassageIndex]
+    wanted: Iterable[str], indexes: list[PassageIndex]
 ) -> tuple[dict[_Place, float], dict[_Place, float]]:
     """Each passage's BM25 score, and its share of the query's terms."""
     places = [(at, n) for at, index in enumerate(indexes) for n in range(len(index.spans))]
     scores, shared = dict.fromkeys(places, 0.0), dict.fromkeys(places, 0.0)
     usual = sum(sum(index.lengths) for index in indexes) / (len(places) or 1)
-    weighed, pause = [], Pacer()
-    for term in dict.fromkeys(terms(query)):
-        counts = [await index.counts(term, pause) for index in indexes]
-        holders = sum(map(len, counts))
-        weighed.append((math.log(1 + (len(places) - holders + 0.5) / (holders + 0.5)), counts))
+    weighed, pause = (await _weighed(wanted, indexes)).values(), Pacer()
     whole = sum(rarity for rarity, _ in weighed)
     for rarity, counts in weighed:
         for at, index in enumerate(indexes):

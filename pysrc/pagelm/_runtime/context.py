@@ -1,5 +1,6 @@
 """How much of a history the model sees."""
 
+import bisect
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -30,8 +31,6 @@ class Context:
     window: int | None = None
     # The messages of refused turns. Fed again, they would fail every later turn too.
     refused: list[Message] = field(default_factory=list)
-    # The model gave this with all before it in view, so none of that is what it refuses.
-    last_answer: Message | None = None
 
     def reset_view(self) -> None:
         """After a rewind, trimmed turns may fit again, and the usage is unknown."""
@@ -78,7 +77,7 @@ class TokenMeter:
 
     async def first_visible(self, log: Log, floor: int) -> int:
         """Where the oldest turn that the model can see begins. The newest always stays."""
-        starts = [floor, *(start for start in log.turn_starts if start > floor)]
+        starts = [floor, *log.turn_starts[bisect.bisect(log.turn_starts, floor) :]]
         if len(starts) == 1 or self._surely_fits(log.messages[floor:]):
             return floor
 

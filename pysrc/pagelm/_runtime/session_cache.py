@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from pagelm._core.errors import BackendError, ForVisitors
 from pagelm._core.history.messages import Message
-from pagelm._core.prompting.fingerprint import history_digest
 from pagelm._core.results import SessionInfo
 
 from .backend import Session, SessionLostError
@@ -18,7 +17,6 @@ T = TypeVar("T")
 Create = Callable[[], Awaitable[Session]]
 
 WARM = "warm"
-_NO_HISTORY = history_digest([])
 
 
 @dataclass(eq=False)
@@ -26,7 +24,7 @@ class CachedSession:
     session: Session
     fingerprint: str
     kind: str
-    history: str = _NO_HISTORY
+    history: tuple[Message, ...] = ()
     owner: object = None
     in_use: bool = True
     hits: int = 0
@@ -51,7 +49,7 @@ class SessionCache:
     def take(self, fingerprint: str, history: Sequence[Message] = ()) -> CachedSession | None:
         """The idle session that has read exactly `history`."""
         self._evict()
-        key = (fingerprint, history_digest(history))
+        key = (fingerprint, tuple(history))  # a message that is the same object is not looked into
         entry = next((e for e in self._idle() if (e.fingerprint, e.history) == key), None)
         if entry:
             entry.in_use = entry.cached = True
@@ -133,7 +131,7 @@ class SessionCache:
         if owner is not None:
             self.forget(owner)
         self._now = asyncio.get_running_loop().time  # the clock that the sweep's timer runs on
-        entry.history, entry.owner = history_digest(history), owner
+        entry.history, entry.owner = tuple(history), owner
         entry.in_use, entry.last_used = False, self._now()
         self._entries[entry] = self._entries.pop(entry)
         self._evict()
@@ -150,7 +148,7 @@ class SessionCache:
 
     def forget_warm(self, fingerprint: str) -> None:
         for entry in self._idle():
-            if (entry.fingerprint, entry.history) == (fingerprint, _NO_HISTORY):
+            if (entry.fingerprint, entry.history) == (fingerprint, ()):
                 self.discard(entry)
 
     def clear(self) -> None:

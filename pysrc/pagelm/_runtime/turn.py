@@ -1,7 +1,7 @@
 """The loop. It does what the end of the log calls for, so starting and resuming are one path."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
@@ -11,13 +11,24 @@ from pagelm._core.errors import (
     ContextOverflowError,
     ForVisitors,
     InputError,
+    PagelmError,
     StorageError,
     UnavailableError,
 )
-from pagelm._core.history.log import NextAction
+from pagelm._core.events import Retrying, StepFinished, TextDelta
+from pagelm._core.history.log import Log, NextAction
 from pagelm._core.history.messages import Media, Message, Modality, modality
 from pagelm._core.history.outcomes import CANCELLED, DENIED_BY_NEW_PROMPT, OVERTAKEN
-from pagelm._core.history.records import Finished, Prompted, Record, Refused, Rewound
+from pagelm._core.history.records import (
+    Answered,
+    Attached,
+    Failed,
+    Finished,
+    Prompted,
+    Record,
+    Refused,
+    Rewound,
+)
 from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Reply, Status
@@ -34,6 +45,10 @@ from .step import Step
 from .waiting import uninterrupted
 
 _WORK = (NextAction.GENERATE, NextAction.RUN_TOOLS)
+_SUSPECTS_TRIED_ALONE = 3
+
+# Answers the log's latest prompt from the documents that it names.
+FromDocuments = Callable[[Log, Report], Awaitable[Answered]]
 
 
 class Turn:
@@ -46,25 +61,33 @@ class Turn:
         context: Context,
         request: TurnRequest,
         listener: Listener | None,
+        from_documents: FromDocuments | None = None,
     ) -> None:
         self._engine = engine
         self._journal = journal
         self._context = context
         self._request = request
+        self._from_documents = from_documents
         self._report = Report(listener)
         self._raise_if_disposed = engine.cache.disposal_check()
         self._handle: BackendHandle | None = None
         self._last_step: Step | None = None
         self._replacing: TentativeJournal | None = None
 
-    async def start(self, handle: BackendHandle, prompt: Message, keep: int | None = None) -> Reply:
+    async def start(
+        self,
+        handle: BackendHandle,
+        prompt: Message,
+        keep: int | None = None,
+        documents: Sequence[Attached] = (),
+    ) -> Reply:
         """`prompt` takes the place of what follows the first `keep` messages."""
         state = self._state_for(handle, [prompt])
         if keep is not None or state.log.open_calls:  # neither comes back if the prompt is refused
             await self._require_room(state, prompt)
         if keep is None:
             await self._run_approved(state)
-        await uninterrupted(self._commit(prompt, keep))
+        await uninterrupted(self._commit(prompt, keep, documents))
         try:
             return await self._run(state)
         except ContextOverflowError:
@@ -83,7 +106,9 @@ class Turn:
     async def resume(self) -> Reply:
         log = self._journal.log
         if log.next_action() in _WORK:
-            return await self._run(self._state_for(await self._engine.ready(), log.turn))
+            async with self._closing_calls_if_cancelled():
+                handle = await self._engine.ready()
+            return await self._run(self._state_for(handle, log.turn))
         if log.next_action() is NextAction.NOTHING and log.messages:
             self._report.text = log.messages[-1].text
         return self._reply()
@@ -102,19 +127,23 @@ class Turn:
         async with self._closing_calls_if_cancelled():
             await CallRunner(state).run([call for call in state.log.open_calls if call.approved])
 
-    async def _commit(self, prompt: Message, keep: int | None) -> None:
+    async def _commit(
+        self, prompt: Message, keep: int | None, documents: Sequence[Attached]
+    ) -> None:
         """One transaction, so that nothing is dropped or denied for a prompt that is not stored."""
         journal, schema = self._journal, self._request.schema
-        prompted = Prompted(prompt, schema.json_schema if schema else None)
+        ids = tuple(each.id for each in documents)
+        prompted = Prompted(prompt, schema.json_schema if schema else None, ids)
+        new = [each for each in documents if each.id not in journal.log.attached]
         if keep is not None:
-            await journal.append(Rewound(keep), prompted)
+            await journal.append(Rewound(keep), *new, prompted)
             self._context.reset_view()
         else:
-            while not await self._commit_after_open_calls(prompted):
+            while not await self._commit_after_open_calls(new, prompted):
                 pass
         journal.unsaved.clear()
 
-    async def _commit_after_open_calls(self, prompted: Prompted) -> bool:
+    async def _commit_after_open_calls(self, new: list[Attached], prompted: Prompted) -> bool:
         """False if a decision about one of the calls was stored first."""
         journal, length = self._journal, self._journal.log.length
         closings = [
@@ -123,12 +152,11 @@ class Turn:
             )
             for call in journal.log.open_calls
         ]
-        records: list[Record] = [*map(Finished, closings), prompted]
+        records: list[Record] = [*map(Finished, closings), *new, prompted]
         await journal.append(*records, when=lambda: journal.log.length == length)
         return any(message is prompted.message for message in journal.log.messages[-1:])
 
     async def _run(self, state: TurnState) -> Reply:
-        self._leave_out_refused_turns()
         async with self._closing_calls_if_cancelled():
             while (action := state.log.next_action()) in _WORK:
                 state.raise_if_disposed()
@@ -143,44 +171,68 @@ class Turn:
         """A model may offer native tools and then fail with them, and they can be prompted."""
         try:
             await self._step(state)
-        except CannotStartError as error:
-            if not state.plan.native:
+        except PagelmError as error:
+            if isinstance(error, CannotStartError) and state.plan.native:
+                state.handle.learn(f"A request with tools failed. {error.cause}", tools=False)
+                return self._state_for(state.handle, state.log.turn)
+            if self._is_replacing or isinstance(error, StorageError):
                 raise
-            state.handle.learn(f"A request with tools failed. {error.cause}", tools=False)
-            return self._state_for(state.handle, state.log.turn)
+            if not _is_refusal(error):
+                await self._mark(Failed(error.cause))
+                raise
+            state.raise_if_disposed()
+            if not await self._step_past_the_cause(state):
+                if state.log.turn_start not in state.log.refused:
+                    await self._mark(Refused((state.log.turn_start,)))
+                raise
         return state
 
-    async def _step(self, state: TurnState) -> None:
-        replacing = self._replacing is not None and not self._replacing.confirmed
-        self._last_step = Step(state, tools_are_done=replacing and bool(state.log.turn_steps))
-        try:
-            await self._last_step.run()
-        except (BackendError, InputError) as error:
-            if not (replacing or (isinstance(error, BackendError) and error.transient)):
-                state.raise_if_disposed()
-                await self._note_refusal()
-            raise
-        self._context.last_answer = state.log.messages[-1]
+    @property
+    def _is_replacing(self) -> bool:
+        return self._replacing is not None and not self._replacing.confirmed
 
-    def _leave_out_refused_turns(self) -> None:
-        log = self._journal.log
+    async def _step(self, state: TurnState) -> None:
+        log = state.log
+        if self._from_documents and log.documents_of(log.turn_start):
+            answered = await self._from_documents(log, self._report)
+            await state.journal.append(answered)
+            self._report.text = answered.message.text
+            self._report.emit(TextDelta(answered.message.text))
+            self._report.emit(StepFinished(answered.message))
+            return
         refused = [log.messages[index] for index in sorted(log.left_out())]
         if refused != self._context.refused:  # its session may have read one of them
             self._engine.cache.forget(self._context)
         self._context.refused = refused
+        self._last_step = Step(state, tools_are_done=self._is_replacing and bool(log.turn_steps))
+        await self._last_step.run()
 
-    async def _note_refusal(self) -> None:
-        """Any unanswered turn may be the cause, unless the model has been seen to read past it."""
-        log, known = self._journal.log, self._context.last_answer
-        self._context.last_answer = None  # so that a second refusal spares none
-        read = next((n for n, message in enumerate(log.messages) if message is known), 0)
-        cleared = [start for start in log.turn_starts if start <= read][:-1]
-        suspects = set(log.unanswered_turns()).difference(cleared)
+    async def _step_past_the_cause(self, state: TurnState) -> bool:
+        """Two refusals in a row may be due to an earlier turn that has no answer.
+
+        Such a turn is marked only if the model answers once it is left out.
+        """
+        log = state.log
+        if log.refused.isdisjoint(log.turn_starts[-2:]) or log.documents_of(log.turn_start):
+            return False
+        suspects = sorted({*log.unanswered_turns()} - log.refused - {log.turn_start})
+        alone = [(start,) for start in suspects[::-1][:_SUSPECTS_TRIED_ALONE]]
+        for number, turns in enumerate(filter(None, dict.fromkeys([*alone, (*suspects,)])), 1):
+            self._report.emit(Retrying(number, 0, "The model may be refusing an earlier turn."))
+            without = TentativeJournal(state.journal, Refused(turns))
+            try:
+                await self._step(replace(state, journal=without))
+            except (BackendError, InputError):
+                state.raise_if_disposed()
+            else:
+                return True
+        return False
+
+    async def _mark(self, record: Refused | Failed) -> None:
         try:
-            if new := suspects - log.refused:
-                await self._journal.append(Refused(tuple(sorted(new))))
-        except StorageError as error:  # the next refusal names them again
-            logger.warning("A refusal could not be stored. %s", error)
+            await self._journal.append(record)
+        except StorageError as error:  # the caller is about to hear of the error itself
+            logger.warning("Why a turn ended could not be stored. %s", error)
 
     @asynccontextmanager
     async def _closing_calls_if_cancelled(self) -> AsyncIterator[None]:
@@ -209,7 +261,7 @@ class Turn:
                         f"capabilities.{kind} is true.",
                     ),
                 )
-        seen = _modalities([*self._journal.log.messages, *turn])
+        seen = _modalities(turn).union(self._journal.log.modalities)
         readable = frozenset(kind for kind in seen if getattr(known, kind))
         base = replace(self._engine.settings.base_spec, modalities=readable)
         if self._request.predictable and known.sampling_mode and not self._engine.settings.sampling:
@@ -248,6 +300,10 @@ class Turn:
         if self._last_step:
             return self._last_step.output
         return self._request.schema.parse(self._report.text) if self._request.schema else None
+
+
+def _is_refusal(error: PagelmError) -> bool:
+    return not error.transient if isinstance(error, BackendError) else isinstance(error, InputError)
 
 
 def _modalities(messages: Sequence[Message]) -> set[Modality]:

@@ -2,8 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from browser.ui.conftest import PAGE
-from browser.ui.steps import HOSTILE, button, heard, press, release, requests, say
+from browser.ui.steps import HOSTILE, button, heard, press, release, requests, say, upload
 from pagelm.testing import Call, Fail, Stall
+from sample_files import pdf
 
 CHAT = '<pagelm-chat system="Be brief"></pagelm-chat>'
 SAVED = '<pagelm-chat conversation="saved"></pagelm-chat>'
@@ -215,6 +216,85 @@ def test_the_approval_card_is_back_after_a_reload(embed, order):
     press(tab.page, "Approve")
     expect(answers(tab.page)).to_have_text(["Gone."])
     assert tab.run("erased") == ["a"]
+
+
+def test_stop_cancels_an_approved_call_and_until_then_the_card_says_that_it_will_run(embed):
+    first = embed(SAVED, [Call("erase", {"name": "a"}), Call("erase", {"name": "b"})])
+    first.run(MOUNT)
+    say(first.page, "Erase both")
+    button(first.page, "Approve").first.click()
+    expect(first.page.locator(".approved")).to_contain_text("It runs on Retry or your next message")
+    press(first.page, "Do not run it")
+    expect(first.page.locator(".call summary")).to_contain_text("cancelled")
+    tab = embed(SAVED, "Kept.", availability="downloadable", context=first.page.context)
+    tab.run(MOUNT)
+    press(tab.page, "Approve")
+    press(tab.page, "Stop")
+    say(tab.page, "no wait, keep that")
+    press(tab.page, "Load built-in model")
+    expect(answers(tab.page)).to_have_text(["Kept."])
+    assert first.run("erased") == tab.run("erased") == []
+
+
+def test_a_dropped_document_is_asked_about_and_its_citation_opens_the_page(embed):
+    page = embed(SAVED, "In May 2027.", "NOT_STATED", "Hello").page
+    box = page.get_by_label("Message", exact=True)
+    documents = page.get_by_role("group", name="Documents")
+    expect(button(page, "Send")).to_be_enabled()
+    pages = [[f"Clause {n} is about the garden and its fence."] for n in range(40)]
+    upload(page.locator("#picker"), lease_pdf=pdf(pages, [["The lease ends in May 2027."]]))
+    expect(documents).to_contain_text("lease.pdf")
+    say(page, "When does the lease end?")
+    expect(answers(page)).to_have_text(["In May 2027."])
+    say(page, "Are dogs allowed?")
+    expect(answers(page).last).to_have_text("The documents do not say.")
+    page.reload()
+    press(page, "1. lease.pdf, page 2")
+    expect(page.get_by_alt_text("Page 2 of lease.pdf")).to_be_visible()
+    expect(page.locator(".sheet rect.active")).to_have_count(1)
+    press(page, "Close")
+    press(page, "Remove lease.pdf")
+    expect(box).to_be_focused()
+    say(page, "Hi")
+    expect(answers(page)).to_have_count(3)
+    assert requests(page)[-1]["text"] == "Hi"
+
+
+def test_a_draft_belongs_to_its_tab_with_its_attachments_until_it_is_sent(embed):
+    first = embed(SAVED, [Stall()]).page
+    say(first, "Only once")
+    second = embed(SAVED, "Unused", context=first.context).page
+    box, other_box = (each.get_by_label("Message", exact=True) for each in (first, second))
+    expect(second.get_by_text("Another tab is answering")).to_be_visible()
+    first.wait_for_function("!JSON.stringify([localStorage, sessionStorage]).includes('Only once')")
+    other_box.fill("Of the second")
+    upload(first.locator("#picker"), terms_txt=b"No dogs.")
+    box.fill("Of the first")
+    first.wait_for_function("JSON.stringify(sessionStorage).includes('secret')")
+    while not first.evaluate("caches.open('pagelm-kept-files').then((c) => c.keys())"):
+        pass
+    second.close()
+    first.reload()
+    expect(box).to_have_value("Of the first\nOf the second")
+    expect(first.get_by_role("group", name="Documents")).to_contain_text("terms.txt")
+    expect(first.locator(".bubble")).to_have_text(["Only once"])
+
+
+@pytest.mark.slow
+def test_a_failed_turn_says_so_after_a_reload_and_deleting_it_leaves_no_edit(embed):
+    tab = embed(SAVED, *[Fail("QuotaExceededError", "The response exceeded output limits")] * 9)
+    page = tab.page
+    say(page, "Go")
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.reload()
+    expect(page.locator("#notice")).to_contain_text("This turn failed.")
+    press(page, "Edit")
+    page.get_by_label("Message", exact=True).fill("PIN 4711")
+    stored = "JSON.stringify([localStorage, sessionStorage])"
+    assert "PIN 4711" in page.evaluate(stored)
+    tab.run('import pagelm; await pagelm.IndexedDBStore().delete("saved")')
+    expect(page.get_by_label("Message", exact=True)).to_have_value("")
+    assert "PIN 4711" not in page.evaluate(stored)
 
 
 def test_a_page_can_give_tools_in_javascript_and_a_bad_one_costs_no_other(embed):

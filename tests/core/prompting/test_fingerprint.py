@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagelm._core.history.messages import Image, Message, Text, said
-from pagelm._core.prompting.fingerprint import SessionSpec, digest, history_digest
+from pagelm._core.prompting.fingerprint import SessionSpec, digest
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(st.characters(), max_size=4),
@@ -63,14 +62,3 @@ def test_the_order_of_tools_does_not_count():
     assert SessionSpec(tools=tools).fingerprint("a") == SessionSpec(tools=tools[::-1]).fingerprint(
         "a"
     )
-
-
-def test_histories_that_read_alike_are_told_apart():
-    histories = [
-        [said("user", "ab")],
-        [said("assistant", "ab")],
-        [said("user", "a"), said("user", "b")],
-        [Message("user", [Text("ab"), Image(b"1")])],
-        [Message("user", [Text("ab"), Image(b"2")])],
-    ]
-    assert len(set(map(history_digest, histories))) == len(histories)

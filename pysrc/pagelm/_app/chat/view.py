@@ -13,6 +13,7 @@ from pagelm.ui._base.preferences import read_tab_setting, write_tab_setting
 from pagelm.ui._base.view import Action, View
 
 from .chat_tools import TOOLS, preview
+from .notes import notes_markup
 
 SYSTEM = "You are a helpful assistant. Be brief."
 _UNTITLED = "Untitled"
@@ -126,8 +127,10 @@ class ChatsView(View):
         self._draw()
 
     async def _refresh(self) -> None:
+        """Each run of a tool is stored, so this also follows the notes, in every tab."""
         self._saved = await self._store.list()
         self._draw()
+        self.show("notes", await notes_markup())
 
     def _draw(self) -> None:
         empty = tag("p.hint", "Conversations are saved in this browser, and listed here.")
@@ -168,5 +171,6 @@ def _panel(tools: bool) -> Html:
         ),
         tag("div", id=ChatsView.notice_id),
         tag("div", id="saved", role="group", aria_label="Saved conversations"),
+        tag("div", id="notes", role="group", aria_label="Notes", tabindex=0),
         tag("label.row.hint", switch, "Tools: notes, date, arithmetic"),
     )

@@ -24,12 +24,14 @@ There are two state machines. The conversation's state is what `next_action()` r
     GENERATE         a prompt, or the last       Answered   RUN_TOOLS with calls, else NOTHING
                      result of a step            Prompted   GENERATE; that turn stays unanswered
                                                  Refused    GENERATE
+                                                 Failed     GENERATE
     RUN_TOOLS        a step with an open call    a call's   RUN_TOOLS or AWAIT_APPROVAL while a
                      that does not wait          record     call is open, then GENERATE
     AWAIT_APPROVAL   a step whose open calls     a call's   the same
                      all wait                    record
     any                                          Rewound    GENERATE or NOTHING, by the last
                                                             message that is kept
+    any                                          Attached   the same
 
 Each call of the latest step has a state of its own, and is *open* until it is done:
 
@@ -41,15 +43,18 @@ Each call of the latest step has a state of its own, and is *open* until it is d
     started    waiting   -          started   done
     done       -         -          -         -
 
-Whatever the tables lack is illegal. Three rules join the two machines:
+Whatever the tables lack is illegal. Four rules join the two machines:
 
 - No message may follow while a call is open, and `Rewound` may not keep a call without its result.
   That is why every call gets exactly one result.
 - A call's id is never used twice, even after a rewind, so a late approval cannot reach a new call.
 - `Refused` names unanswered turns. They stay in the history, but later turns do not show them to
-  the model. A turn loses the mark when it gets a step after all, or is rewound.
+  the model. A turn loses the mark when it gets a step after all, or is rewound. So it is with
+  `Failed`, which marks the latest turn and hides nothing.
+- A prompt names only documents that were attached before it, and a step cites only its prompt's.
 """
 
+import bisect
 import copy
 import itertools
 from collections.abc import Iterable, Iterator
@@ -57,12 +62,26 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
-from .messages import Audio, Image, Message, Part, Text, ToolCall, ToolResult
+from .messages import (
+    Audio,
+    Image,
+    Media,
+    Message,
+    Modality,
+    Part,
+    Text,
+    ToolCall,
+    ToolResult,
+    modality,
+)
 from .outcomes import failed
 from .records import (
     Answered,
     Approved,
     Asked,
+    Attached,
+    Cited,
+    Failed,
     Finished,
     Prompted,
     Record,
@@ -96,6 +115,9 @@ class Log:
         self.messages: list[Message] = []
         self.turn_starts: list[int] = []
         self.refused: set[int] = set()  # some of `turn_starts`
+        self.failed: dict[int, str] = {}  # some of `turn_starts`, each with its cause
+        self.attached: dict[str, Attached] = {}
+        self.modalities: dict[Modality, int] = {}  # the first message with each
         self.call_ids: set[str] = set()
         self._sources: list[Record] = []  # the record that began each message
         self._step: dict[str, CallState] = {}
@@ -138,15 +160,26 @@ class Log:
         roles = [message.role for message in self.messages[-2:]]
         return roles in (["user", "assistant"], ["tool", "assistant"]) and not self.open_calls
 
+    def documents_of(self, index: int) -> tuple[str, ...]:
+        source = self._sources[index]
+        return source.documents if isinstance(source, Prompted) else ()
+
+    def citations_of(self, index: int) -> tuple[Cited, ...]:
+        source = self._sources[index]
+        return source.citations if isinstance(source, Answered) else ()
+
     def unanswered_turns(self) -> list[int]:
         """Where each turn begins that does not end with a step."""
-        return [start for start, end in self._turns() if self.messages[end - 1].role != "assistant"]
+        return [start for start, end in self.turns() if self.messages[end - 1].role != "assistant"]
 
     def left_out(self) -> set[int]:
         """The indexes of the messages that the latest turn does not show to the model."""
         earlier = self.refused - {self.turn_start}
-        turns = self._turns() if earlier else ()
-        return {index for start, end in turns if start in earlier for index in range(start, end)}
+        return {
+            index
+            for start in earlier
+            for index in range(start, self.turn_starts[bisect.bisect(self.turn_starts, start)])
+        }
 
     def repeats_last_step(self, call: ToolCall) -> bool:
         """Whether the step before `call`'s own, in this turn, made it too and it did not fail."""
@@ -184,6 +217,14 @@ class Log:
     def check(self, record: Record) -> None:
         """Raise ValueError unless `record` may come next."""
         match record:
+            case Prompted(documents=documents) if not set(documents) <= self.attached.keys():
+                raise ValueError("the prompt names a document that is not attached")
+            case Answered(citations=[_, *_] as citations) if not self.messages or any(
+                each.document not in self.documents_of(self.turn_start) for each in citations
+            ):
+                raise ValueError("the step cites a document that was not asked about")
+            case Failed() if not self.turn_starts or self.next_action() is not NextAction.GENERATE:
+                raise ValueError("no turn waits for an answer")
             case Prompted(message) | Answered(message):
                 self._check_message(message)
             case Asked(call_ids):
@@ -210,7 +251,12 @@ class Log:
         self.check(record)
         self.length += 1
         match record:
+            case Attached(id):
+                self.attached[id] = record
             case Prompted(message):
+                for part in message.parts:
+                    if isinstance(part, Media):
+                        self.modalities.setdefault(modality(part), len(self.messages))
                 self.turn_starts.append(len(self.messages))
                 self._add(message, record)
                 self._step = {}
@@ -219,6 +265,7 @@ class Log:
                 self._step = {call.id: CallState(call) for call in message.calls}
                 self.call_ids.update(self._step)
                 self.refused.discard(self.turn_start)
+                self.failed.pop(self.turn_start, None)
             case Asked(call_ids):
                 for call_id in call_ids:
                     self._step[call_id].pending, self._step[call_id].approved = True, False
@@ -236,10 +283,14 @@ class Log:
             case Rewound(keep):
                 del self.messages[keep:], self._sources[keep:]
                 while self.turn_starts and self.turn_starts[-1] >= keep:
-                    self.refused.discard(self.turn_starts.pop())
+                    self.refused.discard(start := self.turn_starts.pop())
+                    self.failed.pop(start, None)
+                self.modalities = {kind: at for kind, at in self.modalities.items() if at < keep}
                 self._step = {}
             case Refused(turns):
                 self.refused.update(turns)
+            case Failed(cause):
+                self.failed[self.turn_start] = cause
 
     def after(self, *records: Record) -> "Log":
         """A log with `records` as well, or a ValueError. This one stays as it is."""
@@ -250,7 +301,7 @@ class Log:
             later.apply(record)
         return later
 
-    def _turns(self) -> Iterator[tuple[int, int]]:
+    def turns(self) -> Iterator[tuple[int, int]]:
         return itertools.pairwise([*self.turn_starts, len(self.messages)])
 
     def _add(self, message: Message, source: Record) -> None:

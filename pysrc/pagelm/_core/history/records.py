@@ -1,18 +1,37 @@
 """The records of a conversation's log, and their stored form (docs/storage-format.md)."""
 
 import base64
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from .messages import Audio, Image, Message, Part, Text, ToolCall, ToolResult, modality
 
 
+class Cited(NamedTuple):
+    document: str  # the id of an `Attached`
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Attached:
+    """A document that prompts may name. It is stored once, however often it is asked about."""
+
+    id: str
+    document: str = field(repr=False)  # as `Document.to_json()` gives it
+    original: str | None = field(default=None, repr=False)  # its file, in base64
+
+
 @dataclass(frozen=True)
 class Prompted:
-    """A turn begins. Its JSON Schema is kept so that a resumed turn is still validated."""
+    """A turn begins. Its JSON Schema is kept so that a resumed turn is still validated.
+
+    With the ids of `documents`, it is a question that is answered from them.
+    """
 
     message: Message
     schema: Any = None
+    documents: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -21,6 +40,7 @@ class Answered:
 
     message: Message
     at_limit: bool = False
+    citations: tuple[Cited, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,20 +77,42 @@ class Refused:
     turns: tuple[int, ...]
 
 
-Record = Prompted | Answered | Asked | Approved | Started | Finished | Rewound | Refused
+@dataclass(frozen=True)
+class Failed:
+    """An error ended the latest turn before it had an answer."""
+
+    cause: str
+
+
+Record = (
+    Attached
+    | Prompted
+    | Answered
+    | Asked
+    | Approved
+    | Started
+    | Finished
+    | Rewound
+    | Refused
+    | Failed
+)
 
 
 def format_version(record: Record) -> int:
     """The first version of the storage format that has this kind of record."""
-    return 2 if isinstance(record, Refused) else 1
+    return {Refused: 2, Attached: 3, Failed: 3}.get(type(record), 1)
 
 
 def encode_record(record: Record) -> dict[str, Any]:
     match record:
-        case Prompted(message, schema):
-            return {"type": "prompt", "parts": encode_parts(message), "schema": schema}
-        case Answered(message, at_limit):
-            return {"type": "step", "parts": encode_parts(message), "at_limit": at_limit}
+        case Attached():
+            return {"type": "document", **vars(record)}
+        case Prompted(message, schema, documents):
+            named = {"documents": list(documents)} if documents else {}
+            return {"type": "prompt", "parts": encode_parts(message), "schema": schema, **named}
+        case Answered(message, at_limit, citations):
+            cited = {"citations": [each._asdict() for each in citations]} if citations else {}
+            return {"type": "step", "parts": encode_parts(message), "at_limit": at_limit, **cited}
         case Asked(call_ids):
             return {"type": "asked", "call_ids": list(call_ids)}
         case Approved(call_id):
@@ -83,16 +125,34 @@ def encode_record(record: Record) -> dict[str, Any]:
             return {"type": "rewound", "keep": keep}
         case Refused(turns):
             return {"type": "refused", "turns": list(turns)}
+        case Failed(cause):
+            return {"type": "failed", "cause": cause}
 
 
 def decode_record(data: object) -> Record:
     """The record that `data` stands for, or a ValueError."""
     match data:
-        case {"type": "prompt", "parts": list(parts), "schema": None | bool() | dict() as schema}:
-            return Prompted(Message("user", [_decode_part(part) for part in parts]), schema)
-        case {"type": "step", "parts": list(parts), "at_limit": bool(at_limit)}:
-            return Answered(Message("assistant", [_decode_part(part) for part in parts]), at_limit)
-        case {"type": "asked", "call_ids": list(ids)} if all(isinstance(i, str) for i in ids):
+        case {
+            "type": "document",
+            "id": str(id),
+            "document": str(document),
+            "original": None | str() as original,
+        }:
+            return Attached(id, document, original)
+        case {
+            "type": "prompt",
+            "parts": list(parts),
+            "schema": None | bool() | dict() as schema,
+            **more,
+        } if _is_list_of(str, documents := more.get("documents", [])):
+            message = Message("user", [_decode_part(part) for part in parts])
+            return Prompted(message, schema, tuple(documents))
+        case {"type": "step", "parts": list(parts), "at_limit": bool(at_limit), **more} if (
+            _is_list_of(dict, citations := more.get("citations", []))
+        ):
+            message = Message("assistant", [_decode_part(part) for part in parts])
+            return Answered(message, at_limit, tuple(map(_decode_citation, citations)))
+        case {"type": "asked", "call_ids": ids} if _is_list_of(str, ids):
             return Asked(tuple(ids))
         case {"type": "approved", "call_id": str(call_id)}:
             return Approved(call_id)
@@ -108,9 +168,22 @@ def decode_record(data: object) -> Record:
             return Finished(ToolResult(call_id, name, value, error))
         case {"type": "rewound", "keep": int(keep)}:
             return Rewound(keep)
-        case {"type": "refused", "turns": list(turns)} if all(type(n) is int for n in turns):
+        case {"type": "refused", "turns": turns} if _is_list_of(int, turns):
             return Refused(tuple(turns))
+        case {"type": "failed", "cause": str(cause)}:
+            return Failed(cause)
     raise ValueError("it is not a known kind of record, or lacks a field")
+
+
+def _is_list_of(kind: type, data: object) -> bool:
+    return isinstance(data, list) and all(type(each) is kind for each in data)
+
+
+def _decode_citation(data: object) -> Cited:
+    match data:
+        case {"document": str(document), "start": int(start), "end": int(end)} if 0 <= start <= end:
+            return Cited(document, start, end)
+    raise ValueError("it holds a citation that names no passage")
 
 
 def encode_parts(message: Message) -> list[dict[str, Any]]:

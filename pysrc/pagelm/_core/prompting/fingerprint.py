@@ -1,13 +1,12 @@
-"""What shapes a session, and the digests that the cache is keyed by."""
+"""What shapes a session, and the digest that the cache is keyed by."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelm._core.history.messages import Message, Modality
-from pagelm._core.history.records import encode_parts
+from pagelm._core.history.messages import Modality
 from pagelm._core.results import LANGUAGE_MODEL
 
 
@@ -70,7 +69,3 @@ class SessionSpec:
 def digest(value: Any) -> str:
     canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(canonical.encode("ascii")).hexdigest()
-
-
-def history_digest(messages: Iterable[Message]) -> str:
-    return digest([(message.role, encode_parts(message)) for message in messages])

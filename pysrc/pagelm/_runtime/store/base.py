@@ -63,7 +63,7 @@ class Store:
         self._peers.announce(Notice(id, "changed"))
 
     async def delete(self, id: str) -> None:
-        """Remove a conversation if it exists, even a damaged one.
+        """Remove a conversation if it exists, even a damaged one, with what was typed for it.
 
         Args:
             id: The conversation's id.
@@ -77,13 +77,15 @@ class Store:
         """
         async with self._peers.lock(_checked(id)):
             await self._database.write([Delete(HEADERS, id), Delete(RECORDS, Range(id))])
+        self._forget_unsent(id)
         self._peers.announce(Notice(id, "changed"))
 
-    async def export_json(self, id: str) -> str:
-        """The whole conversation, attachments included, as text for `import_json()`.
+    async def export_json(self, id: str, *, dropped: bool = False) -> str:
+        """The conversation, with its attachments and documents, as text for `import_json()`.
 
         Args:
             id: The conversation's id.
+            dropped: Whether to include what was edited away, regenerated or rewound.
 
         Raises:
             StorageError: There is no such conversation, or it is damaged.
@@ -94,7 +96,7 @@ class Store:
         header, records = await open_log(self, id).read_all()
         if header is None:
             raise _not_found(id)
-        return write_file(id, header, records)
+        return write_file(id, header, records, dropped=dropped)
 
     async def import_json(self, text: str | bytes, *, id: str | None = None) -> str:
         """Add an exported conversation, whole or not at all.
@@ -146,6 +148,9 @@ class Store:
                 callback(notice.id)
 
         return self._peers.listen(hear)
+
+    def _forget_unsent(self, id: str) -> None:
+        """For a store beside which drafts are kept."""
 
 
 def open_log(store: Store, id: str) -> StoredLog:

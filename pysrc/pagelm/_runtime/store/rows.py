@@ -20,7 +20,7 @@ from ..._core.results import ConversationInfo
 from .database import Row
 from .json_text import dump, load
 
-VERSION = 2  # the newest that this release reads
+VERSION = 3  # the newest that this release reads
 HEADERS = "conversations"
 RECORDS = "records"
 

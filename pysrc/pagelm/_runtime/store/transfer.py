@@ -9,10 +9,12 @@ from pagelm._core.history.records import (
     Asked,
     Finished,
     Record,
+    Rewound,
     decode_record,
     encode_record,
     format_version,
 )
+from pagelm._core.history.shown import shown_records
 from pagelm._documents.decoding import decode_json
 
 from ..._core.errors import StorageError
@@ -35,14 +37,16 @@ class Imported:
     rows: list[str]
 
 
-def write_file(id: str, header: ConversationHeader, records: list[Record]) -> str:
+def write_file(id: str, header: ConversationHeader, records: list[Record], *, dropped: bool) -> str:
     log = Log()
     for index, record in enumerate(records):
         with reading(id, f"record {index}"):
             log.apply(record)
+    if not dropped and any(isinstance(record, Rewound) for record in records):
+        records = shown_records(records)
     document = {
         "format": FORMAT,
-        "version": header.version,
+        "version": max(map(format_version, records), default=1),
         "id": id,
         "title": header.title,
         "created": header.created,

@@ -20,6 +20,15 @@ def read_setting(key: str) -> str | None:
     return None
 
 
+def take_setting(key: str) -> str | None:
+    from pyodide.ffi import JsException
+
+    value = read_setting(key)
+    with suppress(JsException):
+        window.localStorage.removeItem(key)
+    return value
+
+
 def write_tab_setting(key: str, value: str) -> None:
     """Each tab has its own, also after a reload. A new tab begins with the latest of any."""
     from pyodide.ffi import JsException

@@ -63,6 +63,7 @@ class HistoryDisplay:
         self._node = node
         self._draft = draft
         self._shown: list[TranscriptEntry] = []
+        self._marks: object = None
         self.start = 0
         node.innerHTML = ""
 
@@ -75,9 +76,11 @@ class HistoryDisplay:
     def show(self, transcript: Transcript) -> None:
         if self.start >= len(transcript.messages):
             self.reset(len(transcript.messages))
-        wanted = list(entries(transcript, self.start))
-        for position, (old, new) in enumerate(zip(self._shown, wanted, strict=False)):
-            if old != new:
+        settled = self._settled(transcript)
+        start = self._shown[settled].index if settled else self.start
+        wanted = self._shown[:settled] + list(entries(transcript, start))
+        for position in range(settled, min(len(self._shown), len(wanted))):
+            if (old := self._shown[position]) != (new := wanted[position]):
                 self._redraw(self._node.children.item(position), old, new)
         for _ in self._shown[len(wanted) :]:
             self._node.lastElementChild.remove()
@@ -91,6 +94,18 @@ class HistoryDisplay:
         self._node.insertAdjacentHTML("afterbegin", self._draw(added))
         self._shown = added + self._shown
         self.start = start
+
+    def _settled(self, transcript: Transcript) -> int:
+        """How many entries cannot have changed: those before the last prompt that still stands."""
+        before, self._marks = self._marks, (transcript.refused, transcript.failed)
+        for position in reversed(range(len(self._shown) if before == self._marks else 0)):
+            entry = self._shown[position]
+            stands = any(
+                each is entry.message for each in transcript.messages[entry.index : entry.index + 1]
+            )
+            if stands and entry.message.role == "user":
+                return position
+        return 0
 
     def _redraw(self, node: Any, old: TranscriptEntry, new: TranscriptEntry) -> None:
         if old.ends_history and (old.index, old.message) == (new.index, new.message):

@@ -1,23 +1,44 @@
 """A conversation's history as markup."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from pagelm import Audio, Image, Message, Text, ToolCall, ToolResult
+from pagelm import Audio, Citation, Conversation, Image, Message, Text, ToolCall, ToolResult
 from pagelm.ui._base.html import Html, as_text, badge, button, file_size, shorten, tag
 
 _DETAIL_LIMIT = 4000
-REFUSED = "The model would not answer with this in view, so it is left out of later turns."
+_REFUSED = "The model would not answer with this in view, so it is left out of later turns."
 _STOPPED = "This turn was stopped before it had an answer."
+_NOT_FOUND = "Only the passages that best fit the question are read. Other words may find it."
 
 
-@dataclass(frozen=True)
 class Transcript:
-    messages: Sequence[Message] = ()
-    refused: Collection[int] = ()  # where each such turn begins
-    pending: Sequence[ToolCall] = ()
-    tools: Collection[str] = ()
-    previews: Mapping[str, str] = field(default_factory=dict)  # by call id
+    """`messages` may end with one that is not in `chat` yet."""
+
+    def __init__(
+        self,
+        chat: Conversation,
+        messages: Sequence[Message],
+        tools: Collection[str],
+        previews: Mapping[str, str],
+    ) -> None:
+        self.chat = chat
+        self.messages = messages
+        self.tools = tools
+        self.previews = previews  # by call id
+        self.refused, self.failed = chat.refused, chat.failed
+        self.stored = len(chat.messages)
+
+    @property
+    def ends_with_step(self) -> bool:
+        return bool(self.messages) and self.messages[-1].role == "assistant"
+
+    def why_unanswered(self, index: int) -> str:
+        """About the turn that the message at `index` is in."""
+        prompt = next((n for n in range(index, -1, -1) if self.messages[n].role == "user"), -1)
+        if prompt in self.refused:
+            return _REFUSED
+        return f"This turn failed. {self.failed[prompt]}" if prompt in self.failed else _STOPPED
 
 
 @dataclass(frozen=True)
@@ -25,6 +46,7 @@ class CallCard:
     call: ToolCall
     result: ToolResult | None
     pending: bool
+    approved: bool
     tool_missing: bool
     preview: str
 
@@ -38,11 +60,13 @@ class TranscriptEntry:
     cards: tuple[CallCard, ...]
     ends_history: bool
     note: str
+    sources: tuple[str, ...]  # the names of a question's documents, or of an answer's citations
 
 
 def entries(transcript: Transcript, start: int) -> Iterator[TranscriptEntry]:
     """The messages from `start` on, with each tool result moved up to its call."""
-    messages, waiting = transcript.messages, {call.id for call in transcript.pending}
+    messages, waiting = transcript.messages, {call.id for call in transcript.chat.pending}
+    approved = {call.id for call in transcript.chat.approved}
     for index in range(start, len(messages)):
         message = messages[index]
         if message.role == "tool":
@@ -54,24 +78,39 @@ def entries(transcript: Transcript, start: int) -> Iterator[TranscriptEntry]:
                 call,
                 results.get(call.id),
                 pending=call.id in waiting,
+                approved=call.id in approved,
                 tool_missing=call.id in waiting and call.name not in transcript.tools,
                 preview=transcript.previews.get(call.id, ""),
             )
             for call in message.calls
         )
         ends_history = message.role == "assistant" and not cards and index == len(messages) - 1
-        yield TranscriptEntry(index, message, cards, ends_history, _note(transcript, index))
+        sources = _sources(transcript, index)
+        note = _note(transcript, index) if message.role == "user" or not sources else ""
+        yield TranscriptEntry(index, message, cards, ends_history, note, sources)
+
+
+def _sources(transcript: Transcript, index: int) -> tuple[str, ...]:
+    if index >= transcript.stored:
+        return ()
+    names = (each.name or "Document" for each in transcript.chat.documents_of(index))
+    return (*names, *map(_place, transcript.chat.citations_of(index)))
+
+
+def _place(citation: Citation) -> str:
+    name = shorten(citation.document.name or "Document", 28)
+    return f"{name}, page {citation.page}" if citation.page else name
 
 
 def _note(transcript: Transcript, index: int) -> str:
     """Why a turn ends here with no answer. The latest turn has the chat's own notice instead."""
     messages = transcript.messages
+    if messages[index].role == "assistant" and not messages[index].calls:
+        return _NOT_FOUND if index and transcript.chat.documents_of(index - 1) else ""
     following = index + 1 + bool(messages[index].calls)
-    answered = messages[index].role == "assistant" and not messages[index].calls
-    if answered or following >= len(messages) or messages[following].role != "user":
+    if following >= len(messages) or messages[following].role != "user":
         return ""
-    prompt = next((n for n in range(index, -1, -1) if messages[n].role == "user"), None)
-    return REFUSED if prompt in transcript.refused else _STOPPED
+    return transcript.why_unanswered(index)
 
 
 def draw(entry: TranscriptEntry, markdown: Callable[[str], Html]) -> Html:
@@ -84,6 +123,7 @@ def _asked(entry: TranscriptEntry) -> Html:
         for part in entry.message.parts
         if isinstance(part, Image | Audio)
     ]
+    media += [tag("span.chip", shorten(name, 28)) for name in entry.sources]
     return tag(
         "div.message.user",
         tag("span.unseen", "You:"),
@@ -105,6 +145,12 @@ def _answered(entry: TranscriptEntry, markdown: Callable[[str], Html]) -> Html:
     if not entry.cards:
         if not entry.message.text.strip():
             parts = [tag("div.prose", tag("p.hint", "The model gave an empty answer."))]
+        if entry.sources:
+            cites = (
+                button(f"{number + 1}. {place}", "cite", "chip", f"{entry.index} {number}")
+                for number, place in enumerate(entry.sources)
+            )
+            parts.append(tag("div.row.citations", cites, role="group", aria_label="Citations"))
         again = entry.ends_history and button("Regenerate", "regenerate", "quiet")
         parts.append(tag("div.row.actions", button("Copy", "copy", "quiet", entry.index), again))
     return tag("div.message.assistant", tag("span.unseen", "Assistant:"), parts, _noted(entry))
@@ -118,6 +164,8 @@ def _card(card: CallCard) -> Html:
     call, result = card.call, card.result
     if card.pending:
         return _approval(card)
+    if card.approved:
+        return _approved(call)
     if result is None:
         state, outcome = badge("No result yet"), ""
     elif result.error is not None:
@@ -137,6 +185,14 @@ def _card(card: CallCard) -> Html:
 def _arguments(call: ToolCall) -> str:
     one_line = as_text(call.arguments)
     return one_line if len(one_line) <= 60 else as_text(call.arguments, indent=2)
+
+
+def _approved(call: ToolCall) -> Html:
+    return tag(
+        "div.call.card.approved.row",
+        tag("p", tag("code", call.name), " is approved. It runs on Retry or your next message."),
+        button("Do not run it", "withdraw", "push", call.id),
+    )
 
 
 def _approval(card: CallCard) -> Html:

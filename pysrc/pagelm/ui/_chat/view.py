@@ -5,49 +5,35 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from pagelm import (
-    ContextTrimmed,
-    Conversation,
-    IndexedDBStore,
-    Message,
-    Retrying,
-    StepFinished,
-    StorageError,
-    Stream,
-    Text,
-    ToolCall,
-    ToolCalled,
-    ToolFinished,
-)
+from pagelm import Conversation, Document, IndexedDBStore, Message, StorageError, Stream, ToolCall
+from pagelm._browser.storage.indexeddb_store import draft_key
 from pagelm.ui._base.dom import copy
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.html import Html, button, join, notice, plural, tag, working
+from pagelm.ui._base.html import button, notice, working
 from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 
+from .cited import CitedView
 from .composer import Composer
 from .js_tools import usable_tools
+from .open_chat import OpenChat
 from .thread import DraftDisplay, HistoryDisplay
-from .transcript import REFUSED, Transcript
+from .transcript import Transcript
 
 
 class ChatView(ElementView):
     kind = "chat"
     start_id = "send"
 
-    _stream: Stream | None
-    _before: list[Message]  # the history when the stream began
-    _doing: Html | None
-    _failure: str | None
-    _previews: dict[str, str]
-    _draft_key: str | None
-
     def __init__(self, element: Any, options: Mapping[str, Any]) -> None:
         super().__init__(element, options)
-        self._chat: Conversation | None = None
+        self._open: OpenChat | None = None
         self._opening: asyncio.Task[None] | None = None
+        self._withdrawal: asyncio.Task[None] | None = None
+        self._failure: str | None = None
+        self._cited: CitedView | None = None
         self._tools, self._bad_tools = usable_tools(())
-        self._composer = Composer(self["input"], self["editing"], self.attachments)
+        self._composer = self.nest(Composer(self, self.attachments))
         self._draft = DraftDisplay(self["draft"])
         self._history = HistoryDisplay(self["history"], self._draft)
         self._deciding = asyncio.Lock()
@@ -55,8 +41,6 @@ class ChatView(ElementView):
         self._model_state = self.loader.state
         self.on_close.callback(self.loader.subscribe(self._model_changed))
         self.on_close.callback(self._leave)
-        self.listen(self["input"], "input", lambda _: self._composer.save())
-        self._leave()
         self.signal("tools")
         self.signal("conversation")
         if hasattr(element, "_attach"):  # mounted from Python, so its options are final
@@ -71,10 +55,15 @@ class ChatView(ElementView):
         self["input"].value = text
         self._composer.save()
 
+    @property
+    def _chat(self) -> Conversation | None:
+        return self._open.chat if self._open else None
+
     def option_changed(self, name: str) -> None:
         if name == "conversation":
+            self._composer.leave()
             self._leave()
-            self._opening = self.spawn(self._open())
+            self._opening = self.spawn(self._enter())
         elif name == "tools":
             given = self.options.get("tools")
             given = getattr(self.element, "tools", ()) if given is None else given
@@ -87,6 +76,9 @@ class ChatView(ElementView):
             self._equip(self._chat)
         self._redraw()
 
+    def take_documents(self, documents: list[Document]) -> None:
+        self._composer.add_documents(documents)
+
     def report(self, error: BaseException) -> None:
         self._failure = explain(error)
         self._redraw()
@@ -95,9 +87,10 @@ class ChatView(ElementView):
     def job_ended(self) -> None:
         if self["history"].classList.contains("replacing"):  # the old answer stands
             self._draft.show("")
-        self._stream = self._doing = None
         self.element._entered = False
-        self._restore_draft()
+        if self._open:
+            self._open.stream = self._open.doing = None
+            self._composer.bring_back(self._open.chat.messages)
         self._draw()
 
     def on_key(self, action: Action) -> None:
@@ -116,6 +109,12 @@ class ChatView(ElementView):
         if not self.job and self._composer.writing:
             self.begin(self._ask())
 
+    def on_stop(self, _: object = None) -> None:
+        """It also cancels approved calls that have not started, or the next message runs them."""
+        if self.job and self._chat and not self.closed:
+            self._withdraw(self._chat, [call.id for call in self._chat.approved])
+        super().on_stop()
+
     def on_retry(self, _: Action) -> None:
         if not self.job:
             self["input"].focus()
@@ -128,7 +127,7 @@ class ChatView(ElementView):
 
     def on_edit(self, action: Action) -> None:
         if self._chat and not self.job:
-            self._composer.begin_edit(int(action.key), self._chat.messages)
+            self._composer.begin_edit(int(action.key), self._chat)
             self["input"].focus()
 
     def on_cancel_edit(self, _: Action) -> None:
@@ -140,9 +139,15 @@ class ChatView(ElementView):
         if self._chat:
             await copy(self._chat.messages[int(action.key)].text, action.control)
 
-    def on_earlier(self, _: Action) -> None:
+    def on_cite(self, action: Action) -> None:
         if self._chat:
-            self._history.show_earlier(self._transcript())
+            index, number = map(int, action.key.split())
+            self._cited = self._cited or self.nest(CitedView(self["cited"]))
+            self._cited.cite(self._chat.citations_of(index)[number])
+
+    def on_earlier(self, _: Action) -> None:
+        if self._open:
+            self._history.show_earlier(self._transcript(self._open))
             self._draw()
 
     async def on_approve(self, action: Action) -> None:
@@ -150,6 +155,12 @@ class ChatView(ElementView):
 
     async def on_deny(self, action: Action) -> None:
         await self._decide(action.key, approved=False)
+
+    def on_withdraw(self, action: Action) -> None:
+        self.on_stop()
+        if self._chat:
+            self._withdraw(self._chat, [action.key])
+        self["input"].focus()
 
     def _dispatch(self, event: Any) -> None:
         if event.type == "click" and event.target.closest("button"):
@@ -172,39 +183,35 @@ class ChatView(ElementView):
         self.on_stop()
         if self._opening:
             self._opening.cancel()
-        if self._chat:
-            self._chat.close()
-        self._composer.leave()
-        self._chat = self._stream = self._doing = self._failure = self._draft_key = None
-        self._before, self._previews = [], {}
-        self._forgotten = 0
-        self._elsewhere = False
+        if self._open:
+            self._open.on_close.close()
+        self._open = self._failure = None
         self._draft.show("")
         self._history.reset(0)
 
-    async def _open(self) -> None:
+    async def _enter(self) -> None:
         id = self.option("conversation") or None
         store = self.option("store") or (IndexedDBStore() if id else None)
-        chat = self._chat = await self.loader.model.conversation(id=id, store=store)
-        chat.on_change(lambda: self.spawn(self._changed_elsewhere(chat)))
-        if id and isinstance(store, IndexedDBStore):
-            self._draft_key = f"pagelm/1/draft/{store.name}/{id}"
-        if not self.job:  # or what the visitor has not seen yet would be sent along
-            self._restore_draft()
+        chat = await self.loader.model.conversation(id=id, store=store)
+        opened = self._open = OpenChat(chat)
+        chat.on_change(lambda: self.spawn(self._changed_elsewhere(opened)))
+        if store:  # A stream does not say when its prompt is stored.
+            opened.on_close.callback(store.on_change(lambda _: self._redraw()))
         self._history.reset(len(chat.messages))
         self._draw()
-        await self._changed_elsewhere(chat)
+        is_kept = id and isinstance(store, IndexedDBStore)
+        await self._composer.open(draft_key(store, id) if is_kept else None, chat)
+        if not self.job:  # or what the visitor has not seen yet would be sent along
+            self._composer.bring_back(chat.messages)
+        await self._changed_elsewhere(opened)
 
-    def _restore_draft(self) -> None:
-        if self._chat:
-            self._composer.keep_under(self._draft_key, self._chat.messages)
-
-    async def _changed_elsewhere(self, chat: Conversation) -> None:
+    async def _changed_elsewhere(self, opened: OpenChat) -> None:
+        chat = opened.chat
         busy = not self.job and chat.interrupted and await chat.is_busy()
-        if chat is self._chat:
-            if self._elsewhere and not busy:  # the turn that stood in the way has ended
+        if opened is self._open:
+            if opened.is_busy_elsewhere and not busy:  # the turn that stood in the way has ended
                 self._failure = None
-            self._elsewhere = busy
+            opened.is_busy_elsewhere = busy
             self._composer.follow(chat.messages)
             if not self.job:
                 self._draft.show("")
@@ -214,50 +221,61 @@ class ChatView(ElementView):
         chat.system = self.option("system") or None
         chat.tools = self._tools
 
-    async def _prepare(self) -> Conversation:
+    async def _prepare(self) -> OpenChat:
         """The conversation, once it is open and a model can answer in it."""
+        withdrawal = self._withdrawal  # one that comes later waits for this job
         self._failure = None
         self._draft.show("")
         self._redraw()
         if self._opening:
             await asyncio.wait([self._opening])
-        if self._chat is None:  # Try again, so that a failure is this job's to report.
-            await self._open()
-        assert self._chat
+        if self._open is None:  # Try again, so that a failure is this job's to report.
+            await self._enter()
+        assert self._open
+        if withdrawal:
+            await asyncio.wait([withdrawal])
         await self.loader.usable()
-        self._equip(self._chat)
-        return self._chat
+        self._equip(self._open.chat)
+        return self._open
 
     async def _ask(self) -> None:
-        chat, composer = await self._prepare(), self._composer
+        opened, composer = await self._prepare(), self._composer
         if not composer.writing:
             return
-        before = chat.messages
+        before = opened.chat.messages
         if composer.catch_up(before):
             raise StorageError(
                 "The conversation has changed since you began this edit, so it was not sent. "
                 "Sending it again replaces the new messages too."
             )
         self.element._entered = False
-        writing = composer.take()
-        self._restore_draft()
-        keep = writing.edit.index if writing.edit else None
+        writing = composer.take(before)
+        composer.bring_back(before)
         try:
-            await self._follow(chat.stream(writing.text, attachments=writing.files, keep=keep))
+            stream = opened.chat.stream(
+                writing.text,
+                attachments=writing.files,
+                documents=writing.documents or None,
+                keep=writing.edit.index if writing.edit else None,
+            )
+            if writing.documents:
+                opened.doing = working("Looking in the documents…")
+            await self._follow(opened, stream)
         finally:
-            if _has_new_prompt(chat.messages, before, writing.text):
+            if opened.holds(writing):
                 composer.sent()
             elif not self.closed:
-                composer.give_back(writing, as_edit=chat is self._chat)
+                composer.give_back(writing, as_edit=opened is self._open)
 
     async def _regenerate(self, shown: list[Message]) -> None:
-        chat = await self._prepare()
-        if chat.messages != shown:
+        opened = await self._prepare()
+        if opened.chat.messages != shown:
             raise StorageError("The conversation has changed, so nothing was written again.")
-        await self._follow(chat.regenerate_stream())
+        await self._follow(opened, opened.chat.regenerate_stream())
 
     async def _resume(self) -> None:
-        await self._follow((await self._prepare()).resume_stream())
+        opened = await self._prepare()
+        await self._follow(opened, opened.chat.resume_stream())
 
     async def _decide(self, call_id: str, *, approved: bool) -> None:
         async with self._deciding:
@@ -274,41 +292,33 @@ class ChatView(ElementView):
             if chat is self._chat and not chat.pending:
                 self.begin(self._resume())
 
-    async def _follow(self, stream: Stream) -> None:
-        self._stream, self._before = stream, self._chat.messages if self._chat else []
+    def _withdraw(self, chat: Conversation, call_ids: list[str]) -> None:
+        before = [task for task in (self.job, self._withdrawal) if task]
+
+        async def withdraw() -> None:
+            if before:
+                await asyncio.wait(before)
+            for call_id in call_ids:
+                await chat.withdraw(call_id)
+            self._redraw()
+
+        if call_ids:
+            self._withdrawal = self.spawn(withdraw())
+
+    async def _follow(self, opened: OpenChat, stream: Stream) -> None:
         self["scroller"].scrollTop = 0
-        self._redraw()
-        async with stream:
-            async for event in stream:
-                match event:
-                    case Retrying(attempt, _, reason):
-                        self._doing = working(
-                            f"Retrying (attempt {attempt}). {reason}", tone="warn"
-                        )
-                    case ToolCalled(call):
-                        self._doing = working(f"Running {call.name}…")
-                    case StepFinished() | ToolFinished():
-                        self._doing = None
-                    case ContextTrimmed(dropped):
-                        self._forgotten = dropped
-                self._redraw()
+        await opened.follow(stream, self._redraw)
         self._draw()  # Listeners find the answer on the page, even in a tab that gets no frames.
         self.announce(stream.reply)
 
-    def _transcript(self) -> Transcript:
-        if not (chat := self._chat):
-            return Transcript()
-        messages, sending = chat.messages, self._composer.sending
-        if sending and _has_new_prompt(messages, self._before, sending.text):
+    def _transcript(self, opened: OpenChat) -> Transcript:
+        if self._composer.sending and opened.holds(self._composer.sending):
             self._composer.sent()
-        elif sending and self._stream and not sending.edit:
-            messages.append(Message("user", [Text(sending.text)]))
-        for call in chat.pending:
-            if call.id not in self._previews and self.options.get("preview"):
-                self._previews[call.id] = ""
-                self.spawn(self._preview(call, self._previews))
-        tools = {tool.name for tool in self._tools}
-        return Transcript(messages, chat.refused, chat.pending, tools, self._previews)
+        for call in opened.chat.pending:
+            if call.id not in opened.previews and self.options.get("preview"):
+                opened.previews[call.id] = ""
+                self.spawn(self._preview(call, opened.previews))
+        return opened.transcript(self._composer.sending, {tool.name for tool in self._tools})
 
     async def _preview(self, call: ToolCall, previews: dict[str, str]) -> None:
         text = self.options["preview"](call)
@@ -316,57 +326,37 @@ class ChatView(ElementView):
         self._redraw()
 
     def _draw(self) -> None:
-        chat, transcript = self._chat, self._transcript()
-        messages = transcript.messages
-        self._history.show(transcript)
-        # An answer that is being replaced stays until the new one is there.
-        ends_with_answer = bool(messages) and messages[-1].role == "assistant"
-        replacing = bool(
-            self._stream and ends_with_answer and self._before and messages[-1] is self._before[-1]
-        )
-        if self._stream:
-            # A step is in the history a moment before the stream says so.
-            self._draft.show("" if ends_with_answer and not replacing else self._stream.draft)
+        opened = self._open
+        transcript = self._transcript(opened) if opened else None
+        replacing = bool(opened and opened.is_replacing)
+        if opened and transcript:
+            self._history.show(transcript)
+            if opened.stream:
+                # A step is in the history a moment before the stream says so.
+                is_stored = transcript.ends_with_step and not replacing
+                self._draft.show("" if is_stored else opened.stream.draft)
         self["history"].classList.toggle("replacing", replacing)
         self.root.firstElementChild.classList.toggle("running", bool(self.job))
-        self["empty"].hidden = bool(messages) or not chat
+        self["empty"].hidden = not transcript or bool(transcript.messages)
         self["earlier"].hidden = not self._history.start
-        self.show("activity", self._activity())
-        self.show("notice", self._notice())
-        self.show("context", _meter(chat, bool(messages), self._forgotten) if chat else "")
+        self.show("activity", self._activity(opened))
+        self.show("notice", self._notice(opened, transcript))
+        self.show("context", opened.meter() if opened else "")
 
-    def _activity(self) -> str:
+    def _activity(self, opened: OpenChat | None) -> str:
         if not self.job:
-            return working("Another tab is answering…") if self._elsewhere else ""
-        writing = self._stream and self._stream.draft
-        return self._doing or self.progress_note("Writing…" if writing else "Thinking…")
+            return (
+                working("Another tab is answering…") if opened and opened.is_busy_elsewhere else ""
+            )
+        if opened and opened.doing:
+            return opened.doing
+        is_writing = opened and opened.stream and opened.stream.draft
+        return self.progress_note("Writing…" if is_writing else "Thinking…")
 
-    def _notice(self) -> str:
-        chat = self._chat
-        unfinished = bool(chat and chat.interrupted and not chat.pending and not self._elsewhere)
-        retry = unfinished and not self.job and button("Retry", "retry")
+    def _notice(self, opened: OpenChat | None, transcript: Transcript | None) -> str:
+        retry = bool(opened and opened.is_unfinished and not self.job) and button("Retry", "retry")
         if self._failure:
             return notice(self._failure, retry, tone="error")
-        if not (chat and retry):
-            return notice(explain(self._bad_tools), tone="warn") if self._bad_tools else ""
-        prompts = [index for index, each in enumerate(chat.messages) if each.role == "user"]
-        refused = prompts and prompts[-1] in chat.refused
-        return notice(
-            REFUSED if refused else "The answer was stopped before it was finished.", retry
-        )
-
-
-def _has_new_prompt(messages: list[Message], before: list[Message], text: str) -> bool:
-    known = set(map(id, before))
-    return any(m.role == "user" and id(m) not in known and m.text == text for m in messages)
-
-
-def _meter(chat: Conversation, begun: bool, forgotten: int) -> str:
-    used, room = chat.context_usage if begun else 0, chat.context_window
-    if used is None or not room:
-        return ""
-    return join(
-        forgotten > 0 and tag("span", f"{plural(forgotten, 'early message')} out of view ·"),
-        tag("progress", value=used, max=room, aria_label="Context used"),
-        tag("span", f"{used:,} / {room:,} tokens"),
-    )
+        if transcript and retry:
+            return notice(transcript.why_unanswered(len(transcript.messages) - 1), retry)
+        return notice(explain(self._bad_tools), tone="warn") if self._bad_tools else ""

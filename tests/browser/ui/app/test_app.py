@@ -174,7 +174,9 @@ def test_a_note_is_deleted_only_after_approval_even_across_a_reload(app):
     first.close()
     page = app("chat", Call("list_notes"), "It is gone.", context=context)
     expect(page.locator(".approval")).to_contain_text("The note says: milk")
+    expect(page.get_by_role("group", name="Notes")).to_contain_text("milk")
     press(page, "Approve")
+    expect(page.get_by_role("group", name="Notes")).to_contain_text("None saved.")
     expect(page.get_by_role("log")).to_contain_text("It is gone.")
     expect(page.locator(".call .hint:first-of-type").locator("visible=true")).to_have_text(
         ["Saved as note 1.", "Deleted note 1.", "[]"]
