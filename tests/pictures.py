@@ -127,12 +127,12 @@ def of_the_tutorial(page):
         page.goto(host.url)
         load = page.get_by_role("button", name="Load open model")
         expect(load).to_be_visible()
-        picture(page, "tutorial-load", "#form")
+        picture(page, "tutorial-load", "#receipt")
 
         load.click()
         tutorial.extract_receipt(page)
         expect(page.get_by_role("button", name="Copy JSON")).to_be_visible()
-        picture(page, "tutorial-extract", "#form")
+        picture(page, "tutorial-extract", "#receipt")
 
         tutorial.add_own_python(host.folder)
         page.reload()

@@ -154,7 +154,7 @@ def test_the_browser_test_in_the_manual_passes(open_page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("markup", examples("docs/own-pages.md", "html"), ids=["py", "boot"])
+@pytest.mark.parametrize("markup", examples("docs/components.md", "html")[1:], ids=["py", "boot"])
 def test_the_pages_that_start_python(new_context, server, markup):
     server.site["own.html"] = BLANK_PAGE + markup.encode()
     page = new_context().new_page()
@@ -165,7 +165,7 @@ def test_the_pages_that_start_python(new_context, server, markup):
 
 @pytest.mark.slow
 def test_the_components_in_html(open_page, server):
-    (markup,), (tools,) = (examples("docs/components.md", kind) for kind in ("html", "js"))
+    (markup, *_), (tools,) = (examples("docs/components.md", kind) for kind in ("html", "js"))
     server.site["own.html"] = BLANK_PAGE + markup.replace("/pagelm/", "/").encode()
     replies = Call("book_table", {"guests": 2}), "Done.", {"name": "Ada", "guests": 4}
     page = open_page("own.html", init_script=language_model_script(*replies), boot=False).page

@@ -5,7 +5,7 @@ import json
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from typing import Any, TypeVar
 
-from pagelm import Image
+from pagelm import Image, UnavailableError
 from pagelm._browser.host import read_web_file
 
 T = TypeVar("T")
@@ -73,11 +73,17 @@ def scroll_to(frame: Any, left: float, top: float, right: float, bottom: float) 
 
 async def show_image(node: Any, picture: Image, description: str) -> Any:
     """Give `node` the picture once that is decoded, so that nothing flickers. Gives the `<img>`."""
+    from pyodide.ffi import JsException
+
     image = window.Image.new()
     image.alt = description
     image.src = address = window.URL.createObjectURL(new_file("", picture.data))
     try:
         await image.decode()
+    except JsException as error:
+        raise UnavailableError(
+            "This page may not show pictures.", advice="Allow blob: in its policy's img-src."
+        ) from error
     finally:
         window.URL.revokeObjectURL(address)
     node.replaceChildren(image)
