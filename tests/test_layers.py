@@ -29,7 +29,7 @@ MAY_IMPORT = {
     "testing": {*BELOW, "_browser", "asyncio"},
     "ui": {*BELOW, *PAGE, "backends", "_api", "_browser", "__init__", "asyncio"},
     "_app": {*BELOW, *PAGE, "__init__", "ui", "asyncio"},
-    "_site": {"_core", "_values", "__init__"},
+    "_site": {*BELOW, "__init__", "backends", "testing", "ui", "_app", "asyncio"},
 }
 # A room is a folder of a layer. Each may import these other rooms of its layer.
 ROOMS = {

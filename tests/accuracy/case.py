@@ -1,6 +1,5 @@
 """What a case is, and shorthand for its JSON Schema."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,17 +16,9 @@ class Case:
     """In `expected`, a set holds spellings that are all right."""
 
     name: str
-    schema: dict[str, Any] | None
+    schema: dict[str, Any]
     text: str
     expected: Any
-    examples: Sequence[tuple[str, Any]] = ()
-    tools: list[dict[str, Any]] | None = None
-
-    @property
-    def question(self):
-        """The arguments of `in_page.answer`."""
-        names = ("text", "schema", "examples", "tools")
-        return {name: getattr(self, name) for name in names}
 
 
 def record(*optional, **fields):

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from browser.ui.steps import press, say
 from browsers import BLANK, BLANK_PAGE, FAST_LINK, Tab, running
 from chat_server import ChatServer, says
+from embedders_tests import run_manuals_test
 from manual import PAGES, examples
 from pagelm.testing import Call, language_model_script
 from public_names import MODULES, definitions
@@ -136,11 +137,11 @@ def test_the_readme_s_pages(open_page, server, index, calls, fed):
     assert fed in page.evaluate("scriptedModel.requests.at(-1).text")
 
 
-def test_the_tests_in_the_manual_pass(new_context, site_url):
+def test_the_tests_in_the_manual_pass(tmp_path):
+    run_manuals_test(tmp_path, "test_the_cook_answers")
     defined = {}
     for source in examples("docs/testing.md", "python"):
         exec(source, defined)
-    defined["test_the_cook_answers"](new_context().new_page(), site_url)
     with ThreadPoolExecutor() as threads:  # Playwright's event loop is running in this one
         threads.submit(defined["test_a_broken_stream_does_not_pay_twice"]).result()
         threads.submit(defined["test_a_double_charge_is_for_billing"]).result()

@@ -1,5 +1,6 @@
 """The commands as users run them: serve.py in a checkout, and `pagelm` once installed."""
 
+import json
 import os
 import shutil
 import socket
@@ -12,6 +13,9 @@ from urllib.request import urlopen
 import pytest
 from packaging.requirements import Requirement
 
+from browsers import running
+from embedders_tests import run_manuals_test
+from name_server import NAME, NameServer, write_lines
 from pagelm._site.cli import main
 from pagelm._site.vendor import LAZY_ARCHIVES, PAGE_PACKAGES
 from pagelm._site.wheel import WEB
@@ -79,6 +83,25 @@ def test_an_installation_serves_and_builds(source, checkout, wheel, tmp_path):
                 assert response.read() == b"not the checkout"
         finally:
             server.terminate()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installation_extracts_evaluates_and_has_the_fixture(source, checkout, wheel, tmp_path):
+    target = tmp_path / "installed"
+    pip("install", wheel if source == "wheel" else f"git+{checkout.as_uri()}", "--target", target)
+    pagelm = [sys.executable, target / "bin/pagelm"]
+    elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(target)}}
+    (tmp_path / "a.txt").write_text("Dear Ann")
+    (tmp_path / "f.json").write_text(json.dumps(NAME))
+    write_lines(tmp_path / "cases.jsonl", [{"file": "a.txt", "expected": {"name": "Ann"}}])
+
+    with running(NameServer()) as names:
+        options = ["--fields", "f.json", "--server", names.url]
+        run(*pagelm, "extract", "a.txt", "--out", "out.jsonl", *options, **elsewhere)
+        run(*pagelm, "evaluate", "cases.jsonl", "--fail-under", "100%", *options, **elsewhere)
+    assert json.loads((tmp_path / "out.jsonl").read_text())["name"] == "Ann"
+    run_manuals_test(tmp_path, "test_the_cook_answers", target)
 
 
 def test_in_a_page_the_wheel_asks_only_for_what_the_site_has(wheel):

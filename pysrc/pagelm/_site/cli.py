@@ -1,16 +1,21 @@
 """The `pagelm` command."""
 
 import argparse
+import importlib
+import os
+import signal
 import sys
 import threading
 import webbrowser
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from pagelm._core.errors import InputError, PagelmError
 from pagelm._site.build import build
 from pagelm._site.cache import cache_dir
+from pagelm._site.headless.options import add_commands
 from pagelm._site.models import (
     DEFAULT_EMBEDDING_MODEL,
     DEFAULT_MODEL,
@@ -28,6 +33,8 @@ _EMBEDDING_MODEL = "REPO|FILE"
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
+    if options.command in ("extract", "evaluate"):
+        sys.exit(_run_headless(options))
     try:
         if options.distribution and not options.package:
             raise InputError("--distribution is where packages come from. Give --package too.")
@@ -39,6 +46,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"pagelm: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _run_headless(options: argparse.Namespace) -> int:
+    """The exit status."""
+
+    def stop(number: int, _: object) -> None:
+        """Playwright hangs if it is interrupted. It closes its browser when this process ends."""
+        with suppress(OSError):
+            os.write(2, b"\nStopped. Run the same command to go on.\n")
+        os._exit(128 + number)
+
+    earlier = signal.signal(signal.SIGINT, stop)
+    try:
+        command = importlib.import_module(f"pagelm._site.headless.{options.command}")
+        return 0 if command.run(options) else 1
+    except (PagelmError, OSError) as error:
+        _report(f"pagelm: {error}")
+        return 2
+    finally:
+        signal.signal(signal.SIGINT, earlier)
 
 
 def _serve(options: argparse.Namespace) -> None:
@@ -186,4 +213,5 @@ def _parser() -> argparse.ArgumentParser:
             metavar=_MODEL,
             help="another open model that visitors may choose; can be repeated",
         )
+    add_commands(commands)
     return parser

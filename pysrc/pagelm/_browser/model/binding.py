@@ -195,8 +195,10 @@ async def _bridge() -> Any:
     if _bridge_module is None:
         if not _IN_BROWSER:
             raise UnavailableError(
-                "There is no LanguageModel API outside a browser.",
-                advice="Run this in a page (`pagelm serve`), or in tests pass "
+                "There is no LanguageModel API outside a browser, and no open model.",
+                advice="Use a local server with get_model(backend=pagelm.backends."
+                'OpenAICompatible("http://localhost:11434/v1")), run the open model with the '
+                "command `pagelm extract`, or in tests pass "
                 "backend=pagelm.testing.ScriptedModel(...).",
             )
         _bridge_module = await import_script("bridge")

@@ -1,0 +1,1 @@
+"""pagelm in a browser without a window: `pagelm extract`, `pagelm evaluate` and the fixture."""

@@ -1,0 +1,72 @@
+"""The files that `pagelm extract` is given, and the rows of those that are tables."""
+
+import argparse
+import asyncio
+import glob
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pagelm import Document, InputError, read_document
+from pagelm._app.batch.tables import Reading, Table, TableFile, check_size, is_workbook
+
+from .worker import report
+
+
+def files_named(names: Iterable[str]) -> dict[Path, bool]:
+    """Each file once, and whether it was only found in a folder."""
+    files: dict[Path, bool] = {}
+    for name in names:
+        # Windows' shells leave patterns to the program.
+        matches = [] if Path(name).exists() else sorted(glob.glob(name, recursive=True))
+        for path in map(Path, matches or [name]):
+            if path.is_dir():
+                files |= {file: files.get(file, True) for file in _files_in(path)}
+            else:
+                files[path] = False
+    return files
+
+
+def read_table(path: Path, options: argparse.Namespace) -> tuple[Table, str]:
+    """The rows, and the column to read. With no preview to look at, a doubt is an error."""
+    try:
+        check_size(path.stat().st_size)
+        content: bytes | Document = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path.name} cannot be read: {error.strerror}.") from None
+    if is_workbook(path.name):
+        content = asyncio.run(read_document(content, name=path.name))
+        sheets = [sheet.name for sheet in content.sheets if sheet.rows]
+        if not sheets or options.sheet not in (None, *sheets):
+            raise InputError(f"{path.name} has no sheet {options.sheet or 'with rows'}.")
+    file, table = TableFile(path.name, content), Table()
+    quotes = None if options.quotes is None else options.quotes == "enclose"
+    file.chosen = Reading(
+        options.encoding, options.separator, quotes, options.header, sheet=options.sheet
+    )
+    try:
+        list(file.read_into(table))
+    except InputError as error:
+        advice = "See --header, --separator, --quotes and --encoding."
+        raise InputError(error.cause, advice=advice if content else "") from None
+    findings = file.findings
+    if findings.likely_header is not None and options.header is None:
+        raise InputError(
+            f"It is not clear that line {findings.used.header} is the header of {path.name}.",
+            advice=f"Give --header {findings.likely_header} or --header {findings.used.header}.",
+        )
+    column = options.column or table.wordiest_column(range(len(table)))
+    if column not in table.columns:
+        raise InputError(f"{path.name} has no column {column}, but {', '.join(table.columns)}.")
+    for note in (f"The column {column} is read.", findings.warning, findings.quote_warning):
+        table.notes += [f"{path.name}: {note}"] * bool(note)
+    for note in table.notes:
+        report(note)
+    return table, column
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """Without hidden files, and the lock files that Office leaves."""
+    for file in sorted(folder.rglob("*")):
+        is_hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+        if file.is_file() and not is_hidden:
+            yield file
