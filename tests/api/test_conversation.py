@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import sys
 import weakref
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import pagelm
 from api.support import Bill, events_of, only, texts, weather
 from pagelm import Message, Text, ToolCall, ToolResult
+from pagelm.backends import Backend, Session
 from pagelm.testing import Call, Fail, ScriptedModel, Stall
 from virtual_time import until
 
@@ -256,3 +258,38 @@ async def test_an_answer_that_runs_out_of_room_is_asked_for_again_with_less(scri
     with pytest.raises(pagelm.ContextOverflowError):
         await chat.prompt("edited", keep=2)
     assert texts(chat.messages) == ["a", "A", "edited"]
+
+
+class Boundless(Backend, Session):
+    """It has no window to trim to, and does no work that grows with the history."""
+
+    usage = 0
+
+    async def create(self, spec, history):
+        return self
+
+    async def measure(self, messages):
+        return 1
+
+    async def generate(self, messages, constraint):
+        yield ["ok"]
+
+    def destroy(self):
+        pass
+
+
+async def test_a_turn_takes_no_more_steps_after_2000_turns_than_after_20():
+    async def calls_after(turns):
+        model, calls = pagelm.get_model(backend=Boundless()), []
+        said = [Message(role, [Text("x")]) for role in ("user", "assistant") * turns]
+        chat = await model.conversation(messages=said)
+        await chat.prompt("The session is built")
+        sys.setprofile(lambda *_: calls.append(1))
+        try:
+            await chat.prompt("y")
+        finally:
+            sys.setprofile(None)
+        await model.dispose()
+        return len(calls)
+
+    assert await calls_after(2000) < 1.2 * await calls_after(20)

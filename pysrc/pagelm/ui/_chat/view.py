@@ -78,6 +78,7 @@ class ChatView(ElementView):
 
     def take_documents(self, documents: list[Document]) -> None:
         self._composer.add_documents(documents)
+        self.attachments.show_notes(documents)
 
     def report(self, error: BaseException) -> None:
         self._failure = explain(error)
