@@ -32,12 +32,16 @@ NEEDS_ANOTHER_SITE = re.compile(r"%pip |micropip|notebook\.connect|import rules"
 OUTCOMES = {
     "docs/conversations.md": (
         ["Once.", "Noted.", "29.5", "A boat.", "29.53"],
-        "box.textContent, reply.output, len(chat.messages), len(branch.messages)",
-        ("Once.", 29.5, 4, 2),
+        "box.textContent, reply.output, len(branch.messages), (await store.list())[0].id",
+        ("Once.", 29.5, 2, "copy"),
     ),
     "docs/sessions.md": ([None, "Booked."], "reply.text", "Booked."),
     "docs/schemas.md": ([], "item.name, item.price", ("tea", 3.0)),
-    "docs/storage.md": ([], "[info.id for info in await store.list()]", ["copy"]),
+    "docs/questions.md": (
+        ["12.50", "12.50"],
+        "answer.text, chat.citations_of(-1)[0].page",
+        ("12.50", 1),
+    ),
     "docs/tools.md": ([], "chat.messages[2].parts[0].value", "Note 3 is deleted."),
 }
 DOCSTRINGS = {

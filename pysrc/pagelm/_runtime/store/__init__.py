@@ -1,4 +1,4 @@
-"""Where conversations are kept (docs/storage.md)."""
+"""Where conversations are kept (docs/conversations.md)."""
 
 from .base import Store, open_log
 from .memory import MemoryStore
