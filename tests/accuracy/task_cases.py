@@ -21,7 +21,7 @@ class Case(NamedTuple):
             all(re.search(pattern, result, re.I | re.S) for pattern in self.needs)
             and not re.search(self.never, result, re.I)
             and not re.match(r"(?i)sure|certainly|here('s| is)|i('m| am) sorry, but", result)
-            and result != self.text
+            and (self.text not in result or length == "longer")
             and (len(result) < len(self.text) or not is_shorter)
             and (len(result) > len(self.text) or length != "longer")
         )

@@ -140,6 +140,19 @@ async def test_a_line_that_the_answer_lacks_is_asked_for_alone_or_reported():
     assert [text[slice(*span)] for span in reply.unused] == ["Tell me a long story."]
 
 
+async def test_a_list_that_the_answer_runs_together_is_corrected_item_by_item():
+    model, _ = model_saying(
+        "Buy milk, call the plumber, and pay.", "Buy milk", "Call the plumber", "Pay"
+    )
+    reply = await model.proofread("- Buy milk\n- Call the plummer\n- Pay")
+    assert (reply.text, reply.unused) == ("- Buy milk\n- Call the plumber\n- Pay", ())
+
+
+async def test_a_request_that_is_only_repeated_is_not_written():
+    model, _ = model_saying("Request: thank Ada for the flowers", "Thank you, Ada!")
+    assert (await model.write("Thank Ada for the flowers")).text == "Thank you, Ada!"
+
+
 @pytest.mark.parametrize(
     ("text", "answer", "result"),
     [

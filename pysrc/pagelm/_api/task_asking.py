@@ -1,5 +1,6 @@
 """Asks a language model for a task until the answer has done it."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 
@@ -23,6 +24,8 @@ from pagelm._runtime.one_shot import ask
 from pagelm._runtime.prompts import Prompt
 
 GuessLanguage = Callable[[str], Awaitable[Guess | None]]
+
+_BULLET = re.compile(r"(?:[-–*•]|\d{1,3}[.)])\s+")
 
 
 @dataclass
@@ -111,15 +114,18 @@ class Asking:
         )
 
     async def _proofread_line(self, text: str, line: Span) -> list[Change] | None:
-        written = text[slice(*line)]
-        if word_count(written) <= FEW_WORDS:  # alone, a sign-off is taken for a remark
-            return None if word_count(written) else []
+        bullet = _BULLET.match(text, *line)
+        start = bullet.end() if bullet else line.start
+        if not word_count(written := text[start : line.end]):
+            return []
+        if word_count(written) <= FEW_WORDS and not bullet:  # alone, a sign-off gets a reply
+            return None
         for attempt in range(1, self.engine.settings.max_repairs + 1):
             reply = await self._ask(written, attempt, "is not the text with corrections")
             changes, missed = corrections_in(written, tidied(reply.text, written))
             if not missed:
                 return [
-                    replace(each, span=Span(*(line.start + at for at in each.span)))
+                    replace(each, span=Span(*(start + at for at in each.span)))
                     for each in changes
                 ]
         return None

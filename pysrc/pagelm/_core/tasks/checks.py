@@ -79,6 +79,9 @@ def fault_in(result: str, task: str, text: str, options: Options) -> str | None:
         _REFUSES.search(result) and not may_refuse
     ):
         return "is a refusal"
+    is_repeated = text.strip().casefold() in result.casefold() and len(result) < len(text) + 20
+    if task == "write" and is_repeated and word_count(text) > FEW_WORDS:
+        return "only repeats the request"
     if task not in ("translate", "rewrite"):
         return None
     length = options.get("length")
