@@ -98,6 +98,8 @@ def test_one_wrong_example_does_not_undo_the_order_of_the_rest():
         ("Sent 2 March 2025. Come on 9 April.", ["2025-03-02", "2025-04-09"]),
         ("Sent 5 January 2025. Due 20 September.", ["2025-01-05", "2025-09-20?"]),
         ("30 December to 2 January 2026", ["2025-12-30", "2026-01-02"]),
+        ("Vom 20.12.2025, fällig am 19.01.", ["2025-12-20", "2026-01-19?"]),
+        ("On 20.12.2025 we paid 4.50, not 19.01.", ["2025-12-20"]),
         ("5-9 March 2024", ["2024-03-05", "2024-03-09"]),
         ("Till 2 - 25/12/2016", ["2016-12-25"]),
         ("Season 2025\n15 Jan 17 Jan Shop", ["2025-01-15", "2025-01-17"]),

@@ -31,11 +31,11 @@ def read_number(text: str, conventions: Conventions = UNKNOWN) -> NumberMention 
         before, after = beside(text, mention.span)
         if not before and not after:
             spelled = text[slice(*mention.span)]
-            if re.search(r"\)\Z|\A[-−–]|\S[-−–]\Z", spelled):
+            if re.search(r"\)\Z|\A[-−–]|[-−–]\Z", spelled):
                 # With no prose around them, brackets and a dash are a sign.
                 others = tuple(each for each in mention.others if each < 0)
                 return NumberMention(mention.span, mention.value, others)
-            if mention.value < 0 and mention.odds == Odds.REMOTE:  # 12.50 CR
+            if -mention.value in mention.others:  # 12.50 CR
                 return NumberMention(mention.span, -mention.value, (mention.value,))
             return mention._replace(odds=Odds.LIKELY)
     return None

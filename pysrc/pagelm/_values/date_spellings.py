@@ -24,6 +24,8 @@ class Reading(NamedTuple):
     is_year_loose: bool = False
     # "5 out" is a date only in a Portuguese text.
     needs_its_language: bool = False
+    # "19.01." may be an amount at the end of a sentence.
+    is_dotted: bool = False
 
 
 _Readings = Iterator[Reading]
@@ -57,6 +59,7 @@ _NUMERIC = re.compile(
     r"(?<!\d)(?<!\d[./])(?:(\d{4}|\d\d?)([-/]|\. ?| [-/] |\u200f/)(\d\d?)\2['’]?(\d{4}|\d\d?)"
     r"|((?:19|20)\d\d)(\d\d)(\d\d))(?!\d|[./]\d)"
 )
+_DOTTED_DAY = re.compile(r"(?<![\w.,])(\d\d?)\.(\d\d)\.(?! ?\d)")
 _CLOCK = re.compile(r"(?<![\d:.])(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d)?(?!\d|[.,]\d\d\b)")
 _EAST_ASIAN = re.compile(
     rf"(?<!\d)(?:(?P<era>{'|'.join(_ERAS)})?(?P<year>\d{{1,4}}|元)[年년] ?)?"
@@ -137,6 +140,8 @@ def months_in(text: str) -> Iterator[tuple[tuple[int, int], Span]]:
 def _spelled(text: str) -> _Readings:
     for match in _NUMERIC.finditer(text):
         yield from _numeric(match)
+    for match in _DOTTED_DAY.finditer(text):
+        yield Reading(Span(*match.span()), None, int(match[2]), int(match[1]), is_dotted=True)
     for pattern in (_DAY_FIRST, _MONTH_FIRST, *[_IN_WORDS] * (" of " in text.lower())):
         position = 0
         while found := pattern.search(text, position):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pagelm._core.spans import Span
 
 from .date_spellings import Reading, date_readings
+from .digits import mark_shown_in
 from .folding import ascii_forms
 from .mentions import UNKNOWN, Conventions, DateMention, Order
 from .years import Years, bare_years, full_year
@@ -66,7 +67,13 @@ class TextDates:
             if reading.name and "en" not in reading.name.by_language:
                 languages.update(reading.name.by_language)
         languages.discard("en")
+        spellings = (self._text[slice(*each.span)] for each in firm if each.order)
+        has_dotted_dates = (
+            any("." in each for each in spellings) and mark_shown_in(self._text) != "."
+        )
         for each in self.readings:
+            if each.is_dotted and not has_dotted_dates:
+                continue
             spoken = each.name.by_language if each.name else ()
             is_foreign = each.needs_its_language and languages.isdisjoint(spoken)
             if not is_foreign and not (each.is_year_loose and self._is_no_year(each, years)):

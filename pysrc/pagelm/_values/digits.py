@@ -19,7 +19,8 @@ _PATTERNS = {
 }
 # One decimal shows too little, in "section 3.1" and "1,2". Nor do "14.03." and "9.30 Uhr" count.
 _SHOWS_ITS_MARK = re.compile(
-    r"(?<![\d.,])\d++(?:[.,]\d{3})*+(?:[.,]\d\d|(?<=[.,]\d{3}))(?![.,]?\d|\. ?\d|\.-| ?Uhr|h\b)"
+    r"(?<![\d.,])(?![0-3]?\d\.(?:0[1-9]|1[012])\.)"
+    r"\d++(?:[.,]\d{3})*+(?:[.,]\d\d|(?<=[.,]\d{3}))(?![.,]?\d|\. ?\d|\.-| ?Uhr|h\b)"
 )
 _CLEAR_MAJORITY = 3
 

@@ -32,7 +32,7 @@ _NOBODY_S_DECIMALS = re.compile(r"[1-9]\d{0,2},\d\d0")  # nobody writes twelve a
 _TIMES = re.compile(r"(?:\b|\d)[xX]\Z")
 _CODE_GOES_ON = re.compile(r"(?![xX]\d)[A-Za-z]{1,7}\d")
 _ENDS_ITS_CELL = re.compile(r" ?%|-?\)?[^\S\n]*(?:[\n|]|\Z)|\t|  ")
-_NEXT_NUMBER = re.compile(r"[^\w\n]{1,8}\d")
+_REST_OF_A_ROW = 80
 # No amount is this large or small, and its digits would fill a prompt.
 _MOST_DIGITS = 40
 
@@ -106,16 +106,16 @@ class _Reader:
         """41 210,50 is one number, and the 2 150.00 of a row may be a quantity and a price."""
         text, written = self._text, self._text[slice(*span)]
         head, *groups = written.split(" ")
-        is_in_a_row = _NEXT_NUMBER.match(text, span.end)
-        if (
-            any(group[0] == "0" for group in groups)
-            or currency_before(text, span.start) is not None
-        ):
+        has_currency = currency_before(text, span.start) is not None
+        if has_currency or any(group[0] == "0" for group in groups):
             whole, parts = Odds.LIKELY, Odds.REMOTE
-        elif "." in written and (is_in_a_row or len(head) == len(groups) == 1):
-            whole, parts = Odds.POSSIBLE, Odds.LIKELY
+        elif self._is_multiplied_out(span) or ("." in written and len(head) == len(groups) == 1):
+            is_english = "." in written
+            whole, parts = (
+                (Odds.POSSIBLE, Odds.LIKELY) if is_english else (Odds.LIKELY, Odds.POSSIBLE)
+            )
         elif "," in written or currency_after(text, span.end):
-            whole, parts = Odds.LIKELY, Odds.POSSIBLE if is_in_a_row else Odds.REMOTE
+            whole, parts = Odds.LIKELY, Odds.REMOTE
         else:
             whole, parts = Odds.LIKELY, Odds.POSSIBLE
         yield from self._digits(span, whole)
@@ -123,6 +123,13 @@ class _Reader:
             yield from self._digits(part, parts)
         if len(groups) > 1:  # a quantity, and a price of 1 150,00
             yield from self._digits(Span(span.start + len(head) + 1, span.end), max(parts, whole))
+
+    def _is_multiplied_out(self, span: Span) -> bool:
+        """Whether the line goes on with the product of the first group and the rest."""
+        count, _, price = self._text[slice(*span)].partition(" ")
+        product = int(count) * int(re.sub(r"\D", "", price)[:_MOST_DIGITS])
+        rest = self._text[span.end : span.end + _REST_OF_A_ROW].partition("\n")[0]
+        return str(product) in re.sub(r"\D", "", rest)
 
     def _after_a_comma(self, span: Span) -> _Mentions:
         """,89 € is 0.89. In "pears ,12 apples" the comma is only misplaced."""
@@ -156,6 +163,8 @@ class _Reader:
             yield from self._in_context([*readings.values()][:1], span, odds)
             return
         mark = self._mark or ("." if _NOBODY_S_DECIMALS.fullmatch(written) else None)
+        if self._text.startswith((",-", ",–"), span.end):  # 1.234,- has no cents
+            mark = ","
         value = readings.pop(mark or ("," if self._has_a_decimal_comma(span) else "."))
         if mark:
             yield from self._in_context([value], span, odds)
@@ -191,7 +200,8 @@ class _Reader:
                 yield NumberMention(place, sized[0], tuple(sized[1:]), its_odds)
             elif not sign.is_negative:
                 yield NumberMention(place, sized[0], tuple(sized[1:]), its_odds)
-                yield NumberMention(sign.span, negated[0], tuple(negated[1:]), Odds.REMOTE)
+                lesser = max(its_odds, Odds.POSSIBLE) if has_cents else Odds.REMOTE
+                yield NumberMention(sign.span, negated[0], (*negated[1:], *sized), lesser)
             else:
                 others = negated[1:] if sign.is_sure else negated[1:] + sized
                 yield NumberMention(sign.span, negated[0], tuple(others), its_odds)

@@ -85,7 +85,8 @@ def _trailing(text: str, span: Span, outer: Span, is_money: bool) -> Sign | None
     if _is_among(text, outer.start - 1, _MINUS):
         return None  # -5- is a page's number
     if minus := _TRAILING_MINUS.match(text, span.end):
-        return Sign(Span(span.start, minus.end()), is_money, is_money)
+        is_amount = is_money or bool(re.search(r"\d[.,]\d{3}", text[slice(*span)]))
+        return Sign(Span(span.start, minus.end()), is_amount, is_amount)
     if minus := _TRAILING_MINUS.match(text, outer.end):
         return Sign(Span(span.start, minus.end()), True, False)
     # Which of credit and debit is negative depends on whose account it is.

@@ -27,7 +27,6 @@ def typed_number(text: str, conventions: Conventions = UNKNOWN) -> Typed:
         signed = [each for each in mentions if each.span == whole.span and each.value < 0]
         values = {whole.value, *whole.others}
         values.update(other for each in signed for other in each.others)
-        values.update(-each.value for each in signed if each.odds == Odds.REMOTE)
         before = after = ""
     else:
         mentions = [each for each in mentions if each.odds != Odds.REMOTE]
