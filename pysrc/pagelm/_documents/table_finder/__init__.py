@@ -15,7 +15,7 @@ from ..structure import Table, Word
 from .blocks import blocks_in
 from .columns import placed
 from .delimited import delimited_tables
-from .lines import Line, lines_of, mark_page_furniture, split_by_shape
+from .lines import Line, level, lines_of, mark_page_furniture, split_by_shape
 from .rows import table_of
 from .steps import Steps, finished
 
@@ -32,7 +32,8 @@ def finding_tables(
 ) -> Steps[list[Table]]:
     lines: list[Line] = []
     for line in lines_of(text, words, margins):
-        lines.append(line)
+        both = level(text, lines[-1], line) if lines else None
+        lines[len(lines) - bool(both) :] = [both or line]
         yield
     yield from mark_page_furniture(lines)
     tables = [] if words else (yield from delimited_tables(text, lines))

@@ -15,6 +15,7 @@ _MOST_LINES_OF_A_HEADER = 6
 _LINES_LOOKED_AT = 200
 _LONGEST_TITLE = 160
 _WORDS_OF_PROSE = 9
+_WORDS_OF_A_NAME = 4  # in one line of it
 
 
 @dataclass
@@ -136,13 +137,44 @@ def _parts(lines: list[Line], chain: list[int]) -> Steps[list[list[int]]]:
 
 def _heads(line: Line, row: Line) -> bool:
     """Whether `line` has names for the columns of `row`, its values among them."""
-    if line.has_values or _is_prose(line):
+    if line.has_values or _is_prose(line, row):
         return False
     if len(line.chunks) < max(2, len(row.chunks) / 3):
         return False
     values = [chunk for chunk in row.chunks if chunk.is_value]
     return len(line.chunks) >= len(row.chunks) or any(
         overlap(name, value, line.em) for name in line.chunks for value in values
+    )
+
+
+def _has_columns_of_values(lines: list[Line]) -> bool:
+    """A table of words may have a number here and there. Its first rows are then no header."""
+    first = next((index for index, line in enumerate(lines) if line.has_values), len(lines))
+    if first == len(lines) or first > _MOST_LINES_ABOVE_ROWS:
+        return False
+    count = len(lines[first].chunks)
+    full = (line for line in lines[:_LINES_LOOKED_AT] if len(line.chunks) == count)
+    valued = [line.has_values for line in full if not line.chunks[0].text[0].islower()]
+    return sum(valued) * 2 >= len(valued) - 1
+
+
+def _heads_one_column(line: Line, row: Line) -> bool:
+    name = line.chunks[0]
+    is_short = len(line.chunks) == 1 and name.text.count(" ") < _WORDS_OF_PROSE
+    return (
+        is_short
+        and len(row.chunks) == 2
+        and name.left > (row.chunks[0].right + row.chunks[1].left) / 2
+    )
+
+
+def _is_a_row_with_a_year(heads: list[Line], row: Line) -> bool:
+    """Whether the second of two lines is, as a count of 2010 is under a full header."""
+    are_full = len(heads) == 2 and all(len(line.chunks) == len(row.chunks) for line in heads)
+    return (
+        are_full
+        and [sum(c.is_value for c in line.chunks) for line in heads] == [0, 1]
+        and heads[1].chunks[0].text[0].isupper()
     )
 
 
@@ -156,8 +188,9 @@ def _heads_of_shapes(lines: list[Line], rows: list[int]) -> list[int]:
     return [rows[0] - 1] if words in counts or (recurs and words > min(counts) > 2) else []
 
 
-def _is_prose(line: Line) -> bool:
-    return any(c.text[0].islower() and c.text.count(" ") >= _WORDS_OF_PROSE for c in line.chunks)
+def _is_prose(line: Line, row: Line) -> bool:
+    long = (c for c in line.chunks if c.text[0].islower() and c.text.count(" ") >= _WORDS_OF_PROSE)
+    return any(sum(overlap(chunk, cell) for cell in row.chunks) > 1 for chunk in long)
 
 
 def _is_set_off(lines: list[Line], row: int, header: int, known: set[str]) -> bool:
@@ -169,12 +202,18 @@ def _is_set_off(lines: list[Line], row: int, header: int, known: set[str]) -> bo
 def _block(lines: list[Line], part: list[int], floor: int) -> Block | None:
     rows = [index for index in part if lines[index].has_values]
     start = top = part[0]
-    if rows and sum(index < rows[0] for index in part) <= _MOST_LINES_ABOVE_ROWS:
+    if not _has_columns_of_values([lines[index] for index in part]):
+        top -= start > floor and _heads_one_column(lines[start - 1], lines[start])
+    else:
         floor = max(floor, rows[0] - _MOST_LINES_ABOVE_ROWS)
         row = max((lines[index] for index in rows[:5]), key=lambda line: len(line.chunks))
         heads = [at for at in range(floor, rows[0]) if _heads(lines[at], row)]
         if row.is_split_by_shape:
             heads = _heads_of_shapes(lines, rows)
+        elif not heads and rows[0] > floor and _heads_one_column(lines[rows[0] - 1], row):
+            heads = [rows[0] - 1]
+        elif _is_a_row_with_a_year([lines[at] for at in heads[-2:]], row):
+            rows.insert(0, heads.pop())
         if heads := [at for at in heads if not lines[at].is_taken]:
             top, start = _header(lines, heads, floor, rows[0], row)
         elif len(rows) * 2 > len(part):
@@ -221,7 +260,7 @@ def _header(
         first = line.chunks[0]
         is_over_first = first.left < row.chunks[0].right
         is_title = is_over_first and overlap(first, row.chunks[1])
-        if gap >= 0.6 or is_title or line.has_values or line.is_taken or _is_prose(line):
+        if gap >= 0.6 or is_title or line.has_values or line.is_taken or _is_prose(line, row):
             return False
         return len(line.chunks) > 1 or not is_over_first or gap < -0.3 or first.text[0].islower()
 
@@ -232,6 +271,10 @@ def _header(
     while end < first_row and continues(lines[end], lines[end].gap):
         # What is nearer to the first row than to the header is that row's first line.
         if len(lines[end].chunks) == 1 and lines[end].gap > lines[end + 1].gap + 0.2:
+            break
+        if any(
+            c.text[0].isupper() and c.text.count(" ") > _WORDS_OF_A_NAME for c in lines[end].chunks
+        ):
             break
         end += 1
     return top, end

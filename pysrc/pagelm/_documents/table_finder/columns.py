@@ -183,9 +183,12 @@ def _is_prose(column: Column) -> bool:
 
 def _prose_beside(columns: list[Column], lines: list[Line]) -> Column | None:
     """Sentences that run on from row to row are the page's other column, and not the table's."""
-    if len(columns) < 3 or not all(line.has_values for line in lines):
-        return None
-    return next((c for c in (columns[0], columns[-1]) if len(c.chunks) > 2 and _is_prose(c)), None)
+    full = [line for line in lines if len(line.chunks) >= max(len(columns) - 1, 3)]
+    for column, end in ((columns[0], 0), (columns[-1], -1)):
+        chunks = [line.chunks[end] for line in full if column.meets(line.chunks[end])]
+        if len(chunks) > 2 and _is_prose(Column(0, 0, chunks)):
+            return column
+    return None
 
 
 def _without(block: Block, prose: Column) -> Steps[Grid | None]:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 from statistics import median
 
@@ -19,6 +19,7 @@ from .steps import Steps
 _LONGEST_LINE = 600
 _WIDE_GAP = 1.6  # in characters
 _LINE_SPACING = 1.2  # in heights of a word
+_SIDE_BY_SIDE = -0.3  # a gap that is less than none
 _MOST_LINES_OF_FURNITURE = 4
 RULE = 0.5  # the gap that a line of dashes makes
 
@@ -84,10 +85,8 @@ class Line:
 
     @property
     def has_values(self) -> bool:
-        """Years in a row are the names of columns."""
-        values = [chunk for chunk in self.chunks if chunk.is_value]
-        are_names = len(values) > 1 and all(is_year(chunk.text) for chunk in values)
-        return len(self.chunks) > 1 and bool(values) and not are_names
+        """Years alone may be the names of columns."""
+        return len(self.chunks) > 1 and any(c.is_value and not is_year(c.text) for c in self.chunks)
 
     def chunk(self, start: int, end: int) -> Chunk:
         before, text = (
@@ -123,6 +122,21 @@ def lines_of(text: str, words: Sequence[Word], margins: Sequence[Span]) -> Itera
             yield line
             above, gap, opens_page = line, 0.0, False
         opens_page |= match[2] == "\f"
+
+
+def level(text: str, above: Line, line: Line) -> Line | None:
+    """One line of two that stand side by side, as cells of different heights do when centred."""
+    pairs = ((one, other) for one in above.chunks for other in line.chunks)
+    if line.gap > _SIDE_BY_SIDE or "\n" in above.text or above.is_margin or line.is_margin:
+        return None
+    if any(one.left < other.right and other.left < one.right for one, other in pairs):
+        return None
+    return replace(
+        above,
+        text=text[above.start : line.span.end],
+        words=[*above.words, *line.words],
+        chunks=sorted(above.chunks + line.chunks, key=lambda chunk: chunk.left),
+    )
 
 
 def split_by_shape(line: Line) -> None:
@@ -209,8 +223,27 @@ def _chunks(line: Line) -> list[Chunk]:
             chunks.append(line.chunk(first, start))
         first = max(first, end)
     if len(chunks) > 1:
-        chunks = [part for chunk in _glued(line, chunks) for part in _parted(line, chunk)]
+        chunks = [
+            part
+            for chunk in _glued(line, _unjustified(line, chunks))
+            for part in _parted(line, chunk)
+        ]
     return sorted(chunks, key=lambda chunk: chunk.left) or [line.chunk(*line.span)]
+
+
+def _unjustified(line: Line, chunks: list[Chunk]) -> list[Chunk]:
+    """Small words at even distances are a line of prose whose spaces have been stretched."""
+    found, first = [], 0
+    gaps = [after.left - one.right for one, after in pairwise(chunks)]
+    while first < len(chunks):
+        last = first
+        while line.words and last < len(gaps) and abs(gaps[last] - gaps[first]) < line.em / 10:
+            last += 1
+        run = chunks[first : last + 1]
+        is_prose = len(run) > 3 and sum(each.text[0].islower() for each in run) * 2 >= len(run)
+        found.append(line.chunk(run[0].start, run[-1].end) if is_prose else run[0])
+        first += len(run) if is_prose else 1
+    return found
 
 
 def _glued(line: Line, chunks: list[Chunk]) -> list[Chunk]:

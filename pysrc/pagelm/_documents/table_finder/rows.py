@@ -1,5 +1,6 @@
 """Joins a block's lines into rows: a cell may wrap, and a heading may stand between rows."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median_low
@@ -12,6 +13,8 @@ from .lines import Chunk
 from .steps import Steps
 
 _NOTICEABLE = 0.15  # a difference between gaps, in lines
+_EXACT = 0.08  # and one that the boxes of typed text can show
+_UNFINISHED = re.compile(r"(?:[,&/-]| (?:and|or|of|the|for|und|et|de))\Z")
 _CLOSE = 0.5
 _MOST_HEADINGS = 2
 _LINES_LOOKED_AT = 200
@@ -120,10 +123,16 @@ class _Joining:
         rows: list[_Row] = []
         loose: list[Placed] = []
         last: _Row | None = None
-        for each in self._grid.body:
+        for each, *more in (yield from self._groups()):
             yield
             kinds = self._kinds(each)
-            if not (kinds or self._opens_row_of_words(each, last)):
+            if more:
+                row = _Row(
+                    [each, *more], kinds={k for one in (each, *more) for k in self._kinds(one)}
+                )
+                rows += [*self._between(last, loose, row), row]
+                last, loose = row, []
+            elif not (kinds or self._opens_row_of_words(each, last)):
                 if last and not self.has_values and len(each.cells) > 1:
                     last.lines += [*loose, each]
                     loose = []
@@ -138,6 +147,49 @@ class _Joining:
                 last, loose = row, []
         self._between(last, loose + self._grid.below, None)
         return _with_second_dates_joined(rows)
+
+    def _groups(self) -> Steps[list[list[Placed]]]:
+        """The lines that their spacing shows to be one row together, and each other line alone."""
+        body = self._grid.body
+        spacing = self._spacing()
+        groups = [body[:1]]
+        for each in body[1:]:
+            is_close = each.line.gap < spacing + _EXACT and not each.line.opens_page
+            groups += [] if is_close else [[]]
+            groups[-1].append(each)
+            yield
+        are_rows = [self._is_one_row(group) for group in groups]
+        several = sum(
+            len(g) for g, is_row in zip(groups, are_rows, strict=True) if not is_row and g[1:]
+        )
+        if len(groups) < 2 or several * 2 > len(body):
+            return [[each] for each in body]
+        return [
+            part
+            for group, is_row in zip(groups, are_rows, strict=True)
+            for part in ([group] if is_row else ([each] for each in group))
+        ]
+
+    def _spacing(self) -> float:
+        """The gap between the lines of a cell: the least between two lines of one column."""
+        lines = self._grid.body[:_LINES_LOOKED_AT]
+        gaps = [
+            below.line.gap
+            for above, below in pairwise(lines)
+            if below.line.words
+            and "\n" not in above.line.text
+            and above.cells.keys() & below.cells.keys()
+        ]
+        return min(gaps, default=-0.2 if lines[0].line.words else -1.0)
+
+    def _is_one_row(self, group: list[Placed]) -> bool:
+        anchors = [kinds for each in group if (kinds := self._kinds(each))]
+        if len(anchors) > 1 or (self.has_values and not anchors) or any(e.spans for e in group):
+            return False
+        row = _Row(group)
+        first = pairwise(row.chunks(0))
+        is_wrapped = all(not b.text[0].isupper() or self._wraps(a, b, 0) for a, b in first)
+        return is_wrapped and bool(row.chunks(0)) and any(at for e in group for at in e.cells)
 
     def _kinds(self, each: Placed) -> set[str]:
         """The kinds of value that a line has in columns that are made for them."""
@@ -172,7 +224,8 @@ class _Joining:
         letter = (above.right - above.left) / len(above.text)
         needed = letter * (len(above.text) + len(chunk.text.split()[0]) + 2)
         room = self._columns[column].right - self._columns[column].left
-        return " " in above.text and needed > room > letter * _NARROWEST_THAT_WRAPS
+        is_phrase = " " in above.text and room > letter * _NARROWEST_THAT_WRAPS
+        return needed > room and (is_phrase or chunk.text[0].islower())
 
     def _between(self, above: _Row | None, loose: list[Placed], below: _Row | None) -> list[_Row]:
         """Gives loose lines to the rows on either side. What is left of them are headings."""
@@ -183,7 +236,11 @@ class _Joining:
             is_open |= each.line.opens_page and not each.line.follows_header and below is not None
             is_open = bool(above and is_open and self._goes_on(above, loose[index:], below))
             (above.lines if above and is_open else rest).append(each)
-        while below and rest and self._leads(rest[-1], below):
+        for first in range(len(rest)):
+            if below and rest[first].line.words and self._leads(rest[first:], below):
+                below.lines[:0], rest = rest[first:], rest[:first]
+                break
+        while below and rest and self._leads(rest[-1:], below):
             below.lines.insert(0, rest.pop())
         if rest and not above and (title := self._grid.block.title):
             self._furniture.add(title.wording)  # The sections have headings of their own.
@@ -216,7 +273,7 @@ class _Joining:
             return not each.spans and (indent > 0 or chunk.text[0].islower())
         if column.kind != "text":  # as a unit under its amount, or a year under its day
             return bool(own) and not each.spans and (at > 0 or len(each.cells) > 1)
-        if below and (self._has_numbers_last or (len(loose) == 1 and self._needs(below, each))):
+        if below and (self._has_numbers_last or self._needs(below, loose)):
             return False
         if at > 0:
             return chunk.left > column.left - 2 * line.em or not each.spans
@@ -227,26 +284,35 @@ class _Joining:
         is_close = line.gap < max(self._usual_gap, self._gap(following or each)) - _NOTICEABLE
         return indent > 0 or is_close or is_full or not chunk.text[0].isupper()
 
-    def _needs(self, row: _Row, each: Placed) -> bool:
-        """Whether a row lacks its words, or their beginning, without the line above it."""
-        at, (chunk, *_) = min(each.cells.items())
+    def _needs(self, row: _Row, loose: list[Placed]) -> bool:
+        """Whether a row lacks its words, or their beginning, without the lines above it."""
+        at = min(loose[0].cells)
         if not (own := row.chunks(at)):
             typed = (i for i, column in enumerate(self._columns) if column.kind != "text")
-            return all(chunk.is_value for index in typed for chunk in row.chunks(index))
-        is_cut = chunk.text[0].isupper() and own[0].text[0].islower()
-        return is_cut and self._wraps(chunk, own[0], at)
+            return len(loose) == 1 and all(c.is_value for index in typed for c in row.chunks(index))
+        chunks = [*(chunk for each in loose for chunk in each.cells.get(at, ())), own[0]]
+        return chunks[0].text[0].isupper() and all(
+            _UNFINISHED.search(one.text)
+            or (other.text[0].islower() and self._wraps(one, other, at))
+            for one, other in pairwise(chunks)
+        )
 
-    def _leads(self, each: Placed, row: _Row) -> bool:
+    def _leads(self, loose: list[Placed], row: _Row) -> bool:
+        each = loose[0]
         at, (chunk, *_) = min(each.cells.items())
         gap = self._gap(row.lines[0])
         if self._columns[at].kind != "text" or each.spans or not self._grid.is_aligned:
             return False
         if each.line.text.endswith(":") or gap > max(self._usual_gap, 0) + _NOTICEABLE:
             return False
-        if self._needs(row, each) or (self._has_numbers_last and "date" not in row.kinds):
+        if self._needs(row, loose) or (self._has_numbers_last and "date" not in row.kinds):
             return True
         is_close = gap < self._gap(each) - _NOTICEABLE and bool(each.line.words)
-        return is_close and self._wraps(chunk, row.chunks(at)[0], at)
+        return (
+            is_close
+            and len(loose) == 1
+            and any(self._wraps(chunk, own, at) for own in row.chunks(at)[:1])
+        )
 
 
 def _with_second_dates_joined(rows: list[_Row]) -> list[_Row]:

@@ -201,12 +201,17 @@ def _held(pairings: Sequence[Pairing], shared: Sequence[Source]) -> dict[Field, 
     # A field that must have a value takes a column of its kind that is left over.
     done, taken = {each.field for each in chosen}, {at for c in chosen for at in c.takes}
     has_words = any(each.field.kind == "text" and each.prior > 0 for each in chosen)
+    has_names = any(each.source.name for each in pairings)
+
+    def is_stub(each: Pairing) -> bool:
+        return has_names and each.source.columns == (0,) and not each.source.name
+
     left = [
         each
         for each in pairings
         if each.field not in done and each.field.is_required and each.source not in shared
         if each.source.way in ("cell", "either") and not taken & each.takes
-        if each.prior >= 0 and not (each.field.kind == "text" and has_words)
+        if each.prior >= 0 and not (each.field.kind == "text" and has_words and not is_stub(each))
     ]
     chosen += _assigned(left)
     return {
