@@ -346,3 +346,53 @@ async def test_the_reader_s_own_table_is_used_and_a_doubtful_word_lowers_its_val
     )
     assert found.output == [Payment("1/3", "Tea", 2.8), Payment("2/3", "Bus", 1)]
     assert found.confidence["/1/amount"] < 0.5 < 0.9 < found.confidence["/0/amount"]
+
+
+@dataclass
+class Order:
+    number: int
+    lines: list[Item]
+
+
+def read_order(cells):
+    return read_item(cells) if "Artikel" in cells else {"number": 9935}
+
+
+async def test_a_list_inside_a_record_is_copied_and_the_rest_is_asked_without_it(small):
+    model, script = small(read_order)
+    async with model.extract_stream(INVOICE, Order) as stream:
+        events = [event async for event in stream]
+    reply = stream.reply
+    assert (reply.output, reply.unused) == (Order(9935, ITEMS), ())
+    assert list(script.requests[-1].constraint["properties"]) == ["number"]
+    assert INVOICE[slice(*reply.spans["/lines/0/quantity"])] == "2"
+    assert reply.usage.requests == len(script.requests)
+    assert events[-1] == pagelm.PartialOutput(json.loads(reply.text))
+    assert await model.extract(INVOICE, list[Item]) == ITEMS
+
+
+async def test_a_large_model_s_own_list_shows_the_columns_and_loses_its_total(scripted):
+    item = {"product": "Mario Kart 7 3DS", "quantity": 2, "unit_price": 44.99, "amount": 89.98}
+    other = {"product": ITEMS[1].product, "quantity": 1, "unit_price": 1069, "amount": 1069}
+    total = {"product": "Subtotaal", "quantity": 1, "unit_price": 1158.98, "amount": 1158.98}
+    model, _ = scripted({"number": 9935, "lines": [item, other, total]})
+    assert await model.extract(INVOICE, Order) == Order(9935, ITEMS)
+
+
+async def test_a_list_inside_a_record_is_whole_however_long_the_text(scripted):
+    @dataclass
+    class Note:
+        number: int
+
+    @dataclass
+    class Diary:
+        owner: str
+        notes: list[Note]
+
+    def reply(request):
+        notes = [{"number": int(n)} for n in re.findall(r"Note (\d+) ", request.text)]
+        return json.dumps(notes if request.constraint["type"] == "array" else {"owner": "Ann"})
+
+    model, _ = scripted(default=reply, window=1000)
+    text = "Kept by Ann.\n\n" + "".join(f"Note {n} says that all is well.\n" for n in range(400))
+    assert await model.extract(text, Diary) == Diary("Ann", [Note(n) for n in range(400)])

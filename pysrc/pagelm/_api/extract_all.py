@@ -2,15 +2,15 @@
 
 import asyncio
 import warnings
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
 
 from pagelm._core.errors import PagelmError
 from pagelm._core.results import Extraction
-from pagelm._core.schema import Schema, list_schema
+from pagelm._core.schema import Schema
 from pagelm._core.spans import Span
-from pagelm._extraction.examples import Examples, checked_examples
+from pagelm._extraction.examples import Examples
 from pagelm._extraction.pipeline import Pipeline
 from pagelm._extraction.rows import Gathered, RowFinder
 from pagelm._runtime.backend import OnProgress
@@ -33,14 +33,7 @@ class AllRecords:
         on_progress: OnProgress | None,
     ) -> None:
         require_text(text)
-        record = Schema(schema)
-        checked = checked_examples(examples, list_schema(record), listed=True)
-
-        def make_extract(schema: Schema, pairs: Sequence[tuple[str, Any]]) -> Any:
-            extractor = pipeline.extractor(schema, system, pairs)
-            return lambda text, context="": extractor.extract(text, context=context)
-
-        self._finder = RowFinder(pipeline.engine, make_extract, record, system, checked)
+        self._finder = RowFinder(pipeline, Schema(schema), system, examples)
         self._text = text
         self._on_progress = on_progress
         self._reported = 0.0

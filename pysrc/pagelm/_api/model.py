@@ -26,6 +26,7 @@ from pagelm._extraction.evaluation import Report, evaluate
 from pagelm._extraction.examples import Examples
 from pagelm._extraction.pipeline import Pipeline
 from pagelm._extraction.questions import Documents, Questions, checked_documents, checked_question
+from pagelm._extraction.rows import extractor_for
 from pagelm._extraction.search import Search
 from pagelm._runtime.backend import OnProgress
 from pagelm._runtime.embedder import Embedder, EmbedderHandle
@@ -296,7 +297,7 @@ class Model:
         Example:
             >>> bill = await model.extract(text, Bill, examples=[(other_text, other_bill)])
         """
-        extractor = self._pipeline.extractor(schema, _system(system), examples)
+        extractor = extractor_for(self._pipeline, schema, _system(system), examples)
         return (await extractor.extract(text, attachments)).output
 
     @overload
@@ -347,7 +348,7 @@ class Model:
             >>> found = await model.extract_with_evidence(text, Bill)
             >>> span, sure = found.spans["/total"], found.confidence["/total"]
         """
-        extractor = self._pipeline.extractor(schema, _system(system), examples)
+        extractor = extractor_for(self._pipeline, schema, _system(system), examples)
         reply = await extractor.extract(text, attachments)
         return Extraction(
             reply.output, reply.spans, reply.confidence, text, reply.read, reply.unused
@@ -382,7 +383,7 @@ class Model:
             ...     async for event in stream:
             ...         print(event)
         """
-        extractor = self._pipeline.extractor(schema, _system(system), examples)
+        extractor = extractor_for(self._pipeline, schema, _system(system), examples)
         return Stream(partial(extractor.extract, text, Prompt(text, attachments).attachments, ""))
 
     def extract_many(
@@ -423,7 +424,7 @@ class Model:
                 f"extract_many() takes texts, not a whole {type(texts).__name__}. Pass the column "
                 'that holds them, such as table["text"].'
             )
-        extractor = self._pipeline.extractor(schema, _system(system), examples)
+        extractor = extractor_for(self._pipeline, schema, _system(system), examples)
         return extract_each(texts, partial(self._classifier.for_many, extractor))
 
     async def evaluate(

@@ -203,14 +203,19 @@ def _block(lines: list[Line], part: list[int], floor: int) -> Block | None:
     rows = [index for index in part if lines[index].has_values]
     start = top = part[0]
     if not _has_columns_of_values([lines[index] for index in part]):
-        top -= start > floor and _heads_one_column(lines[start - 1], lines[start])
+        top -= len(part) > 1 and start > floor and _heads_one_column(lines[start - 1], lines[start])
     else:
         floor = max(floor, rows[0] - _MOST_LINES_ABOVE_ROWS)
         row = max((lines[index] for index in rows[:5]), key=lambda line: len(line.chunks))
         heads = [at for at in range(floor, rows[0]) if _heads(lines[at], row)]
         if row.is_split_by_shape:
             heads = _heads_of_shapes(lines, rows)
-        elif not heads and rows[0] > floor and _heads_one_column(lines[rows[0] - 1], row):
+        elif (
+            not heads
+            and rows[1:]
+            and rows[0] > floor
+            and _heads_one_column(lines[rows[0] - 1], row)
+        ):
             heads = [rows[0] - 1]
         elif _is_a_row_with_a_year([lines[at] for at in heads[-2:]], row):
             rows.insert(0, heads.pop())

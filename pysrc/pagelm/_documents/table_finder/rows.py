@@ -186,6 +186,8 @@ class _Joining:
         anchors = [kinds for each in group if (kinds := self._kinds(each))]
         if len(anchors) > 1 or (self.has_values and not anchors) or any(e.spans for e in group):
             return False
+        if group[0].line.opens_page and 0 not in group[0].cells:
+            return False  # It may be the end of the last page's last row.
         row = _Row(group)
         first = pairwise(row.chunks(0))
         is_wrapped = all(not b.text[0].isupper() or self._wraps(a, b, 0) for a, b in first)
@@ -206,16 +208,21 @@ class _Joining:
             return False
         if last is None or not self._grid.is_aligned:
             return True
-        name, own = each.cells[0][0], last.chunks(0)
-        if name.text[0].isupper() and not any(self._wraps(above, name, 0) for above in own[-1:]):
-            return True
-        wrapped = [
-            (own[0].text[0], chunks[0].text[0])
+        wrapped = {
+            at: (own, chunks[0])
             for at, chunks in each.cells.items()
             if (own := last.chunks(at)) and self._wraps(own[-1], chunks[0], at)
-        ]
-        if any(one.isupper() and other.islower() for one, other in wrapped):
-            return False
+        }
+        for own, chunk in wrapped.values():
+            is_open = own[0].text[0].isupper() and own[-1].text[-1] not in "?!"
+            if (
+                is_open
+                and chunk.text[0].islower()
+                and (0 in wrapped or own[-1].text.count(" ") > 3)
+            ):
+                return False
+        if each.cells[0][0].text[0].isupper() and 0 not in wrapped:
+            return True
         is_close = self._apart is not None and each.line.gap <= self._apart
         return each.line.opens_page or not (wrapped and is_close)
 

@@ -2,13 +2,15 @@
 copies the cells.
 
 `listings` turns a document's tables into rows under their headings, and `totals` sets apart those
-that are no records. `mapping` gives each of the `fields` one of a row's `sources`, by the `lessons`
-that examples and the model's answers give. `copying` then reads every row. Records that stand in no
-table are `prose`, which the model reads entry by entry. `unused` has what looks like a record and
-gave none, and `finder` puts these steps together.
+that are no records. The `column_map` gives each of the `fields` one of a row's `origins`, by the
+`known_rows` of the examples and of the model, which is `asking`'s job. After `choosing` the tables
+that hold the records, `copying` reads every row. Records that stand in no table are `prose`, which
+is read by its `entries`. `unused` has what looks like a record and gave none. `finder` puts these
+steps together, and `inner_lists` brings them to a list inside a record.
 """
 
 from .finder import RowFinder
-from .found import Found, Gathered
+from .found import Gathered
+from .inner_lists import extractor_for
 
-__all__ = ["Found", "Gathered", "RowFinder"]
+__all__ = ["Gathered", "RowFinder", "extractor_for"]

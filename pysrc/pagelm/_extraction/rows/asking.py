@@ -4,20 +4,21 @@ A large model is shown the rows as they stand, and gives a list. A small one los
 columns, so it is shown one row, with each cell on a line after its column's name.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from pagelm._core.results import Reply
+from pagelm._core.results import Reply, Usage
 from pagelm._core.schema import Schema, as_json, list_schema
 from pagelm._core.spans import Span
 from pagelm._extraction.examples import WorkedExample
 
-from .fields import Field, described, with_fields
-from .lessons import Lesson, Precedent, aligned
+from ..pipeline import Extractor, Pipeline
+from .fields import RowField, described, with_fields
+from .known_rows import KnownRow, Precedent, aligned
 from .listings import Row, whole_lines
-from .sources import Cells
+from .origins import Cells
 
 _MOST_EXAMPLES = 200
 _LONGEST_OPENING = 400
@@ -26,51 +27,54 @@ _LONGEST_OPENING = 400
 T = TypeVar("T")
 
 
-class Extract(Protocol):
-    """Gives one value with its evidence. It takes nothing from `context`."""
-
-    def __call__(self, text: str, *, context: str = "") -> Awaitable[Reply]: ...
-
-
-MakeExtract = Callable[[Schema, Sequence[tuple[str, Any]]], Extract]
-
-
-class Answer(NamedTuple):
+class RowAnswer(NamedTuple):
     record: dict[str, Any]  # as plain JSON
     confidence: dict[str, float | None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Asker:
     """`schema` is one record's. `examples` are the caller's, each with a list."""
 
-    make_extract: MakeExtract
+    pipeline: Pipeline
+    system: str
     schema: Schema
-    fields: Sequence[Field]
+    fields: Sequence[RowField]
     examples: Sequence[WorkedExample]
     precedents: Sequence[Precedent]
     is_small: bool
+    usage: Usage = field(default_factory=Usage)
 
-    def for_lists(self) -> Extract:
+    def extractor(self, schema: Schema, pairs: list[tuple[str, Any]]) -> Extractor:
+        return self.pipeline.extractor(schema, self.system, pairs)
+
+    async def ask(self, extractor: Extractor, text: str, context: str = "") -> Reply:
+        reply = await extractor.extract(text, context=context)
+        self.usage += reply.usage
+        return reply
+
+    def for_lists(self) -> Extractor:
         pairs = [(each.text, each.value) for each in self.examples]
-        return self.make_extract(list_schema(self.schema), pairs)
+        return self.extractor(list_schema(self.schema), pairs)
 
-    def about_rows(self, fields: Sequence[Field], *, with_opening: bool) -> "RowQuestion":
-        lessons = [(each.cells, lesson) for each in self.precedents for lesson in each.lessons]
-        lessons = lessons[-_MOST_EXAMPLES:]
+    def about_rows(self, fields: Sequence[RowField], *, with_opening: bool) -> "RowQuestion":
+        known_rows = [
+            (each.cells, known_row) for each in self.precedents for known_row in each.known_rows
+        ]
+        known_rows = known_rows[-_MOST_EXAMPLES:]
         if not self.is_small:
             pairs: list[tuple[str, Any]] = [
-                (_as_they_stand(cells, [row]), [record]) for cells, (row, record) in lessons
+                (_as_they_stand(cells, [row]), [record]) for cells, (row, record) in known_rows
             ]
-            lists = self.make_extract(list_schema(self.schema), pairs)
+            lists = self.extractor(list_schema(self.schema), pairs)
             return RowQuestion(self, lists, with_opening)
-        names = [field.name for field in fields]
+        names = [each.name for each in fields]
         pairs = [
             (_labelled(cells, row), {name: record[name] for name in names if name in record})
-            for cells, (row, record) in lessons
+            for cells, (row, record) in known_rows
         ]
         part = Schema(with_fields(described(self.schema), names))
-        return RowQuestion(self, self.make_extract(part, pairs), with_opening)
+        return RowQuestion(self, self.extractor(part, pairs), with_opening)
 
 
 @dataclass(frozen=True)
@@ -78,31 +82,33 @@ class RowQuestion:
     """`with_opening` shows the top of the text too, for a field that all rows have in common."""
 
     asker: Asker
-    extract: Extract
+    extractor: Extractor
     with_opening: bool
 
-    async def ask(self, cells: Cells, rows: Sequence[Row]) -> dict[Row, Answer]:
+    async def ask(self, cells: Cells, rows: Sequence[Row]) -> dict[Row, RowAnswer]:
         """A row of which the model makes no record is left out."""
         top = cells.text[slice(*opening(cells))].strip() if self.with_opening else ""
         top = top and f"{top}\n\n"
         if self.asker.is_small:
-            replies = [await self.extract(top + _labelled(cells, row)) for row in rows]
+            replies = [
+                await self.asker.ask(self.extractor, top + _labelled(cells, row)) for row in rows
+            ]
             return {
-                row: Answer(reply.output, dict(reply.confidence))
+                row: RowAnswer(reply.output, dict(reply.confidence))
                 for row, reply in zip(rows, replies, strict=True)
             }
-        reply = await self.extract(top + _as_they_stand(cells, rows))
+        reply = await self.asker.ask(self.extractor, top + _as_they_stand(cells, rows))
         try:
             records = as_json(list_schema(self.asker.schema), reply.output)
         except ValueError:  # the schema's own type has made something else of them
             return {}
-        lessons = aligned(cells, self.asker.fields, rows, records)
+        known_rows = aligned(cells, self.asker.fields, rows, records)
         if len(records) == len(rows) == 1:
-            lessons = [Lesson(rows[0], records[0])]
+            known_rows = [KnownRow(rows[0], records[0])]
         places = {id(record): index for index, record in enumerate(records)}
         return {
-            row: Answer(record, within(reply.confidence, places[id(record)]))
-            for row, record in lessons
+            row: RowAnswer(record, within(reply.confidence, places[id(record)]))
+            for row, record in known_rows
         }
 
 

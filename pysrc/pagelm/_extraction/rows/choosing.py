@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pagelm._core.errors import ContextOverflowError, OutputError
 from pagelm._runtime.waiting import with_pauses
 
-from .asking import Answer, Asker
-from .lessons import PART, Lesson
+from .asking import Asker, RowAnswer
+from .column_map import ColumnMap, first_mapping, with_answers
+from .known_rows import PART, KnownRow, aligned
 from .listings import Listing, Row
-from .mapping import Mapping, first_mapping, with_answers
-from .sources import Cells
+from .origins import Cells
 from .totals import Role, summaries
 
 _ROWS_FOR_A_LARGE_MODEL = 6
@@ -24,12 +25,12 @@ _NAMED = 0.3
 class Plan:
     """`answers` are for the rows that the model has read already."""
 
-    mapping: Mapping
+    mapping: ColumnMap
     roles: dict[Row, Role]
-    answers: dict[Row, Answer]
+    answers: dict[Row, RowAnswer]
 
 
-async def plans_for(asker: Asker, tables: Sequence[Cells]) -> list[Plan]:
+async def plans_for(asker: Asker, tables: Sequence[Cells], given: list[Any] | None) -> list[Plan]:
     """Empty if the records stand in no table."""
     mappings = [
         await with_pauses(first_mapping(each, asker.fields, asker.precedents)) for each in tables
@@ -40,20 +41,20 @@ async def plans_for(asker: Asker, tables: Sequence[Cells]) -> list[Plan]:
     for mapping in ranked:
         if not _has_the_values(mapping) or (plans and not _is_like(mapping, plans[0].mapping)):
             continue
-        if plan := await _plan(asker, mapping):
+        if plan := await _plan(asker, mapping, given):
             plans.append(plan)
         elif (tried := tried + 1) == _MOST_TABLES_TRIED:
             break
     return plans
 
 
-def _has_the_values(mapping: Mapping) -> bool:
+def _has_the_values(mapping: ColumnMap) -> bool:
     """A table with no column for any of the numbers and dates that a record must have is not it."""
     needed = {f for f in mapping.fields if f.is_required and (f.is_numeric or f.kind == "date")}
     return not needed or any(each.field in needed for each in mapping.pairings)
 
 
-def _is_like(other: Mapping, first: Mapping) -> bool:
+def _is_like(other: ColumnMap, first: ColumnMap) -> bool:
     """Whether a second table has more of the same records, under other names or none."""
     needed = [field for field in first.held if field.is_required]
     if not all(field in other.held for field in needed):
@@ -66,7 +67,7 @@ def _is_like(other: Mapping, first: Mapping) -> bool:
     return is_named_alike or (is_dated_alike and len(other.cells.listing.rows) > 1)
 
 
-async def _plan(asker: Asker, mapping: Mapping) -> Plan | None:
+async def _plan(asker: Asker, mapping: ColumnMap, given: list[Any] | None = None) -> Plan | None:
     cells, listing = mapping.cells, mapping.cells.listing
     keeps_totals = any(each.keeps_totals for each in asker.precedents)
     roles = {} if keeps_totals else await with_pauses(summaries(listing, cells.number_at))
@@ -80,13 +81,19 @@ async def _plan(asker: Asker, mapping: Mapping) -> Plan | None:
         return await _under_first_row(asker, cells, {rows[0]: "doubtful"})
     asked = _telling(rows, mapping) if asker.is_small else rows[:_ROWS_FOR_A_LARGE_MODEL]
     try:
-        answers = await asker.about_rows(asker.fields, with_opening=False).ask(cells, asked)
+        if given is None:
+            answers = await asker.about_rows(asker.fields, with_opening=False).ask(cells, asked)
+        else:
+            asked, found = rows, aligned(cells, asker.fields, listing.rows, given)
+            if len(found) < len(given):  # It has records that this table does not.
+                return None
+            answers = {row: RowAnswer(record, {}) for row, record in found if row not in roles}
     except (OutputError, ContextOverflowError):  # The names may be enough.
         answers = {}
     if may_be_header and answers and rows[0] not in answers:
         roles[asked.pop(0)] = "total"
-    lessons = [Lesson(row, answer.record) for row, answer in answers.items()]
-    mapping = with_answers(mapping, lessons, are_exact=not asker.is_small)
+    known_rows = [KnownRow(row, answer.record) for row, answer in answers.items()]
+    mapping = with_answers(mapping, known_rows, are_exact=not asker.is_small)
     is_right = _convinces(mapping) if asker.is_small else len(answers) * 2 > len(asked)
     if not (mapping.held and is_right):
         return None
@@ -104,7 +111,7 @@ async def _under_first_row(asker: Asker, cells: Cells, roles: dict[Row, Role]) -
     return plan and Plan(plan.mapping, plan.roles | roles, {})
 
 
-def _telling(rows: list[Row], mapping: Mapping) -> list[Row]:
+def _telling(rows: list[Row], mapping: ColumnMap) -> list[Row]:
     """A value points at a column only where no other column has the same."""
     is_settled = not mapping.unheld and all(h.pairing.is_settled for h in mapping.held.values())
     ranked = sorted(
@@ -113,7 +120,7 @@ def _telling(rows: list[Row], mapping: Mapping) -> list[Row]:
     return ranked[: 1 if is_settled else _ROWS_FOR_A_SMALL_MODEL]
 
 
-def _convinces(mapping: Mapping) -> bool:
+def _convinces(mapping: ColumnMap) -> bool:
     """Whether more speaks for the table than that a small model took values from it."""
     listing, text = mapping.cells.listing, mapping.cells.text
     copied = [field for field in mapping.fields if field.kind not in ("choice", "other")]

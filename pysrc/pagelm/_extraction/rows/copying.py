@@ -12,13 +12,13 @@ from pagelm._documents.document import Document
 from pagelm._documents.table_finder.shapes import kind_of
 from pagelm._values import place, quotable
 
-from .asking import Answer, Asker, RowQuestion, opening
+from .asking import Asker, RowAnswer, RowQuestion, opening
 from .choosing import Plan
-from .fields import Field
+from .column_map import Held
+from .fields import RowField
 from .found import Found
 from .listings import Cell, Row
-from .mapping import Held
-from .sources import Value
+from .origins import Value
 
 _ROWS_IN_A_QUESTION = 10
 _GUESSED = 0.75  # what is left of the confidence in a cell that has two readings
@@ -32,12 +32,12 @@ class Copier:
         self._cells = plan.mapping.cells
         self._held = plan.mapping.held
         self._unheld = plan.mapping.unheld
-        self._taken = {at for each in self._held.values() for at in each.source.columns}
-        self._answers: dict[tuple[Any, ...], Answer] = {
+        self._taken = {at for each in self._held.values() for at in each.origin.columns}
+        self._answers: dict[tuple[Any, ...], RowAnswer] = {
             _key(row): answer for row, answer in plan.answers.items()
         }
-        self._questions: dict[frozenset[Field], RowQuestion] = {}
-        self._above: dict[Field, Cell] = {}
+        self._questions: dict[frozenset[RowField], RowQuestion] = {}
+        self._above: dict[RowField, Cell] = {}
 
     async def records(self, rows: Sequence[Row]) -> AsyncGenerator[tuple[Row, Found | None], None]:
         """Each of `rows` with its record, if it gives one."""
@@ -50,19 +50,19 @@ class Copier:
             for row, values in copied.items():
                 yield row, None if values is None else self._record(row, values)
 
-    def _copied(self, row: Row) -> dict[Field, tuple[Value, float]] | None:
+    def _copied(self, row: Row) -> dict[RowField, tuple[Value, float]] | None:
         """The values that the row's cells give. None if it lacks one that a record must have."""
         if row in self._plan.roles:
             return None
         values = {}
         for field, held in self._held.items():
-            cell, sure = self._cells.cell(held.source, row), held.confidence
-            if held.source.columns == (self._cells.listing.ditto,) and (
+            cell, sure = self._cells.cell(held.origin, row), held.confidence
+            if held.origin.columns == (self._cells.listing.ditto,) and (
                 field.is_required or field.kind == "date"
             ):
                 sure *= 1 if cell.text else _INHERITED
                 cell = self._above[field] = cell if cell.text else self._above.get(field, cell)
-            value = self._cells.value(field, held.source, row, cell) if cell.text else None
+            value = self._cells.value(field, held.origin, row, cell) if cell.text else None
             if value and (field.is_required or kind_of(cell.text) != "dash"):
                 values[field] = value, sure * (_GUESSED if value.is_guess else 1)
             elif field.kind == "choice" and cell.text:
@@ -77,20 +77,20 @@ class Copier:
         stated = sum(value.span is not None for value, _ in values.values())
         return values if stated * 2 >= len(values) or stated > 1 else None
 
-    def _may_be_blank(self, field: Field, held: Held) -> bool:
-        kinds = {self._cells.listing.kinds[column] for column in held.source.columns}
+    def _may_be_blank(self, field: RowField, held: Held) -> bool:
+        kinds = {self._cells.listing.kinds[column] for column in held.origin.columns}
         return field.kind == "text" and "date" not in kinds
 
-    def _open_fields(self, row: Row) -> list[Field]:
+    def _open_fields(self, row: Row) -> list[RowField]:
         unread = [
             field
             for field, held in self._held.items()
             if field.kind == "choice"
-            and not self._cells.value(field, held.source, row, self._cells.cell(held.source, row))
+            and not self._cells.value(field, held.origin, row, self._cells.cell(held.origin, row))
         ]
         return [field for field in self._unheld if self._may_be_stated(field, row)] + unread
 
-    def _may_be_stated(self, field: Field, row: Row) -> bool:
+    def _may_be_stated(self, field: RowField, row: Row) -> bool:
         """A number that a record need not have is not asked for, if the row has none to spare."""
         if field.is_required or not field.is_numeric:
             return True
@@ -122,7 +122,7 @@ class Copier:
         for row in rows if len(rows) > 1 else ():
             await self._ask([row] if row not in answers else [])
 
-    def _record(self, row: Row, values: dict[Field, tuple[Value, float]]) -> Found | None:
+    def _record(self, row: Row, values: dict[RowField, tuple[Value, float]]) -> Found | None:
         record: dict[str, Any] = {}
         spans: dict[str, Span | None] = {}
         confidence: dict[str, float | None] = {}
@@ -158,7 +158,7 @@ class Copier:
         except OutputError:  # The type's own code refuses it.
             return None
 
-    def _placed(self, field: Field, record: dict[str, Any], row: Row) -> dict[str, Span | None]:
+    def _placed(self, field: RowField, record: dict[str, Any], row: Row) -> dict[str, Span | None]:
         """Where the model's values stand: in the row, or else above it."""
         values = dict(quotable({field.name: record[field.name]}))
         found: dict[str, Span | None] = dict.fromkeys(map(pointer, values))

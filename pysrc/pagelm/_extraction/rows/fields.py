@@ -1,6 +1,7 @@
 """A record's fields, as far as a column can hold them."""
 
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Literal
 
 from pagelm._core.schema import Schema, description_at
@@ -9,18 +10,19 @@ from pagelm._core.schema.values import Node, Path
 from .wording import direction_of, likeness
 
 # No cell holds an "other", such as a list.
-FieldKind = Literal["text", "number", "integer", "date", "time", "choice", "other"]
+RowFieldKind = Literal["text", "number", "integer", "date", "time", "choice", "other"]
 
 _MOST_DEPTH = 8
+_MOST_PARTS = 2000
 _YES_AND_NO = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _ALIKE_ENOUGH = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class RowField:
     name: str
     description: str
-    kind: FieldKind
+    kind: RowFieldKind
     choices: tuple[Any, ...]
     may_be_null: bool
     may_be_missing: bool
@@ -54,7 +56,7 @@ class Field:
         return self.choices[scores.index(best)] if is_plain else None
 
 
-def fields_of(schema: Schema) -> list[Field]:
+def fields_of(schema: Schema) -> list[RowField]:
     """Empty unless the schema is one record with named fields."""
     record = described(schema)
     required = record.get("required", ())
@@ -65,10 +67,10 @@ def fields_of(schema: Schema) -> list[Field]:
 
 def described(schema: Schema) -> Node:
     """The schema's constraint with its descriptions, so that any part of it can stand alone."""
-    root = schema.constraint
+    root, steps = schema.constraint, count()
 
     def plain(node: Node, path: Path) -> Node:
-        if len(path) > _MOST_DEPTH:
+        if len(path) > _MOST_DEPTH or next(steps) > _MOST_PARTS:  # it may refer to itself
             return {}
         if "$ref" in node:
             return plain(root["$defs"][node["$ref"].removeprefix("#/$defs/")], path)
@@ -112,13 +114,13 @@ def options_of(node: Node) -> list[Node]:
     return [node]
 
 
-def _field(name: str, node: Node, is_required: bool) -> Field:
+def _field(name: str, node: Node, is_required: bool) -> RowField:
     options = options_of(node)
     values = [option for option in options if option.get("type") != "null"]
     listed = [choice for option in values for choice in option.get("enum", ())]
     types = {option.get("format", option.get("type")) for option in values}
     choices = [True, False] if types == {"boolean"} else [c for c in listed if c is not None]
-    kind: FieldKind = "other"
+    kind: RowFieldKind = "other"
     if choices and types <= {None, "boolean"}:
         kind = "choice"
     elif "number" in types and len(types) <= 2:  # a Decimal may be given as a string as well
@@ -130,7 +132,7 @@ def _field(name: str, node: Node, is_required: bool) -> Field:
     least: list[Any] = [
         option.get("minimum", option.get("exclusiveMinimum", -1)) for option in values
     ]
-    return Field(
+    return RowField(
         name,
         node.get("description", ""),
         kind,

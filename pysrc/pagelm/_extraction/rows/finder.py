@@ -1,35 +1,32 @@
 """Finds every record of one kind in a text: in its tables if they have them, and else in prose."""
 
 import heapq
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
-from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.schema import Schema, list_schema
 from pagelm._core.spans import Span
-from pagelm._extraction.examples import WorkedExample
-from pagelm._runtime.engine import Engine
-from pagelm._runtime.pieces import Reader
 from pagelm._runtime.waiting import Pacer, with_pauses
 from pagelm._values import Conventions, conventions_of_text
 
-from .asking import Asker, MakeExtract
+from ..examples import Examples, WorkedExample, checked_examples, pairs_of
+from ..pipeline import Pipeline
+from .asking import Asker
 from .choosing import Plan, plans_for
 from .copying import Copier
 from .entries import entries_in
 from .fields import fields_of
 from .found import Found, Gathered
-from .lessons import Precedent, conventions_in, precedent
+from .known_rows import Precedent, conventions_in, precedent
 from .listings import Listing, listings_in
+from .origins import Cells
 from .prose import Prose
-from .sources import Cells
 from .totals import summaries
 from .unused import unused_lines
 
-# Records written out as JSON can be longer than the text that they come from.
-_SHARE_OF_WINDOW = 0.35
 _MOST_EXAMPLES = 60
 _OPENING = 3000  # so much of a text shows its conventions, and the year of its rows
 
@@ -40,47 +37,48 @@ class RowFinder:
     """`schema` is one record's, and each example has a list of them."""
 
     def __init__(
-        self,
-        engine: Engine,
-        make_extract: MakeExtract,
-        schema: Schema,
-        system: str,
-        examples: Sequence[WorkedExample],
+        self, pipeline: Pipeline, schema: Schema, system: str, examples: Examples | None
     ) -> None:
-        self._engine = engine
-        self._make_extract = make_extract
+        self._pipeline = pipeline
         self._schema = schema
         self._system = system
-        self._examples = examples
+        pairs = pairs_of(examples)
+        checked = checked_examples(pairs, list_schema(schema), listed=True)
+        # A document is kept as it is, with its tables.
+        self._examples = [
+            WorkedExample(text, each.value) for (text, _), each in zip(pairs, checked, strict=True)
+        ]
         self._fields = fields_of(schema)
         self._precedents: list[Precedent] | None = None
 
-    async def search(self, text: str) -> "Search":
-        """Finds the tables, and has the model say what their columns are."""
-        handle = await self._engine.ready()
-        raise_if_disposed = self._engine.cache.disposal_check()
-        known = Conventions(self._engine.settings.base_spec.languages[0])
+    async def search(self, text: str, given: list[Any] | None = None) -> "RowSearch":
+        """Finds the tables, and has the model say what their columns are.
+
+        If it has `given` its records already, as plain JSON, they say so instead.
+        """
+        engine = self._pipeline.engine
+        handle, raise_if_disposed = await engine.ready(), engine.cache.disposal_check()
+        known = Conventions(engine.settings.languages[0])
         precedents = await self._learned(known)
         known = conventions_of_text(
             text[:_OPENING], conventions_in(precedents, self._fields, known)
         )
         is_small = handle.profile.imitates
         asker = Asker(
-            self._make_extract, self._schema, self._fields, self._examples, precedents, is_small
+            self._pipeline,
+            self._system,
+            self._schema,
+            self._fields,
+            self._examples,
+            precedents,
+            is_small,
         )
         listings = await with_pauses(listings_in(text, self._fields))
         tables = [Cells(text, listing, known) for listing in listings]
         # Instructions can ask anything of any row, and a large model can follow them.
         may_copy = self._fields and (is_small or not self._system)
-        plans = await plans_for(asker, tables) if may_copy else []
-        request = TurnRequest(
-            self._system,
-            schema=list_schema(self._schema),
-            extracting=True,
-            examples=tuple(self._examples),
-        )
-        reader = Reader(self._engine, handle, request, _SHARE_OF_WINDOW)
-        return Search(text, asker, reader, tables, plans, raise_if_disposed)
+        plans = await plans_for(asker, tables, given) if may_copy else []
+        return RowSearch(text, asker, tables, plans, raise_if_disposed)
 
     async def _learned(self, known: Conventions) -> list[Precedent]:
         if self._precedents is None:
@@ -93,10 +91,9 @@ class RowFinder:
 
 
 @dataclass(frozen=True)
-class Search:
+class RowSearch:
     text: str
     asker: Asker
-    reader: Reader
     tables: list[Cells]
     plans: list[Plan]
     raise_if_disposed: Callable[[], None]
@@ -135,7 +132,7 @@ class Search:
 
     async def _read(self, gathered: Gathered) -> AsyncGenerator[tuple[int, list[Found]], None]:
         entries = await with_pauses(entries_in(self.text, [each.listing for each in self.tables]))
-        prose = Prose(self.asker, self.reader, self.text, entries)
+        prose = Prose(self.asker, self.text, entries)
         async with aclosing(prose.pieces()) as pieces:
             async for piece in pieces:
                 yield piece

@@ -8,7 +8,7 @@ from pagelm._documents.table_finder import Steps
 from pagelm._documents.table_finder.delimited import names_columns
 from pagelm._documents.table_finder.shapes import is_year, kind_of
 
-from .fields import Field
+from .fields import RowField
 
 _MOST_ROWS_ABOVE_A_HEADER = 3
 _ROWS_LOOKED_AT = 12
@@ -18,7 +18,7 @@ _NAMES_A_FIELD = 0.8
 _Row = tuple[Span, ...]
 
 
-def parted_at_headers(text: str, table: Table, fields: Sequence[Field]) -> Steps[list[Table]]:
+def parted_at_headers(text: str, table: Table, fields: Sequence[RowField]) -> Steps[list[Table]]:
     """The table, or several if a header stands among its rows, as on a sheet with two tables."""
     tables: list[Table] = []
     heading, header, first = table.heading, table.header, 0
@@ -57,7 +57,7 @@ def _is_set_off(text: str, above: _Row, row: _Row) -> bool:
     return is_under_heading or text.count("\n", max(above).end, min(row).start) > 1
 
 
-def _names_fields(names: list[str], fields: Sequence[Field]) -> bool:
+def _names_fields(names: list[str], fields: Sequence[RowField]) -> bool:
     own = set(names) - {""}
     named = sum(any(field.likeness(name) >= _NAMES_A_FIELD for field in fields) for name in own)
     return len(own) > 1 and named * 2 >= max(min(len(own), len(fields)), 1)

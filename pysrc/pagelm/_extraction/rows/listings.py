@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from pagelm._core.spans import Span
 from pagelm._documents.document import Document
+from pagelm._documents.found_tables import FoundTables
 from pagelm._documents.structure import Table
 from pagelm._documents.table_finder import Steps, finding_tables
 from pagelm._documents.table_finder.shapes import Kind, is_year, kind_of
 
-from .fields import Field
+from .fields import RowField
 from .headers import parted_at_headers
 from .wording import names_a_total
 
@@ -139,7 +140,7 @@ def whole_lines(text: str, start: int, end: int) -> Span:
     return Span(start, rest.end() if rest else end)
 
 
-def listings_in(text: str, fields: Sequence[Field]) -> Steps[list[Listing]]:
+def listings_in(text: str, fields: Sequence[RowField]) -> Steps[list[Listing]]:
     listings: dict[tuple[str, ...], Listing] = {}
     last: Listing | None = None
     for table in (yield from _tables(text, fields)):
@@ -161,9 +162,13 @@ def listings_in(text: str, fields: Sequence[Field]) -> Steps[list[Listing]]:
     return list(listings.values())
 
 
-def _tables(text: str, fields: Sequence[Field]) -> Steps[list[Table]]:
+def _tables(text: str, fields: Sequence[RowField]) -> Steps[list[Table]]:
     document = text if isinstance(text, Document) else Document(text)
-    known = document.tables or (yield from finding_tables(text, document.words, document.margins))
+    known = document.tables
+    if isinstance(known, FoundTables):
+        known = yield from known.finding()
+    elif not known:
+        known = yield from finding_tables(text, document.words, document.margins)
     tables = []
     for table in known:
         tables += yield from parted_at_headers(text, table, fields)

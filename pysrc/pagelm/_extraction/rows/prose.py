@@ -14,11 +14,14 @@ from pagelm._documents.splitting import cut
 from pagelm._runtime.pieces import Reader
 from pagelm._values import locate
 
+from ..sources.prompted import Prompted
 from .asking import Asker, within
 from .entries import PLAIN_FORMS, Entry
 from .found import Found
 from .listings import whole_lines
 
+# Records written out as JSON can be longer than the text that they come from.
+_SHARE_OF_WINDOW = 0.35
 _MOST_ENTRIES_ABOVE = 16
 _CONTEXT = "(These earlier lines only explain the text.)\n{}\n(Extract from what follows.)\n"
 
@@ -26,13 +29,12 @@ _CONTEXT = "(These earlier lines only explain the text.)\n{}\n(Extract from what
 class Prose:
     """Each entry belongs to one piece, so the result is the pieces' records in their order."""
 
-    def __init__(self, asker: Asker, reader: Reader, text: str, entries: Sequence[Entry]) -> None:
+    def __init__(self, asker: Asker, text: str, entries: Sequence[Entry]) -> None:
         self._asker = asker
-        self._reader = reader
         self._text = text
         self._entries = entries
         self._starts = [entry.span.start for entry in entries]
-        self._extract = asker.for_lists()
+        self._extractor = asker.for_lists()
         self._used: set[int] = set()  # the entries that have given a record
 
     @property
@@ -47,13 +49,18 @@ class Prose:
 
     async def pieces(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
         """Where each piece ends, and its records."""
-        start = 0
+        engine, extractor = self._asker.pipeline.engine, self._extractor
+        handle, lesson = await engine.ready(), await extractor.learn()
+        request = Prompted(
+            engine, handle, lesson.shape, extractor.system, extractor.examples
+        ).request
+        reader, start = Reader(engine, handle, request, _SHARE_OF_WINDOW), 0
         while start < len(self._text):
-            limit = await self._reader.room(self._text, start)
+            limit = await reader.room(self._text, start)
             context = self._context(start, limit)
             limit -= len(context) // 2
-            ask = partial(self._extract, context=context and _CONTEXT.format(context))
-            end, reply = await self._reader.read_piece(self._text, start, limit, self._end, ask)
+            ask = partial(self._asker.ask, extractor, context=context and _CONTEXT.format(context))
+            end, reply = await reader.read_piece(self._text, start, limit, self._end, ask)
             yield end, self._records(reply, Span(start, end), context) if reply else []
             start = end
 

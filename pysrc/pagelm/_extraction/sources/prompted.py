@@ -1,6 +1,7 @@
 """Any model as a source: it is asked for the whole record, which is validated and repaired."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pagelm._core.prompting.request import TurnRequest
@@ -35,28 +36,24 @@ class Prompted:
         self._engine = engine
         self._handle = handle
         self._shape = shape
-        self._system = system
         self._schema = shape.schema if handle.profile.imitates else NullMeansUnstated(shape.schema)
         window = handle.capabilities.context_window or _ASSUMED_WINDOW
         fitting = {
             each.digest for each in that_fit(examples, min(window, _MOST_EXAMPLE_CHARACTERS))
         }
-        self._examples = [each for each in examples if each.digest in fitting]
+        shown = [each for each in examples if each.digest in fitting]
+        briefing, self._wording = for_prompt(self._schema, system, shown, handle.profile)
+        self.request = TurnRequest(schema=self._schema, briefing=briefing, predictable=True)
 
     async def answer(
         self, scan: Scan, context: str, attachments: Attachments | None, listener: Listener | None
     ) -> Reply:
         profile = self._handle.profile
-        briefing, wording = for_prompt(self._schema, self._system, self._examples, profile)
         # A model that can be held to the text is asked here only once that has failed.
         is_narrowed = profile.imitates and not profile.choosing
-        request = TurnRequest(
-            schema=self._schema,
-            briefing=briefing,
-            first_constraint=_narrowed(self._shape.root, scan) if is_narrowed else None,
-            predictable=True,
-        )
-        text = wording(scan.text) if scan.text else ""
+        narrowed = _narrowed(self._shape.root, scan) if is_narrowed else None
+        request = replace(self.request, first_constraint=narrowed)
+        text = self._wording(scan.text) if scan.text else ""
         prompt = Prompt(text, attachments, context=context)
         return await ask(self._engine, request, prompt, listener, self._handle)
 

@@ -22,7 +22,7 @@ from pagelm._values import (
     read_time,
 )
 
-from .fields import Field
+from .fields import RowField
 from .listings import Cell, Headings, Listing, Row, cell_at, has_number, span_of
 from .wording import direction_of
 
@@ -35,7 +35,7 @@ _LONGEST_WITH_A_VALUE = 40
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     way: Way
     columns: tuple[int, ...]
     name: str = ""
@@ -62,58 +62,58 @@ class Cells:
         self._conventions: dict[tuple[int, ...], Conventions] = {}
         self._read = lru_cache(maxsize=2048)(self._reading)
 
-    def sources(self) -> Iterator[Source]:
+    def origins(self) -> Iterator[Origin]:
         listing = self.listing
         names = [name.text for name in listing.names]
         for index, name in enumerate(names):
-            yield Source("cell", (index,), name)
+            yield Origin("cell", (index,), name)
             if any(row.cells[index].lines[1:] for row in listing.sample):
-                yield from (Source(way, (index,), name) for way in ("first line", "all lines"))
+                yield from (Origin(way, (index,), name) for way in ("first line", "all lines"))
             end = index
             while listing.kinds[end : end + 2] == ["text", "text"] and not listing.header:
                 end += 1
-                yield Source("joined", tuple(range(index, end + 1)))
+                yield Origin("joined", tuple(range(index, end + 1)))
         for pair in listing.pairs:
-            yield Source("either", pair, negative=self._outgoing(pair))
+            yield Origin("either", pair, negative=self._outgoing(pair))
             if listing.header:
-                yield Source("side", pair)
+                yield Origin("side", pair)
         seen: set[tuple[str, ...]] = set()
         for level in range(len(Headings._fields)):
             said = tuple(row.headings[level].text for row in listing.sample)
             if any(said) and said not in seen:
                 seen.add(said)
-                yield Source("heading", (), level=level)
+                yield Origin("heading", (), level=level)
 
-    def cell(self, source: Source, row: Row) -> Cell:
-        if source.way == "heading":
-            return row.headings[source.level]
-        if source.way == "joined":
-            return cell_at(self.text, [at for i in source.columns for at in row.cells[i].lines])
-        column = self._column(source, row)
+    def cell(self, origin: Origin, row: Row) -> Cell:
+        if origin.way == "heading":
+            return row.headings[origin.level]
+        if origin.way == "joined":
+            return cell_at(self.text, [at for i in origin.columns for at in row.cells[i].lines])
+        column = self._column(origin, row)
         cell = row.cells[column]
-        if source.way == "side":
+        if origin.way == "side":
             return self.listing.names[column] if cell.text else cell
-        if len(cell.lines) < 2 or source.way == "all lines" or "\n" in cell.text:
+        if len(cell.lines) < 2 or origin.way == "all lines" or "\n" in cell.text:
             return cell
-        if source.way == "first line" or self.listing.kinds[column] == "date":
+        if origin.way == "first line" or self.listing.kinds[column] == "date":
             return cell_at(self.text, cell.lines[:1])
         # A line with a label of its own, such as "Serial: 12", begins something else.
         labelled = (i for i, at in enumerate(cell.lines) if i and _LABELLED.match(self.text, *at))
         return cell_at(self.text, cell.lines[: next(labelled, None)])
 
-    def value(self, field: Field, source: Source, row: Row, cell: Cell) -> Value | None:
+    def value(self, field: RowField, origin: Origin, row: Row, cell: Cell) -> Value | None:
         """None if the cell is not one that the field can take."""
-        is_negative = bool(source.negative) and self._column(source, row) in source.negative
-        read = (cell.text, False) if field.kind == "text" else self._read(field, source, cell.text)
+        is_negative = bool(origin.negative) and self._column(origin, row) in origin.negative
+        read = (cell.text, False) if field.kind == "text" else self._read(field, origin, cell.text)
         if read is None:
             return None
         plain, is_guess = read
-        if field.is_numeric and (is_negative or source.is_unsigned):
-            is_turned = is_negative and source.way != "either"
-            plain = abs(plain) if source.is_unsigned else -plain if is_turned else -abs(plain)
+        if field.is_numeric and (is_negative or origin.is_unsigned):
+            is_turned = is_negative and origin.way != "either"
+            plain = abs(plain) if origin.is_unsigned else -plain if is_turned else -abs(plain)
         return Value(plain, span_of(self.text, cell), is_guess)
 
-    def _reading(self, field: Field, source: Source, text: str) -> tuple[Any, bool] | None:
+    def _reading(self, field: RowField, origin: Origin, text: str) -> tuple[Any, bool] | None:
         """A value as JSON, and whether it is a guess."""
         if field.kind == "choice":
             choice = field.choice_in(text)
@@ -121,11 +121,11 @@ class Cells:
         if field.kind == "time":
             return (time.isoformat(), False) if (time := read_time(text)) else None
         if field.kind == "date":
-            conventions = self.conventions(source)
+            conventions = self.conventions(origin)
             whole = read_date(text, conventions)
             dates = [whole] if whole else find_dates(text, conventions)
             return (dates[0].date.isoformat(), dates[0].is_guess) if len(dates) == 1 else None
-        if not field.is_numeric or not (number := self._number(text, source, field.kind)):
+        if not field.is_numeric or not (number := self._number(text, origin, field.kind)):
             return None
         value = number.value
         if field.kind == "integer":
@@ -133,34 +133,34 @@ class Cells:
         return float(value) if "." in str(value) else int(value), number.is_guess
 
     def number_at(self, row: Row, column: int) -> Decimal | None:
-        number = self._number(row.cells[column].text, Source("cell", (column,)), "number")
+        number = self._number(row.cells[column].text, Origin("cell", (column,)), "number")
         return number.value if number else None
 
-    def conventions(self, source: Source) -> Conventions:
+    def conventions(self, origin: Origin) -> Conventions:
         """All columns of numbers write them alike, and each column of dates has its own order."""
         kinds = self.listing.kinds
-        is_numeric = source.columns and kinds[source.columns[0]] in ("number", "dash")
-        key = (-1,) if is_numeric else source.columns or (-2, source.level)
+        is_numeric = origin.columns and kinds[origin.columns[0]] in ("number", "dash")
+        key = (-1,) if is_numeric else origin.columns or (-2, origin.level)
         if key not in self._conventions:
             rows = [*self.listing.sample, *self.listing.rows[-10:]]
-            texts = [self.cell(source, row).text for row in rows]
+            texts = [self.cell(origin, row).text for row in rows]
             if is_numeric:
                 numbers = [index for index, kind in enumerate(kinds) if kind == "number"]
                 texts = [row.cells[index].text for row in rows[::3] for index in numbers] + texts
             self._conventions[key] = conventions_of_column(dict.fromkeys(texts), self.known)
         return self._conventions[key]
 
-    def _column(self, source: Source, row: Row) -> int:
-        if len(source.columns) == 1:
-            return source.columns[0]
+    def _column(self, origin: Origin, row: Row) -> int:
+        if len(origin.columns) == 1:
+            return origin.columns[0]
         return max(
-            source.columns, key=lambda at: (has_number(row.cells[at]), bool(row.cells[at].text))
+            origin.columns, key=lambda at: (has_number(row.cells[at]), bool(row.cells[at].text))
         )
 
-    def _number(self, text: str, source: Source, kind: str) -> NumberMention | None:
+    def _number(self, text: str, origin: Origin, kind: str) -> NumberMention | None:
         if not text or len(text) > _LONGEST_WITH_A_VALUE:
             return None
-        conventions, mark = self.conventions(source), _MARK.search(text)
+        conventions, mark = self.conventions(origin), _MARK.search(text)
         bare = text[: mark.start()].rstrip() if mark else text
         number = (read_integer if kind == "integer" else read_number)(bare, conventions)
         if not number and kind_of(text) != "date":  # as in "2 boxes" and "111.4**"
@@ -199,19 +199,19 @@ class Cells:
                 steps.append(after - before == sign * amount)
         return sum(steps) * 2 > len(steps)
 
-    def is_incidental(self, source: Source) -> bool:
+    def is_incidental(self, origin: Origin) -> bool:
         """Whether a column only counts the rows, gives rates, or keeps a running total."""
-        column = source.columns[0]
+        column = origin.columns[0]
         texts = [row.cells[column].text for row in self.listing.rows[:8] if row.cells[column].text]
         counts = len(texts) > 1 and [text.strip("0.") for text in texts] == [
             str(number) for number in range(1, len(texts) + 1)
         ]
-        are_rates = "%" in source.name or all(text.endswith("%") for text in texts)
+        are_rates = "%" in origin.name or all(text.endswith("%") for text in texts)
         others = [at for at in range(column) if self.listing.kinds[at] == "number"][-2:]
         runs = any(self._moves_a_total(at, column, sign) for at in others for sign in (-1, 1))
         return counts or are_rates or runs
 
 
-def flipped(source: Source) -> Source:
+def flipped(origin: Origin) -> Origin:
     """The same numbers with the other sign."""
-    return replace(source, negative=tuple(set(source.columns) - set(source.negative)))
+    return replace(origin, negative=tuple(set(origin.columns) - set(origin.negative)))

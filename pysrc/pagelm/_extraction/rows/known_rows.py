@@ -11,9 +11,9 @@ from pagelm._documents.table_finder.shapes import kind_of
 from pagelm._values import Conventions, conventions_of_examples
 from pagelm._values.folding import folded, without_punctuation
 
-from .fields import Field
+from .fields import RowField
 from .listings import Listing, Row, listings_in
-from .sources import Cells, Source, flipped
+from .origins import Cells, Origin, flipped
 from .wording import is_only_a_total, words_of
 
 PART = 0.5  # the agreement of a value that is a part of its cell
@@ -22,15 +22,15 @@ _MOST_RECORDS_OF_AN_EXAMPLE = 24
 _MOSTLY = 0.7
 
 
-class Lesson(NamedTuple):
+class KnownRow(NamedTuple):
     row: Row
     record: dict[str, Any]  # as plain JSON
 
 
-def agreement(cells: Cells, field: Field, source: Source, row: Row, value: Any) -> float:
-    """1 if the source has `value`, whatever its sign, and `PART` if it has more besides."""
-    cell = cells.cell(source, row)
-    if not cell.text or not (own := cells.value(field, source, row, cell)):
+def agreement(cells: Cells, field: RowField, origin: Origin, row: Row, value: Any) -> float:
+    """1 if the origin has `value`, whatever its sign, and `PART` if it has more besides."""
+    cell = cells.cell(origin, row)
+    if not cell.text or not (own := cells.value(field, origin, row, cell)):
         return 0.0
     if field.is_numeric:
         return float(abs(own.plain) == abs(float(value)))
@@ -42,71 +42,71 @@ def agreement(cells: Cells, field: Field, source: Source, row: Row, value: Any) 
     return 1.0 if ours == theirs else PART if len(theirs) > 1 and theirs in ours else 0.0
 
 
-def votes(cells: Cells, field: Field, source: Source, lessons: Sequence[Lesson]) -> float:
-    stated = [each for each in lessons if each.record.get(field.name) not in (None, "")]
-    found = (agreement(cells, field, source, row, record[field.name]) for row, record in stated)
+def votes(cells: Cells, field: RowField, origin: Origin, known_rows: Sequence[KnownRow]) -> float:
+    stated = [each for each in known_rows if each.record.get(field.name) not in (None, "")]
+    found = (agreement(cells, field, origin, row, record[field.name]) for row, record in stated)
     return sum(found) / max(len(stated), 1)
 
 
-def signed(cells: Cells, field: Field, source: Source, lessons: Sequence[Lesson]) -> Source:
-    """The source with the signs that the lessons have."""
-    if not field.is_numeric or not source.columns:
-        return source
+def signed(cells: Cells, field: RowField, origin: Origin, known_rows: Sequence[KnownRow]) -> Origin:
+    """The origin with the signs that the known rows have."""
+    if not field.is_numeric or not origin.columns:
+        return origin
 
-    def right(option: Source) -> int:
-        read = ((cells.value(field, option, r, cells.cell(option, r)), to) for r, to in lessons)
+    def right(option: Origin) -> int:
+        read = ((cells.value(field, option, r, cells.cell(option, r)), to) for r, to in known_rows)
         return sum(own is not None and own.plain == to.get(field.name) for own, to in read)
 
-    return max(source, flipped(source), replace(source, is_unsigned=True), key=right)
+    return max(origin, flipped(origin), replace(origin, is_unsigned=True), key=right)
 
 
 def aligned(
-    cells: Cells, fields: Sequence[Field], rows: Sequence[Row], records: Sequence[Any]
-) -> list[Lesson]:
+    cells: Cells, fields: Sequence[RowField], rows: Sequence[Row], records: Sequence[Any]
+) -> list[KnownRow]:
     """Each record with the row that it is from. Both are in the order of the text."""
-    sources = [source for source in cells.sources() if source.way == "cell"]
-    lessons, first = [], 0
+    origins = [origin for origin in cells.origins() if origin.way == "cell"]
+    known_rows, first = [], 0
 
     def shared(row: Row, record: dict[str, Any]) -> float:
         stated = (f for f in fields if f.kind != "other" and record.get(f.name) not in (None, ""))
         return sum(
-            max(agreement(cells, f, s, row, record[f.name]) for s in sources) for f in stated
+            max(agreement(cells, f, s, row, record[f.name]) for s in origins) for f in stated
         )
 
     for record in records:
         scores = []
         for row in rows[first : first + _MOST_ROWS_SKIPPED]:
             scores.append(shared(row, record))
-            if scores[-1] >= min(len(fields), len(sources)):
+            if scores[-1] >= min(len(fields), len(origins)):
                 break
         if scores and max(scores) >= min(1, len(fields) / 2):
             first += scores.index(max(scores)) + 1
-            lessons.append(Lesson(rows[first - 1], record))
-    return lessons
+            known_rows.append(KnownRow(rows[first - 1], record))
+    return known_rows
 
 
 @dataclass(frozen=True)
 class Precedent:
-    """An example's table, and the sources that have each field. None has one that is composed."""
+    """An example's table, and the origins that have each field. None has one that is composed."""
 
     cells: Cells
-    lessons: list[Lesson]
-    sources: dict[str, list[Source]]
+    known_rows: list[KnownRow]
+    origins: dict[str, list[Origin]]
 
     @property
     def keeps_totals(self) -> bool:
-        return any(is_only_a_total(cell.text) for row, _ in self.lessons for cell in row.cells)
+        return any(is_only_a_total(cell.text) for row, _ in self.known_rows for cell in row.cells)
 
-    def carried_to(self, listing: Listing) -> dict[str, list[Source]]:
-        """The same sources in another table, as far as it has such columns."""
+    def carried_to(self, listing: Listing) -> dict[str, list[Origin]]:
+        """The same origins in another table, as far as it has such columns."""
         places = self._places_in(listing)
-        found: dict[str, list[Source]] = defaultdict(list)
-        for name, sources in self.sources.items():
-            for source in sources if places else ():
-                if all(column in places for column in source.columns):
-                    columns = tuple(places[column] for column in source.columns)
-                    negative = tuple(places[column] for column in source.negative)
-                    found[name].append(replace(source, columns=columns, negative=negative))
+        found: dict[str, list[Origin]] = defaultdict(list)
+        for name, origins in self.origins.items():
+            for origin in origins if places else ():
+                if all(column in places for column in origin.columns):
+                    columns = tuple(places[column] for column in origin.columns)
+                    negative = tuple(places[column] for column in origin.negative)
+                    found[name].append(replace(origin, columns=columns, negative=negative))
         return found
 
     def _places_in(self, listing: Listing) -> dict[int, int]:
@@ -116,7 +116,7 @@ class Precedent:
             ours = (words_of(name.text) for name in own.names)
             return {index: names[name] for index, name in enumerate(ours) if name in names}
         # Without names, a row is known by the kinds of its cells.
-        shape = _filled(self.lessons[0].row)
+        shape = _filled(self.known_rows[0].row)
         alike = (
             each
             for row in listing.sample
@@ -126,50 +126,50 @@ class Precedent:
 
 
 def precedent(
-    text: str, records: Sequence[Any], fields: Sequence[Field], known: Conventions
+    text: str, records: Sequence[Any], fields: Sequence[RowField], known: Conventions
 ) -> Steps[Precedent | None]:
     if len(records) == 1 and "\n" not in text.strip():
         text = f"{text.strip()}\n" * 3  # A row alone shows no table.
     best: Precedent | None = None
     for listing in (yield from listings_in(text, fields)):
         cells = Cells(text, listing, known)
-        lessons = aligned(cells, fields, listing.rows, records[:_MOST_RECORDS_OF_AN_EXAMPLE])
+        known_rows = aligned(cells, fields, listing.rows, records[:_MOST_RECORDS_OF_AN_EXAMPLE])
         yield
-        sources = {}
+        origins = {}
         for field in fields:
-            if field.kind != "other" and any(r.get(field.name) is not None for _, r in lessons):
-                shares = {each: votes(cells, field, each, lessons) for each in cells.sources()}
+            if field.kind != "other" and any(r.get(field.name) is not None for _, r in known_rows):
+                shares = {each: votes(cells, field, each, known_rows) for each in cells.origins()}
                 most = max(*shares.values(), _MOSTLY)
                 held = (each for each, share in shares.items() if share == most)
-                sources[field.name] = [signed(cells, field, each, lessons) for each in held]
+                origins[field.name] = [signed(cells, field, each, known_rows) for each in held]
                 yield
-        found = Precedent(cells, lessons, sources)
+        found = Precedent(cells, known_rows, origins)
         if _weight(found) > (_weight(best) if best else 0):
             best = found
     return best
 
 
 def conventions_in(
-    precedents: Sequence[Precedent], fields: Sequence[Field], known: Conventions
+    precedents: Sequence[Precedent], fields: Sequence[RowField], known: Conventions
 ) -> Conventions:
     spelled = [
-        (each.cells.cell(source, row).text, _typed(field, record[field.name]))
+        (each.cells.cell(origin, row).text, _typed(field, record[field.name]))
         for each in precedents
         for field in fields
         if field.kind == "date" or field.is_numeric
-        for source in each.sources.get(field.name, [])[:1]
-        for row, record in each.lessons[:3]
+        for origin in each.origins.get(field.name, [])[:1]
+        for row, record in each.known_rows[:3]
         if record.get(field.name) is not None
     ]
     return conventions_of_examples(spelled, known)
 
 
-def _typed(field: Field, value: Any) -> datetime.date | float:
+def _typed(field: RowField, value: Any) -> datetime.date | float:
     return datetime.date.fromisoformat(value) if field.kind == "date" else float(value)
 
 
 def _weight(found: Precedent) -> int:
-    return len(found.lessons) * sum(map(bool, found.sources.values()))
+    return len(found.known_rows) * sum(map(bool, found.origins.values()))
 
 
 def _filled(row: Row) -> dict[int, str]:
