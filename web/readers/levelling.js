@@ -86,11 +86,11 @@ export function levelled(bitmap, area) {
  */
 function eraseRules({ grey, width, height }, letterHeight) {
   const reach = Math.ceil(letterHeight / 5);
-  const before = grey.slice();
   for (const [step, aside, length, count, shortest] of [
     [1, width, width, height, 5 * letterHeight],
     [width, 1, height, width, 3.5 * letterHeight],
   ]) {
+    const before = grey.slice();
     for (let line = reach; line < count - reach; line++) {
       for (let place = 0, run = 0, at = line * aside; place <= length; place++, at += step) {
         if (place < length && before[at] < INK) {

@@ -43,7 +43,7 @@ function runs(pdfium, textPage, scratch) {
   const found = [];
   /** @type {any[]} */
   let run = [];
-  let [before, drawnBy, first, start, end] = [0, -1, 0, 0, 0];
+  let [before, last, drawnBy, first, start, end] = [0, 0, -1, 0, 0, 0];
   let [size, cos, sin, angle, font] = [0, 0, 0, 0, 0];
   const count = pdfium._FPDFText_CountChars(textPage);
   for (let index = 0; index < count; index++) {
@@ -63,12 +63,14 @@ function runs(pdfium, textPage, scratch) {
     const along = x * cos + y * sin;
     const reach = HEAPF32[box + (cos > 0 ? 2 : 0)] * cos + HEAPF32[box + (sin > 0 ? 1 : 3)] * sin;
     if (!Number.isFinite(along + reach + size)) continue;
-    const follows = along === start || ((start + end) / 2 <= along && along <= end + size / 10);
-    if (isNew || before || !follows) {
+    const isAgain = code === last && along > start && along - start < Math.min(size * 0.15, (end - start) / 2);
+    if (isAgain && !isNew) continue; // Drawn twice, to look bold.
+    if (isNew || before || along < start || along - end > size / 10) {
       found.push((run = ["", x, y, 0, size, angle, before, font]));
       first = end = along;
     }
     before = 0;
+    last = code;
     start = along;
     end = Math.max(end, reach);
     run[0] += code < 0x110000 ? String.fromCodePoint(code) : "\ufffd";

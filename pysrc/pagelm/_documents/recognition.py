@@ -51,5 +51,6 @@ def without_noise(words: Sequence[RecognizedWord]) -> list[RecognizedWord]:
     if len(sure) < max(1, len(words) / 10):
         return []
     lines = {word.line for word in words if word.confidence > 0.3 and _HAS_WORD.search(word.text)}
-    lines |= {word.line for word in words if word.confidence > 0.75 or _FIGURE.search(word.text)}
+    lines |= {word.line for word in words if word.confidence > 0.85 and word.text.isalnum()}
+    lines |= {word.line for word in words if _FIGURE.search(word.text)}
     return [word for word in words if word.line in lines and word.text != "|"]

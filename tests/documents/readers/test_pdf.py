@@ -172,9 +172,10 @@ def in_any_script(*lines):
         (["בעמ"[::-1], "Acme", "Ltd", "שלום"[::-1], "לכבוד"[::-1]], "לכבוד שלום Acme Ltd בעמ"),
         (["Addressed", "to", "עולם"[::-1], "שלום"[::-1], "today"], "Addressed to שלום עולם today"),
         ([f"({'עולם'[::-1]})", "שלום"[::-1]], "שלום (עולם)"),
+        ([".₪450.00", "(%15", "מעמ"[::-1] + ")"], "(מעמ 15%) ₪450.00."),
         (["\ufee1\ufefc\ufeb3"], "سلام"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 async def test_text_from_right_to_left_is_in_the_order_in_which_it_is_read(seen, read):
     assert await read_document(in_any_script(" ".join(seen))) == read
@@ -226,6 +227,18 @@ async def test_a_table_within_a_column_of_prose_stays_in_it():
 async def test_a_table_of_wordy_cells_keeps_its_rows(row):
     rows = [[cell.format(n) for cell in row] for n in range(6)]
     assert words(await read_document(pdf(rows))) == [" ".join(each).split() for each in rows]
+
+
+async def test_wrapped_cells_that_begin_side_by_side_are_rows():
+    cells = (column(x, PROSE[:3], 700 - 42 * y) for x in (50, 300) for y in range(3))
+    document = await read_document(pdf(b"".join(line for cell in cells for line in cell)))
+    assert words(document) == [line.split() * 2 for line in PROSE[:3] * 3]
+
+
+async def test_wrapped_cells_that_are_drawn_row_by_row_are_rows():
+    cells = (column(x, PROSE[:2], 700 - 24 * y) for y in range(3) for x in (50, 300))
+    document = await read_document(pdf(b"".join(line for cell in cells for line in cell)))
+    assert words(document) == [line.split() * 2 for line in PROSE[:2] * 3]
 
 
 def annotated(content, *annotations):

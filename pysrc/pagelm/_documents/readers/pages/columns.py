@@ -1,5 +1,6 @@
 """Columns of prose, which are read one after the other. A table's columns are left as rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -13,6 +14,7 @@ _FEWEST_LETTERS = 16
 _MOST_GUTTERS_TRIED = 8
 # In ems: a gap that parts paragraphs, and one that ends a column.
 _PARAGRAPH_GAP, _END_GAP = 1.9, 4.5
+_LAST_WORD = re.compile(r"[^\W\d]{4,}[.?!]")
 
 
 def blocks_of(lines: list[Line], from_the_right: bool) -> Iterator[list[Line]]:
@@ -67,7 +69,7 @@ def _columns_at(lines: list[Line], gutter: float) -> tuple[int, int] | None:
             while stop > start and _is_short_row(lines[stop - 1], gutter):
                 stop -= 1
             sides = _sides(lines[start:stop], gutter)
-            if (_are_prose(*sides) and not _break_together(sides, parts)) or _flow_apart(*sides):
+            if (_are_prose(*sides) or _flow_apart(*sides)) and not _are_cells(sides):
                 return start, stop
     return None
 
@@ -133,13 +135,16 @@ def _are_prose(left: list[Line], right: list[Line]) -> bool:
             return False
         lengths = sorted(cell[-1].right - cell[0].left for cell in long)
         widths.append(lengths[len(lengths) * 3 // 4])
-        starts = [cell[0].text[0] for cell in long[1:]]
-        # German has a capital at the start of about every third line.
-        if median(lengths) < 0.75 * widths[-1] or (
-            sum(each.isupper() or each.isdigit() for each in starts) > 0.67 * len(starts)
-        ):
+        if median(lengths) < 0.75 * widths[-1] or not _runs_on(long):
             return False
     return max(widths) < 2.5 * min(widths)
+
+
+def _runs_on(lines: list[Cell]) -> bool:
+    """Lines begin within a sentence, or sentences within a line, which also tells German."""
+    begun = sum(line[0].text[0].isalpha() and not line[0].text[0].isupper() for line in lines[1:])
+    ended = sum(any(_LAST_WORD.fullmatch(word.text) for word in line[:-1]) for line in lines)
+    return 3 * begun >= len(lines) - 1 or (begun > 0 and 3 * (begun + ended) >= len(lines))
 
 
 def _flow_apart(left: list[Line], right: list[Line]) -> bool:
@@ -173,14 +178,20 @@ def _has_paragraph(side: list[Line]) -> bool:
     return False
 
 
-def _break_together(sides: list[list[Line]], parts: list[range]) -> bool:
-    """Paragraphs that always begin side by side are the cells of a table."""
-    breaks = [
+def _are_cells(sides: list[list[Line]]) -> bool:
+    """A table's paragraphs are drawn on each side in turn, or always begin side by side."""
+    orders = [[line.cells[0][0].order for line in side] for side in sides]
+    drawn = sorted((order, side) for side in (0, 1) for order in orders[side])
+    turns = len(list(groupby(side for _, side in drawn)))
+    if 4 <= turns <= 0.6 * len(drawn) and all(each == sorted(each) for each in orders):
+        return True
+    pitch = min(_gap(*pair) for side in sides for pair in pairwise(side))
+    left, right = (
         {
             round(below.baseline)
             for above, below in pairwise(side)
-            if _gap(above, below) > _PARAGRAPH_GAP
+            if _gap(above, below) > 1.2 * pitch
         }
         for side in sides
-    ]
-    return len(parts) > 2 and len(breaks[0]) > 1 and breaks[0] == breaks[1]
+    )
+    return len(left) > 1 and left == right

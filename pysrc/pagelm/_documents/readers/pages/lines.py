@@ -109,6 +109,10 @@ def _line(phrases: list[Cell]) -> Line:
     pieces = _drawn_once(sorted(phrases, key=lambda phrase: phrase[0].left))
     if sum(len(piece.text) == 1 for piece in pieces) > 2:
         pieces = list(_without_letter_spacing(pieces))
+    if RIGHT_TO_LEFT.search("".join([piece.text for piece in pieces])):
+        # The engine reorders such text, so a space that came before a piece may stand after it.
+        for piece in pieces:
+            piece.before = SPACE if piece.is_spelled else NO_SPACE
     word, baseline, size = pieces[0], pieces[0].baseline, pieces[0].size
     cells = [[word]]
     for piece in pieces[1:]:
@@ -134,9 +138,7 @@ def _cell_gap(line: Cell, piece: Piece) -> float:
 def _is_apart(word: Piece, piece: Piece, gap: float, baseline: float, size: float) -> bool:
     """Whether a piece that touches a word is a word of its own. The word ends in `size`."""
     end, start = word.text[-1], piece.text[0]
-    # The engine reorders such text, so what it says came before a piece may stand after it.
-    is_in_order = piece.is_spelled or not RIGHT_TO_LEFT.search(end + start)
-    if is_in_order and (piece.before == SPACE or (piece.before and gap > 0.05)):
+    if piece.before == SPACE or (piece.before and gap > 0.05):
         return True
     if gap < -_OVERLAP:  # Unless it is an accent, one text is drawn over another.
         return min(len(word.text), len(piece.text)) > 1 or start.isdigit() or gap < -1

@@ -4,7 +4,7 @@ This undoes Unicode's bidirectional algorithm, which libraries offer only the ot
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,8 +13,12 @@ T = TypeVar("T")
 _LETTERS = "\u0590-\u05ff\u0620-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
 _LEFT_TO_RIGHT = re.compile(rf"[^\W\d_{_LETTERS}]")
-_FORWARDS = re.compile(rf"[^\W{_LETTERS}]+(?:[-+.,:/@\u066b\u066c][^\W{_LETTERS}]+)*")
-_MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
+# Such a stretch, spelled backwards, with a number's sign or currency.
+_FORWARDS = re.compile(
+    rf"%?[^\W{_LETTERS}]+(?:[-+.,:/@\u066b\u066c][^\W{_LETTERS}]+)*(?:[-+$€£₪]+(?!\w))?"
+)
+_OPENING, _CLOSING = str.maketrans(")]}", "([{"), str.maketrans("([{", ")]}")
+_AROUND = re.compile(r"(\W*)(\w.*?)(\W*)")
 
 
 def runs_from_the_right(text: str) -> bool:
@@ -22,17 +26,15 @@ def runs_from_the_right(text: str) -> bool:
     return letters > 0 and letters >= len(_LEFT_TO_RIGHT.findall(text))
 
 
-def spelled(word: str) -> str:
+def spelled(word: str, from_the_right: bool) -> str:
     """A word as it is typed, from its characters as they stand from left to right."""
-    if not RIGHT_TO_LEFT.search(word):
+    if not RIGHT_TO_LEFT.search(word) and (not from_the_right or _LEFT_TO_RIGHT.search(word)):
         return word
-    return _FORWARDS.sub(lambda found: found[0][::-1], word[::-1])
-
-
-def with_brackets_paired(words: Sequence[str]) -> list[str]:
-    """Some files name a bracket by its shape and others by its meaning. It must open first."""
-    first = next((each for word in words for each in word if each in "()[]{}"), "(")
-    return [word.translate(_MIRRORED) if first in ")]}" else word for word in words]
+    word = _FORWARDS.sub(lambda found: found[0][::-1], word[::-1])
+    # Some files name a bracket by its shape, and others by its meaning.
+    if parts := _AROUND.fullmatch(word):
+        return parts[1].translate(_OPENING) + parts[2] + parts[3].translate(_CLOSING)
+    return word
 
 
 def in_reading_order(words: list[T], text_of: Callable[[T], str], from_the_right: bool) -> list[T]:

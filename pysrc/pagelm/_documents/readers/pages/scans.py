@@ -41,7 +41,8 @@ def _line_pieces(words: list[RecognizedWord], scale: float) -> Iterator[Piece]:
     angle = words[0].angle
     turn = cmath.rect(1, math.radians(angle))
     middles = [complex(w.left + w.right, w.top + w.bottom) * scale / 2 / turn for w in words]
-    size = median(word.bottom - word.top for word in words) * scale / _TALL_LETTERS
+    heights = sorted(word.bottom - word.top for word in words)
+    size = heights[(len(heights) - 1) * 3 // 4] * scale / _TALL_LETTERS
     level = median(middle.imag for middle in middles)
     for word, middle in zip(words, middles, strict=True):
         text, width = word.text.strip(), (word.right - word.left) * scale

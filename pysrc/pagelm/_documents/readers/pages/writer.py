@@ -23,7 +23,6 @@ from .right_to_left import (
     in_reading_order,
     runs_from_the_right,
     spelled,
-    with_brackets_paired,
 )
 
 # Ligatures, and the forms that an Arabic letter takes by its place in a word.
@@ -164,9 +163,8 @@ def _as_read(placed: list[tuple[float, Cell]], from_the_right: bool) -> list[tup
         if RIGHT_TO_LEFT.search(text):
             direction = from_the_right or runs_from_the_right(text)
             cell = in_reading_order(cell, attrgetter("text"), direction)
-            texts = [word.text if word.is_spelled else spelled(word.text) for word in cell]
-            for word, spelling in zip(cell, with_brackets_paired(texts), strict=True):
-                word.text = spelling
+            for word in cell:
+                word.text = word.text if word.is_spelled else spelled(word.text, direction)
         for word in cell:
             word.text = _SHAPES.sub(lambda found: _plain(found[0]), word.text)
         cells.append((indent, cell))

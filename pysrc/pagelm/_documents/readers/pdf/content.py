@@ -114,9 +114,12 @@ def _add_actual_text(
     if not (text := _printable(text)) or not beside:
         return
     size = beside[0].size
-    if any(abs(each.left - start.real) < size / 20 and text in each.text for each in beside):
-        return  # Some versions of it do not.
-    after = [each.left for each in beside if each.left > start.real and each.before != SPACE]
+    for each in beside:
+        if abs(each.left - start.real) < size / 20 and each.text == text:
+            pieces.remove(each)  # Some versions of it give the text, but no width.
+    after = [
+        each.left for each in beside if each.left > start.real + size / 20 and each.before != SPACE
+    ]
     end = min([start.real + 0.6 * size * len(text), *after])
     pieces.append(Piece(text, start.real, end, start.imag, size, before=NO_SPACE))
 

@@ -55,7 +55,7 @@ class NativePdfium:
         point, box = (ctypes.c_double * 2)(), (ctypes.c_float * 4)()
         x_at = ctypes.addressof(point)
         runs: list[list[Any]] = []
-        before, drawn_by, first, start, end = 0, None, 0.0, 0.0, 0.0
+        before, last, drawn_by, first, start, end = 0, 0, None, 0.0, 0.0, 0.0
         for index in range(_function("FPDFText_CountChars")(text_page)):
             code = unicode(text_page, index)
             if code in (9, 10, 13, 32, 160):
@@ -70,12 +70,13 @@ class NativePdfium:
             left, top, right, bottom = box
             along = x * cos + y * sin
             reach = (right if cos > 0 else left) * cos + (top if sin > 0 else bottom) * sin
-            # The characters of a ligature start at one place.
-            follows = along == start or (start + end) / 2 <= along <= end + size / 10
-            if is_new or before or not follows:
+            is_again = code == last and 0 < along - start < min(size * 0.15, (end - start) / 2)
+            if is_again and not is_new:  # Drawn twice, to look bold.
+                continue
+            if is_new or before or along < start or along - end > size / 10:
                 runs.append(["", x, y, 0, size, angle, before, font])
                 first = end = along
-            before, start, end = 0, along, max(end, reach)
+            before, last, start, end = 0, code, along, max(end, reach)
             runs[-1][0] += chr(code) if code < 0x110000 else "\ufffd"
             runs[-1][3] = end - first
         return list(map(tuple, runs))
