@@ -11,7 +11,7 @@ from pagelm._site.cache import program
 from pagelm._site.vendor import npm_install
 
 ROOT = Path(__file__).resolve().parents[1]
-TOOLS = {"oxlint": "1.100.0", "typescript": "7.1.2"}
+TOOLS = {"@types/node": "20.9.5", "oxlint": "1.100.0", "typescript": "7.1.2"}
 UNTYPED = Path(__file__).with_name("untyped-javascript.txt")
 PRAGMA = "// @ts-check"
 COMPILER_OPTIONS = [
@@ -32,9 +32,10 @@ def main():
     faults = [f"{name} must begin with {PRAGMA}" for name in sorted(untyped - excused)]
     faults += [f"Take {name} out of {UNTYPED.name}" for name in sorted(excused - untyped)]
     modules = npm_install(TOOLS, print)
+    declarations = ["--typeRoots", modules / "@types", "--types", "node", "tests/site-modules.d.ts"]
     for tool, *options in (
         ["oxlint/bin/oxlint", "--deny-warnings"],
-        ["typescript/bin/tsc", *COMPILER_OPTIONS, "tests/site-modules.d.ts"],
+        ["typescript/bin/tsc", *COMPILER_OPTIONS, *declarations],
     ):
         if subprocess.run([program("node"), modules / tool, *options, *typed], cwd=ROOT).returncode:
             faults.append(f"{Path(tool).name} found faults")

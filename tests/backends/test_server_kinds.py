@@ -138,3 +138,13 @@ async def test_llama_cpp_s_router_is_asked_about_the_model_once_that_is_loaded(s
         "/props?model=a%2Fb&autoload=false": Plain(400, {"error": "model is not loaded"}),
     }
     assert (await model_on(server).probe()).context_window == 700
+
+
+@pytest.mark.parametrize("lines", [60, 150, 600])
+async def test_no_value_is_extracted_from_a_cut_prompt(start, lines):
+    server = start(Ollama(window=2048))
+    server.answer = '{"total": 7.25}'
+    schema = {"type": "object", "properties": {"total": {"type": "number"}}, "required": ["total"]}
+    text = "one more item sold 12.50\n" * lines + "Total 7.25"
+    assert await model_on(server).extract(text, schema) == {"total": 7.25}
+    assert not server.cut[-1]

@@ -5,6 +5,7 @@ leaves a closed request running.
 """
 
 import asyncio
+import functools
 import ipaddress
 import re
 import sys
@@ -86,15 +87,26 @@ async def _with_httpx(
 
     # The runtime times a silent model. A proxy must not see what is meant for this machine.
     timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+    trust_env = not _is_on_this_machine(url)
     try:
         async with (
-            httpx2.AsyncClient(timeout=timeout, trust_env=not _is_on_this_machine(url)) as client,
+            httpx2.AsyncClient(
+                timeout=timeout, trust_env=trust_env, verify=_tls(trust_env)
+            ) as client,
             client.stream(method, url, headers=headers, content=body) as response,
         ):
             content_type = response.headers.get("content-type", "")
             yield Response(response.status_code, content_type, response.aiter_text())
     except (httpx2.RequestError, httpx2.InvalidURL) as error:
         raise ConnectionFailedError(str(error) or type(error).__name__) from error
+
+
+@functools.cache
+def _tls(trust_env: bool) -> Any:
+    """Reading the system's certificates takes longer than a request to this machine."""
+    import httpx2
+
+    return httpx2.create_ssl_context(trust_env=trust_env)
 
 
 @asynccontextmanager

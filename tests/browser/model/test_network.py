@@ -62,6 +62,6 @@ def test_tokens_and_logits_are_those_of_transformers(open_page, name):
         for row, reference in zip(found["logits"], expected["logits"], strict=True)
         for ours, theirs in zip(row[1:], reference[1:], strict=True)
     ]
-    # Rounding to 8 bits costs up to 0.25 on average, and differs a little between processors.
-    assert statistics.mean(errors) < 0.35
-    assert max(errors) < 2
+    # Rounding to 8 bits costs the default model about 0.18 on average, and 1.0 at most.
+    assert statistics.mean(errors) < 0.25
+    assert max(errors) < 1.5

@@ -19,7 +19,7 @@ export class Loader {
   /** @type {Runner | undefined} */
   #running;
   #holders = 0;
-  /** @type {number | undefined} */
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
   #idleTimer;
 
   /**
