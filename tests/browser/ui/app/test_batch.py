@@ -17,6 +17,7 @@ from browser.ui.steps import (
     say,
     upload,
 )
+from pagelm._app.batch.saved_rows import BatchHeader
 from pagelm.testing import Call, Fail, Stall
 
 SCHEMA = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
@@ -227,6 +228,46 @@ def test_files_join_a_batch_before_and_after_it_starts(app):
         {"id": "1", "note": "Ada two", **found},
         {"file": "three.txt", "text": "Ada three", **found},
         {"who": "Ada four", "remark": "This is the longest text", **found},
+    ]
+
+
+@pytest.mark.slow
+def test_sure_rows_are_confirmed_at_once_but_none_with_unused_lines(visit, app, axe_source):
+    """A scripted model has no confidence, so the outcomes are put into the store."""
+    header = BatchHeader("3 files", 3, 3, 3, ["file", "text"], schema=SCHEMA, each_record=True)
+    sure = {"output": [{"name": "Ada"}], "spans": {"/0/name": [4, 7]}, "confidence": {"/0/name": 1}}
+    outcomes = [{**sure, "unused": [[0, 3], [8, 10]]}, sure, sure]
+    tables = {
+        "notes": [],
+        "batches": [("current", header.stored())],
+        "rows": [
+            (("current", 0), json.dumps([[f"{n}.txt", "Bob\nAda\nCy"] for n in "abc"])),
+            (("origins", 0), json.dumps({index: {} for index in range(3)})),
+        ],
+        "results": [(("0", index), json.dumps(each)) for index, each in enumerate(outcomes)],
+    }
+    seeder = visit("blank.html").page
+    seeder.evaluate(STORE, json.loads(json.dumps({"version": 1, "tables": tables})))
+    page = app("batch", default=Stall(), context=seeder.context)
+    press(page, "Confirm 2 sure rows")
+    expect(statuses(page)).to_have_text(["2 unused lines", *["Confirmed in bulk"] * 2])
+    page.evaluate(axe_source)
+    assert page.evaluate("axe.run({preload: false})")["violations"] == []
+    page.reload()
+    press(page, "Undo confirming in bulk")
+    expect(statuses(page)).to_have_text(["2 unused lines", *["Model is sure"] * 2])
+
+    press(page, "Confirm row")
+    expect(page.get_by_role("alert")).to_contain_text("First add the unused lines")
+    button(page, "Add as a record").first.click()
+    expect(page.get_by_label("name", exact=True)).to_be_focused()
+    page.keyboard.type("Bob")
+    press(page, "Not a record")
+    expect(statuses(page).first).to_have_text("Corrected")
+    rows = csv.reader(io.StringIO(downloaded(page, "Export CSV").decode("utf-8-sig")))
+    assert [",".join(row) for row in rows] == [
+        "file,name,error",
+        *("a.txt,Bob,", "a.txt,Ada,", "b.txt,Ada,", "c.txt,Ada,"),
     ]
 
 

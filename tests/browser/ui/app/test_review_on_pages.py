@@ -2,7 +2,6 @@
 
 import io
 import json
-import random
 
 import pypdfium2
 import pytest
@@ -10,7 +9,6 @@ from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from browser.ui.steps import button, define, downloaded, press, upload
-from pagelm.testing import Stall
 from sample_files import mail, pdf, pdf_writer, saved
 
 SCHEMA = {
@@ -116,24 +114,32 @@ def test_a_password_is_asked_for_and_what_cannot_be_read_is_a_failed_row(app):
     expect(page.get_by_alt_text("Page 1 of a.pdf")).to_be_visible()
 
 
+# The browser's own quota cannot be lowered for a database that is in use.
+FILL = """() => {
+  const { put } = IDBObjectStore.prototype;
+  window.isFull = true;
+  IDBObjectStore.prototype.put = function (...given) {
+    if (isFull) throw new DOMException("No room.", "QuotaExceededError");
+    return put.apply(this, given);
+  };
+}"""
+
+
 @pytest.mark.slow
-def test_a_full_store_gives_up_the_originals_and_loses_no_result(app, site_url):
-    page = app("batch", found("Oak"), default=Stall())
+def test_a_full_store_gives_up_the_originals_and_loses_no_result(app):
+    page = app("batch", found("Oak"))
     define(page, SCHEMA)
-    writer = pdf_writer(bill("Oak"))
-    writer.add_attachment("ballast", random.Random(1).randbytes(300_000))
-    upload(page.locator("#batch-drop input[multiple]"), oak_pdf=saved(writer.write))
+    upload(page.locator("#batch-drop input[multiple]"), oak_pdf=pdf(bill("Oak")))
     expect(button(page, "Start")).to_be_focused()
-    devtools, origin = page.context.new_cdp_session(page), {"origin": site_url.rstrip("/")}
-    devtools.send("Storage.overrideQuotaForOrigin", {**origin, "quotaSize": 1})
-    page.reload()
+    page.evaluate(FILL)
     press(page, "Start")
     expect(page.get_by_role("alert")).to_contain_text("only in this tab")
+    expect(page.get_by_text("Finished")).to_be_visible()
     expect(page.get_by_text("only its text is shown")).to_be_visible()
     page.get_by_label("shop", exact=True).fill("Oak")
     assert json.loads(downloaded(page, "Export JSON Lines"))["shop"] == "Oak"
 
-    devtools.send("Storage.overrideQuotaForOrigin", origin)
+    page.evaluate("isFull = false")
     press(page, "Try storing them again")
     expect(page.get_by_role("alert")).to_have_count(0)
     page.reload()
