@@ -21,7 +21,6 @@ from pagelm._site.cache import cache_dir
 from pagelm._site.models import DEFAULT_MODEL, resolve
 from pagelm._site.server import SiteServer
 from pagelm._site.site import assemble
-from sample_files import docx, mail, paragraph, pdf
 from static_hosts import PlainHost
 
 FOLDER = Path(__file__).parents[1] / "docs/pictures"
@@ -39,41 +38,45 @@ TABLE = "Kundennachrichten März\n\nNr;Name, Vorname;Text\n" + "".join(
 )
 
 
-def invoice(seller, number, issued, due, *lines):
-    head = [[seller], [f"Invoice {number}"], [""], ["Issued", issued], ["Payable by", due], [""]]
-    return pdf([*head, *lines])
-
-
+INVOICE = """<body style="margin: 44px 56px; font: 19px/1.5 sans-serif; color: #223">
+<h1 style="margin: 0; font-size: 32px; color: {colour}">{seller}</h1>
+<p style="margin: 0 0 26px; padding-bottom: 10px; border-bottom: 3px solid {colour}">{address}</p>
+<table width="100%"><tr><td>Invoice no. {number}<br>Issued {issued}<br>Payable by {due}
+<td align="right">Bill to<br>Harbour Hotel<br>2 Quay Street, Leith</table>
+<table width="100%" style="margin-top: 26px; border-collapse: collapse">{lines}</table>"""
+LINE = '<tr style="border-top: 1px solid #ccd"><td height="36">{}<td align="right">{}'
+# The seller, its address and its colour; the number and the two dates; the lines.
 INVOICES = {
-    "northwind_pdf": invoice(
-        "Northwind Joinery Ltd",
-        "INV-2041",
-        "3 March 2026",
-        "2 April 2026",
-        ["40 oak chairs", "3,400.00"],
-        ["VAT 20%", "680.00"],
-        ["Total EUR", "4,080.00"],
+    "northwind_pdf": (
+        ("Northwind Joinery Ltd", "18 Mill Lane, Kendal", "#7a4a1d"),
+        ("INV-2041", "3 March 2026", "2 April 2026"),
+        {"40 oak chairs": "3,400.00", "VAT 20%": "680.00", "Total EUR": "4,080.00"},
     ),
-    "bluebell_pdf": invoice(
-        "Bluebell Laundry",
-        "BL/0388",
-        "16/03/2026",
-        "30/03/2026",
-        ["Linen, March", "612.00"],
-        ["Brought forward", "148.50"],
-        ["Deposit paid", "200.00"],
-        ["Balance GBP", "560.50"],
+    "bluebell_pdf": (
+        ("Bluebell Laundry", "7 Canal Row, Falkirk", "#2d4f9e"),
+        ("BL/0388", "16/03/2026", "30/03/2026"),
+        {
+            "Linen, March": "612.00",
+            "Brought forward": "148.50",
+            "Deposit paid": "-200.00",
+            "Balance GBP": "560.50",
+        },
     ),
-    "ferry-coffee_docx": docx(
-        paragraph("Ferry Coffee Roasters")
-        + paragraph("Invoice 7719, dated 9 March 2026")
-        + paragraph("Please pay USD 342.80 for 20 kg of beans by 23 March 2026.")
+    "ferry-coffee_pdf": (
+        ("Ferry Coffee Roasters", "Pier 4, Portland", "#8a2432"),
+        ("7719", "9 March 2026", "23 March 2026"),
+        {"20 kg of beans": "318.00", "Shipping": "24.80", "Please pay USD": "342.80"},
     ),
-    "reminder_eml": mail(
-        "Our invoice A-5520 for EUR 96.00 was due on 27 February 2026.\n\nLantern Florists",
-        subject="Reminder",
-    ).as_bytes(),
 }
+
+
+def printed(browser, firm, facts, lines):
+    (seller, address, colour), (number, issued, due) = firm, facts
+    rows = "".join(LINE.format(*line) for line in lines.items())
+    names = {"seller": seller, "address": address, "colour": colour, "lines": rows}
+    with browser.new_page() as page:
+        page.set_content(INVOICE.format(**names, number=number, issued=issued, due=due))
+        return page.pdf(format="A4")
 
 
 def picture(page, name, last):
@@ -104,10 +107,12 @@ def use_the_app(page):
     press(page.locator("#batch-question"), "Remove")
     expect(page.locator("#batch-drop")).to_be_visible()
 
-    upload(page.locator("#batch-drop input"), **INVOICES)
+    files = {name: printed(page.context.browser, *each) for name, each in INVOICES.items()}
+    upload(page.locator("#batch-drop input"), **files)
     press(page, "Start")
     expect(page.get_by_text("Finished")).to_be_visible()
     expect(page.locator(".results").get_by_text("Waiting")).to_have_count(0)
+    expect(page.locator(".review rect").first).to_be_visible()
     picture(page, "review", "#batch-results")
 
 

@@ -188,7 +188,9 @@ class RowResult:
         )
 
     def doubts(self, path: Path = ()) -> list[str]:
-        return [] if self.is_confirmed else self.evidence(path).doubts
+        if self.is_confirmed:
+            return []
+        return self.evidence(path).doubts if path else self._doubts
 
     @cached_property
     def unused(self) -> list[Span]:
@@ -274,6 +276,10 @@ class RowResult:
             | {p: Span(*each["span"]) for p, each in corrections if "span" in each},
             {p: each for p, each in found.confidence.items() if not f"{p}/".startswith(replaced)},
         )
+
+    @cached_property
+    def _doubts(self) -> list[str]:
+        return self._evidence.doubts
 
     @cached_property
     def _pointers(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Container, Iterable, Seque
 from contextlib import aclosing
 from typing import Any
 
-from pagelm import BatchResult, Document, Extraction, Model, Span, UnavailableError
+from pagelm import BatchResult, Extraction, Model, Span, UnavailableError
 from pagelm._extraction.doubt import Evidence
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import plural
@@ -38,7 +38,6 @@ class Run:
     ) -> None:
         self._batch, self._model, self._admitted = batch, model, admitted
         self._upcoming, self._on_row = upcoming, on_row
-        self._documents: dict[int, Document] = {}  # those of the examples
         self._rows_left = 0
         self._ends: deque[float] = deque(maxlen=50)
 
@@ -67,10 +66,10 @@ class Run:
         return [*outdated[:_ROWS_AHEAD], *waiting, *outdated[_ROWS_AHEAD:]]
 
     async def _examples(self) -> list[Example]:
-        batch, known = self._batch, self._documents
+        batch, known = self._batch, self._batch.example_documents
         rows = await _confirmed_rows(batch)
-        self._documents = {i: known.get(i) or await batch.document(i) for i in rows}
-        confirmed = [(self._documents[index], row.output) for index, row in rows.items()]
+        batch.example_documents = {i: known.get(i) or await batch.document(i) for i in rows}
+        confirmed = [(batch.example_documents[index], row.output) for index, row in rows.items()]
         return _with_texts([*batch.header.examples, *confirmed])
 
     async def _texts(

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from pagelm import Schema
+from pagelm import Document, Schema
 from pagelm._app.saved_state import RESULTS, database
 
 from . import migrations, revisions
@@ -28,6 +28,7 @@ class Batch(SavedRows):
         super().__init__(shelf, header)
         self.standing = Standing()
         self.standing.resize(header.size)
+        self.example_documents: dict[int, Document] = {}  # Each update needs them again.
 
     @property
     def has_begun(self) -> bool:

@@ -58,12 +58,6 @@ class Shape:
             if described(schema, name).get("format") == "date"
         ]
 
-    def problem(self, output: Any) -> str | None:
-        for value in output if self.each_record else [output]:
-            if problems := self.schema.problems(value):
-                return str(problems[0])
-        return None
-
     def _list_at(self, path: Path) -> RecordList | None:
         whole = self.schema.json_schema
         items = _plain(described(self.schema, str(path[0]) if path else None).get("items"), whole)

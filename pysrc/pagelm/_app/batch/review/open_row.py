@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelm import Document, Span
-from pagelm._app.batch.row_result import Correction, Path, RowResult, corrected, with_field
+from pagelm import Document, Problem, Span
+from pagelm._app.batch.row_result import Correction, Path, RowResult, corrected, pointer, with_field
 from pagelm._app.batch.saved_batch import Batch
 from pagelm._app.batch.shape import RecordList, Shape
 
@@ -75,8 +75,9 @@ class OpenRow:
         return bool(self.updated) and time.monotonic() - self._updated_at < _SECONDS_TO_NOTICE
 
     def to_check(self, records: RecordList) -> list[int]:
-        result, path = self.result, records.path
-        return [n for n in result.kept_records(path) if result.doubts((*path, n))]
+        own = f"{pointer(records.path)}/"
+        inside = (each.removeprefix(own) for each in self.result.doubts() if each.startswith(own))
+        return sorted({int(each.partition("/")[0]) for each in inside})
 
     def shown_records(self, records: RecordList) -> tuple[int, list[int]]:
         """The page of the list that has its open record: how many come before, and those on it."""
@@ -136,6 +137,15 @@ class OpenRow:
                 records = [self._filled(record, each, (*each.path, n)) for n, record in kept]
                 output = with_field(output, each.path, records)
         return output
+
+    def problem(self, output: Any) -> Problem | None:
+        """Of a list that may be long, only the changed records can have one."""
+        shape, values = self.batch.shape, [output]
+        if shape.each_record:
+            changed = {each["path"][0] for each in self.result.corrections.values()}
+            records = zip(self.result.kept_records(()), output, strict=True)
+            values = [record for number, record in records if number in changed]
+        return next((each for value in values for each in shape.schema.problems(value)), None)
 
     def _filled(self, record: Any, within: RecordList | None, at: Path) -> Any:
         if within and not self.result.is_added(at):

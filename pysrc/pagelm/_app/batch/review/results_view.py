@@ -7,7 +7,7 @@ from typing import Any
 from pagelm._app.batch.preview import clipped
 from pagelm._app.batch.row_result import AWAITING_REVIEW, RowResult, RowState
 from pagelm._app.batch.saved_batch import Batch
-from pagelm.ui._base.dom import js_value
+from pagelm.ui._base.dom import js_value, paced
 from pagelm.ui._base.html import Html, button, join, plural, shorten, table, tag
 from pagelm.ui._base.view import Action, View
 
@@ -32,6 +32,7 @@ class ResultsView(View):
         self._page = 0
         self._chosen: int | None = None  # until the user picks a row, the least sure one shows
         self._shown_row: int | None = None
+        self._visited: set[int] = set()
         self._stale = asyncio.Event()
         root.innerHTML = join(
             tag("div", id=self.notice_id),
@@ -60,6 +61,7 @@ class ResultsView(View):
         if batch is not self._batch:
             self._batch, self._page, self._shown_row = batch, 0, None
             self._chosen = self._review.row_before_reload(batch) if batch else None
+            self._visited.clear()
             self._review.leave_row()
             self["review"].hidden = True
             self.show("results-table")
@@ -71,13 +73,20 @@ class ResultsView(View):
         self["review"].focus(js_value({"preventScroll": True}))
 
     def upcoming(self) -> list[int]:
-        """All rows, in the order in which the user comes to them from the open one."""
-        order = self._order()
-        place = order.index(self._shown_row) if self._shown_row in order else 0
-        return [*order[place:], *order[:place]]
+        """All rows, in the order in which confirming leads to them. The open one is the first.
+
+        Updates change which rows are least sure, so each time the user gets the worst of those
+        that they have not passed over.
+        """
+        order = self._from_the_open_row()
+        if self._ordering == "doubt" and order:
+            others = [index for index in self._order() if index != order[0]]
+            order[1:] = sorted(others, key=self._visited.__contains__)
+        return order
 
     def begin_again(self) -> None:
         self._page, self._chosen = 0, None
+        self._visited.clear()
 
     def on_order(self, action: Action) -> None:
         self._ordering, self._page = action.key, 0
@@ -91,7 +100,7 @@ class ResultsView(View):
         await self._go_to(int(action.key))
 
     async def on_step(self, action: Action) -> None:
-        if await self.finish_input() and (order := self.upcoming()):
+        if await self.finish_input() and (order := self._from_the_open_row()):
             await self._open(order[int(action.key) % len(order)], focus=False)
 
     async def _go_to(self, index: int) -> None:
@@ -107,6 +116,7 @@ class ResultsView(View):
 
     async def _open(self, index: int, *, focus: bool = True) -> None:
         if batch := self._batch:
+            self._visited.update(each for each in (self._chosen, index) if each is not None)
             self._chosen, self._page = index, self._order().index(index) // PAGE
             await self._show_review(batch, index)
             self._stale.set()
@@ -121,6 +131,11 @@ class ResultsView(View):
             return []
         by_doubt = self._ordering == "doubt"
         return self._batch.standing.least_sure_first if by_doubt else range(self._batch.header.size)
+
+    def _from_the_open_row(self) -> list[int]:
+        order = self._order()
+        place = order.index(self._shown_row) if self._shown_row in order else 0
+        return [*order[place:], *order[:place]]
 
     def _first_open(self, order: Sequence[int]) -> int | None:
         states = self._batch.standing.states if self._batch else b""
@@ -143,7 +158,7 @@ class ResultsView(View):
         await self._show_review(batch, index)
         page = self._page = min(self._page, (size - 1) // PAGE)
         results = await batch.results(order[page * PAGE : (page + 1) * PAGE])
-        lines = [await self._line(batch, *each) for each in results.items()]
+        lines = [await self._line(batch, *each) async for each in paced(results.items())]
         if batch is not self._batch:
             return
         columns = {name for _, name in batch.header.columns_read}

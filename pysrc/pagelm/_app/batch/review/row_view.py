@@ -166,7 +166,7 @@ class RowView(BoxesView):
             refusal = "The values have just been updated. Check them, and confirm again."
         elif row.result.unused:
             refusal = "First add the unused lines as records, or say that they are none."
-        elif problem := row.batch.shape.problem(output):
+        elif problem := row.problem(output):
             refusal = f"The row does not fit its fields: {problem}."
         else:
             self._last_confirmed = row.index
