@@ -3,8 +3,7 @@
 from pagelm._app.batch.preview import clipped
 from pagelm._app.batch.row_result import Path, RowResult, RowState, pointer
 from pagelm._app.batch.shape import Shape
-from pagelm._app.batch.tables import cell_text
-from pagelm._values import read_number
+from pagelm.ui._base.evidence import as_spelled
 from pagelm.ui._base.html import Html, badge, join, plural, tag
 
 # Green is for what a person has checked.
@@ -33,11 +32,7 @@ def status_badge(result: RowResult, shape: Shape) -> Html:
 def shown_value(result: RowResult, path: Path, text: str) -> str:
     """An amount has the decimals that it has in the `text`."""
     value = result.value(path)
-    if type(value) in (int, float) and (number := read_number(result.spelling(path, text))):
-        for reading in (number.value, *number.others):
-            if float(reading) == value:
-                return f"{reading:f}"
-    return cell_text(value)
+    return "" if value is None else as_spelled(value, result.spelling(path, text))
 
 
 def value_cell(result: RowResult, path: Path, shown: str) -> Html | None:
