@@ -7,8 +7,8 @@ from typing import Any
 import pagelm
 from pagelm._extraction.doubt import Evidence
 from pagelm.backends import OpenAICompatible
+from pagelm.ui._base.documents import with_attachments
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.files import with_attachments
 
 # A "text", or a file's "name" and its "data" in Base64.
 Source = dict[str, str]
