@@ -95,7 +95,7 @@ def train(stage, all_heard):
     sizes = Counter(each.round.source for each in all_heard for _ in each.slots)
     weights = choosing.weights()
     right = {slot: verdicts(each, slot) for each in all_heard for slot in each.slots}
-    for turn in range(2):
+    for turn in range(3):
         trials = []
         for each in all_heard:
             run = each.run
@@ -113,7 +113,7 @@ def train(stage, all_heard):
 
 
 def outcomes(all_heard):
-    """For each value that counts: its source and style, whether it is right, and its chance."""
+    """For each value that counts: its source and length, whether it is right, and its chance."""
     for each in all_heard:
         for choice in choosing.choose(each.slots, each.run._scan, each.run._lesson.sharing):
             slot, value = choice.slot, choice.candidate.value
@@ -122,7 +122,7 @@ def outcomes(all_heard):
                 chance = 0 if value is None else choice.chance
                 yield (
                     f"{each.round.source} {len(each.round.examples) // 10 * 10}+",
-                    slot.style,
+                    choosing.length_class(each.run._scan),
                     right,
                     chance,
                 )
@@ -141,15 +141,15 @@ async def fit_stage(stage, all_heard):
     own = [each for each in all_heard if bool(each.round.examples) != (stage == "model")]
     for each in own:
         await gather(each, stage)
-    by_style, by_source = defaultdict(list), defaultdict(list)
+    by_length, by_source = defaultdict(list), defaultdict(list)
     folds = sorted({each.round.fold for each in own}) if stage != "tallies" else []
     for fold in folds:
         train(stage, [each for each in own if each.round.fold != fold])
-        for source, style, *result in outcomes(each for each in own if each.round.fold == fold):
-            by_style[style].append(result)
+        for source, length, *result in outcomes(each for each in own if each.round.fold == fold):
+            by_length[length].append(result)
             by_source[source].append(result)
     train(stage, own)
-    choosing.weights()[stage]["caution"] = {name: caution(each) for name, each in by_style.items()}
+    choosing.weights()[stage]["caution"] = {name: caution(each) for name, each in by_length.items()}
     print(f"\n{stage}, on cases that were left out:", choosing.weights()[stage]["caution"])
     for source, results in by_source.items():
         sure = [right for right, chance in results if chance >= MARK]

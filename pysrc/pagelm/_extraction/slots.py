@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from pagelm._core.schema import Schema
 from pagelm._core.spans import Span
@@ -67,7 +68,7 @@ class Gatherer:
         """The last is the unknown one. The one before it is the empty one, if there is such."""
         found = []
         for candidate in self._proposed(field, vote, learned):
-            found.append(candidate)
+            found += [candidate] if candidate else []
             await self._pause()
         node = field.schema.get("items", {}) if field.is_list else field.schema
         if field.kind in QUOTED and node.keys() - {"type", "$ref"} and field.kind != "date":
@@ -77,7 +78,10 @@ class Gatherer:
         if vote and (vote.value is not None or field.kind == "choice"):
             key = key_of(vote.value)
             alike = [each for each in found if each.key == key]
-            alike = alike or [Candidate(vote.value, next(iter(vote.places), None))]
+            # Asked for what the text lacks, the decoder makes something up, such as "null".
+            is_made_up = field.may_be_empty and vote.likelihood is not None and not vote.places
+            if not (alike or is_made_up):
+                alike = [Candidate(vote.value, next(iter(vote.places), None))]
             for each in alike:
                 if each not in found:
                     found.append(each)
@@ -90,13 +94,17 @@ class Gatherer:
 
     def _proposed(
         self, field: Field, vote: Vote | None, learned: list[Span]
-    ) -> Iterator[Candidate]:
+    ) -> Iterator[Candidate | None]:
         if field.kind != "text":
             yield from self._scan.candidates(field)
             return
         voted = proposed_stretches(vote, field, self._scan) if vote else ()
-        for span in dict.fromkeys([*voted, *learned]):
-            yield self._scan.stretch(field, span)
+        # With examples, the tallies know the text's phrases better than a field's name does.
+        phrases = () if field.is_list or learned else self._scan.phrases(field)
+        seen: set[Span | None] = {None}
+        for span in chain(voted, learned, phrases):
+            yield self._scan.stretch(field, span) if span and span not in seen else None
+            seen.add(span)
 
     async def _valid(self, candidates: Iterable[Candidate], schema: Schema) -> list[Candidate]:
         valid = []

@@ -17,12 +17,14 @@ from pagelm._core.prompting.likelihoods import Calibration
 from pagelm._core.schema.values import Path
 from pagelm._core.spans import Span
 
-from ..candidates import UNKNOWN, Candidate, Features, Slot, overlap
+from ..candidates import UNKNOWN, Candidate, Features, Slot, key_of, overlap
 from ..sources.text import Scan
 
 # The pairs of fields that an example takes from one stretch, as it may a city and its address.
 Sharing = Collection[frozenset[Path]]
 
+# A doubtful value is quicker to strike out than a missing one is to find.
+_EMPTY_WORTH = 0.5
 _LEAST_CLAIM, _MOST_CLAIM = 0.02, 0.995
 
 
@@ -37,8 +39,12 @@ class Choice:
 
 @cache
 def weights() -> dict[str, Any]:
-    """For each stage, the weights of its `styles`, and the `caution` of each in log-odds."""
+    """For each stage, the weights of its `styles`, and its `caution` in log-odds."""
     return dict(json.loads(files(__package__).joinpath("weights.json").read_bytes()))
+
+
+def length_class(scan: Scan) -> str:
+    return "short" if scan.is_short else "long"
 
 
 def shares(slot: Slot, more: Sequence[Features] = ()) -> list[float]:
@@ -67,13 +73,13 @@ def choose(slots: Sequence[Slot], scan: Scan, sharing: Sharing = ()) -> list[Cho
             if not any(_clash(slot, each.span, other, span, scan) for other, span in taken)
         )
         rivals = (members[0].span for share, members in ranked[slot][:4] if share >= _LEAST_CLAIM)
-        caution = Calibration(offset=weights()[slot.stage]["caution"].get(slot.style, 0))
+        caution = Calibration(offset=weights()[slot.stage]["caution"].get(length_class(scan), 0))
         choices[slot] = Choice(slot, candidate, caution(chance), tuple(filter(None, rivals)))
     return [choices[slot] for slot in slots]
 
 
 def rivalries(slots: Sequence[Slot], scan: Scan, sharing: Sharing) -> dict[Slot, list[Features]]:
-    """For each candidate, the log of the chance that no other slot needs its stretch."""
+    """For each candidate, how far the odds of other slots for its stretch lower its own."""
     claims = {
         slot: [
             (each.span, share)
@@ -92,7 +98,7 @@ def rivalries(slots: Sequence[Slot], scan: Scan, sharing: Sharing) -> dict[Slot,
             for other, own in claims.items()
             if _are_rivals(slot, other, sharing)
         )
-        return {"unclaimed": sum(math.log(1 - min(each, _MOST_CLAIM)) for each in wanted if each)}
+        return {"unclaimed": -math.log1p(sum(p / (1 - min(p, _MOST_CLAIM)) for p in wanted))}
 
     return {slot: [rivalry(slot, each.span) for each in slot.candidates] for slot in slots}
 
@@ -126,7 +132,8 @@ def _by_value(slot: Slot, shares: Sequence[float]) -> list[tuple[float, list[Can
         alike.sort(
             key=lambda each: (not each.is_as_written, -each.features.get("label", 0) // 0.25)
         )
-    return sorted(((totals[key], members[key]) for key in totals), key=lambda each: -each[0])
+    worth = {key: share * (_EMPTY_WORTH if key == key_of(None) else 1) for key, share in totals.items()}
+    return [(totals[key], members[key]) for key in sorted(worth, key=lambda key: -worth[key])]
 
 
 def _scores(slot: Slot, features: Sequence[Features]) -> list[float]:

@@ -1,8 +1,9 @@
-"""The text as a source: its numbers and dates, and how any stretch of it is set off."""
+"""The text as a source: its numbers, dates and labelled phrases, and how a stretch is set off."""
 
 import bisect
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
@@ -22,7 +23,14 @@ _MOST_DIGITS = 20
 _SHORT_TEXT, _FEWEST_LINES = 400, 4
 _REACH = 60
 _EDGES = " \t\r\n,;:|"
+_CODE = re.compile(r"\d{6}|\d{2}- ?\d{4}|\d{3} \d{3,4} \d{3}|@")
+_NUMBERED = re.compile(r"^(?=.*[^\W\d]{3})[^:]*\d[^:]*$")
+_CODED = re.compile(r"[^\W\d]{3,}\W* \S*\d\S*")
 _GAP = re.compile(r"\S(?:[ \t]{2,}|\t| \| )\S")
+
+# What a line has between a label's colon and the gaps of its columns.
+_PHRASE = re.compile(r"(?:[^\s:|]|:(?=\S)| (?![ |]))++")
+_OPENING_LINES, _MOST_NAMED = 2, 6
 
 # A value with its place, whether it is a guess, and whether it is a less likely reading.
 Mention = tuple[Any, Span, bool, bool]
@@ -67,14 +75,28 @@ class Scan:
         return [span for each, span, *_ in mentions if each == value]
 
     def candidates(self, field: Field) -> Iterator[Candidate]:
-        """All that the text offers by itself. A string can be any stretch, so it gives none."""
+        """All that the text offers for a choice, a number or a date."""
         if field.kind == "choice":
             for option in field.options:
                 yield Candidate(option, None, self._of_option(field, option))
         elif field.kind in ("number", "integer", "date"):
-            for value, span, is_guess, is_unlikely in self.mentions(field.kind):
-                features = self._of_mention(field, span) | {"unlikely reading": is_unlikely}
-                yield Candidate(value, span, features, is_guess)
+            mentions = self.mentions(field.kind)
+            times = Counter(value for value, *_ in mentions)
+            for value, span, is_guess, is_unlikely in mentions:
+                features = {"unlikely reading": is_unlikely, "times": math.log(times[value])}
+                yield Candidate(value, span, features | self._of_mention(field, span), is_guess)
+
+    def phrases(self, field: Field) -> Iterator[Span | None]:
+        """Those that head the text, and those that the field's name stands before. None is a pause."""
+        named = []
+        for number, line in enumerate(self.lines if not self.is_short else ()):
+            for match in _PHRASE.finditer(self.text, *line):
+                span = self.trimmed(*match.span())
+                if span and len(match[0]) < _SHORT_TEXT // 4:
+                    named.append((self.label_fit(field, span), span))
+                    yield span if number < _OPENING_LINES else None
+        for fit, span in sorted(named, key=lambda each: -each[0])[:_MOST_NAMED]:
+            yield span if fit else None
 
     def trimmed(self, start: int, end: int) -> Span | None:
         """A stretch without the marks that part it from its neighbours, if anything is left."""
@@ -96,7 +118,7 @@ class Scan:
             "blank line within": not all(map(str.strip, lines)),
             "label within": bool(re.search(r"[^\W\d] ?[:=]|: ", written)),
             "gap within": bool(_GAP.search(written)),
-            "code within": len(words) > 1 and bool(re.search(r"\d{6}|\d{3}-\d{4}", written)),
+            "code within": len(words) > 1 and bool(_CODE.search(written)),
             "amount within": len(words) > 1 and bool(re.search(r"\d[.,]\d\d\b", written)),
             "open bracket": written.count("(") != written.count(")") or written.count('"') % 2,
             "ends in brackets": written.endswith(")"),
@@ -107,6 +129,7 @@ class Scan:
             "number first": len(words) > 1 and words[0][0].isdigit(),
             "no word": not any(map(str.isalnum, written)),
             "begins with its name": _names(field, words[0]),
+            "begins with a label": _CODED.fullmatch(written) is not None,
             "ends with its name": _names(field, words[-1]),
         }
         if (field, span.start) not in self._openings:
@@ -147,6 +170,8 @@ class Scan:
             "within a word": bool(re.search(r"\w[-/.]?\Z", before)),
             "in quotes": before.endswith(('"', "“")),
             "below a line with commas": "," in above,
+            "below a line with a number": bool(_NUMBERED.search(above)) and not _CODE.search(above),
+            "below a code": bool(_CODE.search(above)),
             "labelled": is_labelled,
             "labelled otherwise": is_labelled and not fit,
             "label": fit,
@@ -168,6 +193,8 @@ class Scan:
             "cuts a word": bool(re.match(r"[-/.]?\w", after)),
             "above a line with commas": "," in below and ":" not in below,
             "above a label": ":" in below,
+            "above a line with a number": bool(_NUMBERED.search(below)) and not _CODE.search(below),
+            "above a code": bool(_CODE.search(below)),
         }
 
     def _of_mention(self, field: Field, span: Span) -> Features:
@@ -177,6 +204,8 @@ class Scan:
             "label": fit,
             "labelled": fit > 0,
             "label of its own": fit >= 0.9,
+            "label of another": not fit and bool(re.search(r"[^\W\d]{4}\D{0,8}\Z", before)),
+            "label and depth": fit * span.start / len(self.text),
             "words before": math.log1p(len(re.findall(r"[^\W\d]{2,}", before))) * bool(fit),
             "numbers beside": math.log1p(len(re.findall(r"\d[\d.,]*", before + " " + after))),
             "ends a line": not re.search(r"\w{3}|\d", after),

@@ -162,7 +162,12 @@ class Opinion:
         }
         if near:
             shared = min(span.end, near.end) - max(span.start, near.start)
+            # A run of numbers and commas may well go on over lines, and a plain name seldom does.
+            is_plain = not re.search(r"[\d,]", str(self._vote and self._vote.value))
+            grows = span.end - span.start > shared
             features |= {
+                "adds to a plain one": grows and is_plain,
+                "adds to another": grows and not is_plain,
                 "keeps the quotation": shared / (near.end - near.start),
                 "is the quotation": shared / (span.end - span.start),
                 "begins earlier": span.start < near.start,
