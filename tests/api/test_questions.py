@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +27,7 @@ async def test_an_answer_cites_its_page_in_one_of_several_documents(scripted):
     best = answer.citations[0]
     assert (answer.text, best.text, best.page) == ("In May 2027.", TERMS, 2)
     assert best.document is LEASE
+    assert not any("garden" in each.text for each in answer.citations)
     [request] = script.requests
     assert all(each.text in request.text for each in answer.read)
     assert len(request.text) < len(LEASE) / 3
@@ -102,6 +104,23 @@ async def test_a_conversation_stores_a_document_once_and_its_citations_survive(s
     await copy.regenerate()
     await copy.prompt("Thanks")
     assert texts(script.requests[-1].history) == [ENDS, "May 2027", "Dogs?", "Ann Lee"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage"),
+    [
+        ("document", {"document": "{}"}),
+        ("document", {"original": "?"}),
+        ("prompt", {"documents": ["other"]}),
+        ("step", {"citations": [{"document": "lease", "start": 0, "end": 99}]}),
+        ("step", {"citations": [{"document": "other", "start": 0, "end": 1}]}),
+    ],
+)
+async def test_a_file_with_a_damaged_document_or_citation_is_not_imported(kind, damage):
+    data = json.loads((Path(__file__).parents[1] / "fixtures/format-3/export.json").read_bytes())
+    next(each for each in data["records"] if each["type"] == kind).update(damage)
+    with pytest.raises(pagelm.StorageError, match="is damaged"):
+        await pagelm.MemoryStore().import_json(json.dumps(data))
 
 
 async def test_a_question_about_documents_takes_no_picture(scripted):

@@ -66,6 +66,14 @@ async def test_the_index_that_was_used_longest_ago_is_forgotten(monkeypatch):
     assert await search.index("two") is not two
 
 
+async def test_texts_that_are_searched_together_are_all_kept(monkeypatch):
+    monkeypatch.setattr(searching, "_TEXTS_KEPT", 2)
+    search = search_with()
+    one = await search.index("one")
+    await search.rank("two", ["one", "two", "three"])
+    assert await search.index("one") is one
+
+
 async def test_indexing_pauses_and_goes_on_after_a_cancel(monkeypatch):
     monkeypatch.setattr("pagelm._runtime.waiting._SECONDS_BETWEEN_PAUSES", -1)
     search = search_with()

@@ -359,7 +359,7 @@ async def check_a_bad_import_is_refused_by_name(store):
         text.replace('"id": 3', '"id": NaN'): "NaN",
         text.replace('"id": 3', '"id": 1e999'): "record 1",
         text.replace('"id": 3', '"id": ' + "[" * 300 + "]" * 300): "nested",
-        json.dumps({**good, "version": 4}): "newer format version 3",
+        json.dumps({**good, "version": 4}): "newer format version 4",
         json.dumps({**good, "version": "1"}): "no format version",
         json.dumps({**good, "updated": 1e30}): "updated",
         json.dumps({**good, "records": None}): "records",
@@ -383,7 +383,7 @@ async def check_damage_is_named_and_stays_in_its_conversation(store):
         Delete("records", ("bad", 6)): "record 6: it is missing",
         Put("conversations", "bad", "[]"): "its header",
         Put("conversations", "bad", json.dumps({**header, "count": 10**15})): "record 7",
-        Put("conversations", "bad", json.dumps({"version": 4})): "newer format version 3",
+        Put("conversations", "bad", json.dumps({"version": 4})): "newer format version 4",
         Delete("conversations", "bad"): "its header: it is missing",
     }
     for damage, cause in damages.items():

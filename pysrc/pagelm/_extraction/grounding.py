@@ -61,10 +61,11 @@ class Grounds:
         """The answer is made up, or says in the model's own words that there is none."""
         return bool(self._added) and self._support(" ".join(self._passages)) < _LEAST_FROM_THE_TEXT
 
-    def passages_by_support(self) -> list[int]:
-        """Their positions. Among equals, the order is kept."""
+    def passages_by_support(self, least: float) -> list[int]:
+        """The positions of those with `least` of the best one's. Equals keep their order."""
         support = [self._fit(each) + self._support(each) for each in self._passages]
-        return sorted(range(len(support)), key=lambda at: -support[at])
+        enough = [at for at, each in enumerate(support) if each >= least * max(support)]
+        return sorted(enough, key=lambda at: -support[at])
 
     def quotation(self) -> str | None:
         """The text's own sentences, if the answer adds nothing or may mix up two of them.

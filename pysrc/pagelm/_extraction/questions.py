@@ -26,6 +26,7 @@ _MOST_READ, _MOST_CITATIONS = 64, 3
 # Characters of passages. A small model is misled by what it need not have read, and reads slowly.
 _SMALL_ROOM, _LARGE_ROOM = 1800, 6000
 _SMALL_MODELS_LEAST_SCORE = 0.5  # as a share of the best passage's
+_LEAST_SUPPORT = 0.5
 _LEAST_ROOM = 150
 _LONGEST_CLAIM = 400
 
@@ -75,7 +76,9 @@ class Questions:
             text = grounds.quotation() or text
         if not has_answer:
             return Answer(None, (), tuple(read), usage)
-        cited = [read[at] for at in grounds.passages_by_support()[:_MOST_CITATIONS]]
+        # A small model has read only close rivals, and may have answered from the wrong one.
+        ranked = grounds.passages_by_support(0 if is_small else _LEAST_SUPPORT)
+        cited = [read[at] for at in ranked[:_MOST_CITATIONS]]
         return Answer(text, tuple(cited), tuple(read), usage)
 
     async def choose(

@@ -86,17 +86,24 @@ class Search:
         self._kept: dict[tuple[str, tuple[int, ...], int], PassageIndex] = {}  # the latest is last
 
     async def index(self, text: str, size: int = PASSAGE_SIZE) -> PassageIndex:
-        # A copy without the boxes and the file, which the cache must not keep alive.
-        pages = text.page_starts if isinstance(text, Document) else ()
-        key = (text.text if isinstance(text, Document) else text, pages, size)
-        found = self._kept.pop(key, None) or PassageIndex(Document(key[0], page_starts=pages), size)
-        while self._kept and (
-            len(self._kept) >= _TEXTS_KEPT
-            or sum(len(each.text) for each in self._kept.values()) > _CHARACTERS_KEPT
-        ):
-            del self._kept[next(iter(self._kept))]
-        self._kept[key] = found
-        await found.complete(Pacer())
+        return (await self._indexes([text], size))[0]
+
+    async def _indexes(self, texts: Sequence[str], size: int) -> list[PassageIndex]:
+        """These stay, however large they are. Others make room for them."""
+        found, pause = [], Pacer()
+        for text in texts:
+            # A copy without the boxes and the file, which the cache must not keep alive.
+            pages = text.page_starts if isinstance(text, Document) else ()
+            key = (text.text if isinstance(text, Document) else text, pages, size)
+            index = self._kept.pop(key, None)
+            self._kept[key] = index or PassageIndex(Document(key[0], page_starts=pages), size)
+            found.append(self._kept[key])
+        characters = sum(len(each.text) for each in self._kept.values())
+        for key in list(self._kept)[: len(self._kept) - len(set(found))]:
+            if len(self._kept) > _TEXTS_KEPT or characters > _CHARACTERS_KEPT:
+                characters -= len(self._kept.pop(key).text)
+        for each in found:
+            await each.complete(pause)
         return found
 
     async def rank(
@@ -114,7 +121,7 @@ class Search:
         Embedding is slow, so it is spent on the `most_embedded` passages whose words fit best.
         `wanted` are the terms to look for, if not all of the query's.
         """
-        indexes = [await self.index(text, size) for text in texts]
+        indexes = await self._indexes(texts, size)
         scores, shared = await _by_words(wanted or terms(query), indexes)
         best = heapq.nlargest(max(limit, most_embedded), scores, key=scores.__getitem__)
         likeness = await self._by_meaning(query, indexes, best[:most_embedded])
@@ -133,7 +140,7 @@ class Search:
         self, wanted: Iterable[str], texts: Sequence[str], size: int
     ) -> dict[str, float]:
         """How much it says that a passage has each term. In a short text, all of them are rare."""
-        indexes = [await self.index(text, size) for text in texts]
+        indexes = await self._indexes(texts, size)
         weighed = await _weighed(wanted, indexes, fewest=_FEWEST_TO_JUDGE_BY)
         return {term: rarity for term, (rarity, _) in weighed.items()}
 

@@ -223,7 +223,7 @@ def test_stop_cancels_an_approved_call_and_until_then_the_card_says_that_it_will
     first.run(MOUNT)
     say(first.page, "Erase both")
     button(first.page, "Approve").first.click()
-    expect(first.page.locator(".approved")).to_contain_text("It runs on Retry or your next message")
+    expect(first.page.locator(".approved")).to_contain_text("will run when the chat goes on")
     press(first.page, "Do not run it")
     expect(first.page.locator(".call summary")).to_contain_text("cancelled")
     tab = embed(SAVED, "Kept.", availability="downloadable", context=first.page.context)

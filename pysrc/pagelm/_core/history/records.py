@@ -2,9 +2,11 @@
 
 import base64
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard, TypeVar
 
 from .messages import Audio, Image, Message, Part, Text, ToolCall, ToolResult, modality
+
+T = TypeVar("T")
 
 
 class Cited(NamedTuple):
@@ -175,7 +177,7 @@ def decode_record(data: object) -> Record:
     raise ValueError("it is not a known kind of record, or lacks a field")
 
 
-def _is_list_of(kind: type, data: object) -> bool:
+def _is_list_of(kind: type[T], data: object) -> TypeGuard[list[T]]:
     return isinstance(data, list) and all(type(each) is kind for each in data)
 
 

@@ -1,12 +1,15 @@
 """A conversation as one JSON file (docs/storage-format.md)."""
 
+import base64
 from dataclasses import dataclass, replace
 
 from pagelm._core.history.log import Log
 from pagelm._core.history.messages import ToolResult
 from pagelm._core.history.outcomes import EXPORTED_RUNNING
 from pagelm._core.history.records import (
+    Answered,
     Asked,
+    Attached,
     Finished,
     Record,
     Rewound,
@@ -16,6 +19,7 @@ from pagelm._core.history.records import (
 )
 from pagelm._core.history.shown import shown_records
 from pagelm._documents.decoding import decode_json
+from pagelm._documents.document import Document
 
 from ..._core.errors import StorageError
 from .json_text import MAX_DEPTH, dump, load
@@ -88,16 +92,26 @@ def _read_document(data: object) -> Imported:
     if not (id and isinstance(id, str) and isinstance(items, list)):
         raise ValueError('it needs an "id" and a list of "records"')
     log, rows, version = Log(), [], 1
+    lengths: dict[str, int] = {}
     for index, item in enumerate(items):
         try:
             record = decode_record(item)
             log.apply(record)
+            _check_documents(record, lengths)
             version = max(version, format_version(record))
             rows.append(dump(encode_record(record)))
         except ValueError as error:
             raise ValueError(f"record {index} is damaged: {error}") from None
     rows += [dump(encode_record(record)) for record in _withdraw_approvals(log)]
     return Imported(id, replace(header, version=version, count=len(rows)), rows)
+
+
+def _check_documents(record: Record, lengths: dict[str, int]) -> None:
+    if isinstance(record, Attached):
+        base64.b64decode(record.original or "", validate=True)
+        lengths[record.id] = len(Document.from_json(record.document))
+    elif isinstance(record, Answered) and any(end > lengths[id] for id, _, end in record.citations):
+        raise ValueError("it cites a passage that its document does not have")
 
 
 def _withdraw_approvals(log: Log) -> list[Record]:

@@ -100,7 +100,8 @@ class Composer(View):
         """An edit and the documents asked about stay with their conversation. The rest goes on."""
         kept, self._kept = self._kept, None
         if kept and not self._unshown:
-            self._keep(kept, Unsent(edit=self.writing if self.edit else Writing()))
+            stays = self.edit and kept.exists  # or its conversation has just been deleted
+            self._keep(kept, Unsent(edit=self.writing) if stays else Unsent())
         going = self._take_set_aside() if self.edit else self.writing
         self._show(replace(going, documents=without(going.documents, self._asked_about)))
         self._asked_about, self._unshown = [], None

@@ -1,5 +1,6 @@
 """What a visitor has not sent, in the browser's storage (docs/storage-format.md)."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -34,6 +35,7 @@ class KeptDraft:
         self._text = LastingText(key)
         self._files = {part: KeptFiles(f"{key}/files/{part}") for part in _PARTS}
         self._as_files: list[tuple[Any, Any]] = []
+        self._written: dict[str, list[Any]] = {}
 
     async def read(self, history: Sequence[Message]) -> tuple[Unsent, list[str]]:
         """What is there and not in `history`, and the names of attachments that were not kept."""
@@ -51,6 +53,10 @@ class KeptDraft:
         self.write_text(unsent := Unsent(new, edit))
         return unsent, lost
 
+    @property
+    def exists(self) -> bool:
+        return bool(self._text.read())
+
     def write_text(self, unsent: Unsent) -> None:
         stored = _fields(unsent.new)
         if unsent.edit.edit:
@@ -63,8 +69,9 @@ class KeptDraft:
         parts = {part: _attachments(getattr(unsent, part)) for part in _PARTS}
         self._as_files = [(each, self._file_of(each)) for part in parts.values() for each in part]
         files = {part: [self._file_of(each) for each in given] for part, given in parts.items()}
-        for part in _PARTS:
-            await self._files[part].write(files[part])
+        if files != self._written:  # most calls are for a keystroke
+            self._written = files
+            await asyncio.gather(*(self._files[part].write(files[part]) for part in _PARTS))
 
     def _file_of(self, attachment: Any) -> Any:
         """Always the same `File`, so that it is stored once."""
@@ -109,7 +116,8 @@ def _fields(writing: Writing) -> dict[str, Any]:
 
 
 def _unsent_parts(stored: str, history: Sequence[Message]) -> list[tuple[str, Writing, list[str]]]:
-    fields, parts = {}, []
+    fields: dict[str, Any] = {}
+    parts: list[tuple[str, Writing, Any]] = []
     with suppress(ValueError, TypeError):
         fields = dict(json.loads(stored))
     for part in ("sending", "edit", "new"):

@@ -190,7 +190,7 @@ def _arguments(call: ToolCall) -> str:
 def _approved(call: ToolCall) -> Html:
     return tag(
         "div.call.card.approved.row",
-        tag("p", tag("code", call.name), " is approved. It runs on Retry or your next message."),
+        tag("p", tag("code", call.name), " is approved, and will run when the chat goes on."),
         button("Do not run it", "withdraw", "push", call.id),
     )
 

@@ -200,8 +200,8 @@ class ChatView(ElementView):
             opened.on_close.callback(store.on_change(lambda _: self._redraw()))
         self._history.reset(len(chat.messages))
         self._draw()
-        is_kept = id and isinstance(store, IndexedDBStore)
-        await self._composer.open(draft_key(store, id) if is_kept else None, chat)
+        key = draft_key(store, id) if id and isinstance(store, IndexedDBStore) else None
+        await self._composer.open(key, chat)
         if not self.job:  # or what the visitor has not seen yet would be sent along
             self._composer.bring_back(chat.messages)
         await self._changed_elsewhere(opened)

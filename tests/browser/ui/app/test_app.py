@@ -232,6 +232,21 @@ def test_conversations_are_listed_renamed_exported_deleted_and_imported(app):
 
 
 @pytest.mark.slow
+def test_delete_for_good_leaves_nothing_of_an_edit(app):
+    page = app("chat", "Noted")
+    say(page, "My PIN is 4711")
+    expect(page.get_by_role("log")).to_contain_text("Noted")
+    press(page, "Edit")
+    stored = "JSON.stringify([localStorage, sessionStorage])"
+    assert "PIN" in page.evaluate(stored)
+    press(page, "Delete")
+    press(page, "Delete for good")
+    expect(page.get_by_text("What can I do for you?")).to_be_visible()
+    expect(page.get_by_label("Message", exact=True)).to_have_value("")
+    assert "PIN" not in page.evaluate(stored)
+
+
+@pytest.mark.slow
 def test_each_tab_keeps_its_conversation_and_its_draft(app):
     first = app("chat", "One")
     box = first.get_by_label("Message", exact=True)
