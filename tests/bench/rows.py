@@ -41,7 +41,8 @@ async def timed(encoded, name, schema):
 """
 _WATCH = """() => {
   globalThis.longTasks = [];
-  new PerformanceObserver((list) => longTasks.push(...list.getEntries())).observe({ type: "longtask" });
+  const observer = new PerformanceObserver((list) => longTasks.push(...list.getEntries()));
+  observer.observe({ type: "longtask" });
 }"""
 
 
