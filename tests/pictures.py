@@ -15,7 +15,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 import tutorial
-from browser.ui.steps import button, press, upload
+from browser.ui.steps import press, upload
 from browsers import launch, report, running
 from pagelm._site.cache import cache_dir
 from pagelm._site.models import DEFAULT_MODEL, resolve

@@ -3,6 +3,7 @@
 from pagelm._app.batch.preview import clipped
 from pagelm._app.batch.row_result import Path, RowResult, RowState, pointer
 from pagelm._app.batch.shape import Shape
+from pagelm._app.batch.tables import cell_text
 from pagelm.ui._base.evidence import as_spelled
 from pagelm.ui._base.html import Html, badge, join, plural, tag
 
@@ -32,7 +33,7 @@ def status_badge(result: RowResult, shape: Shape) -> Html:
 def shown_value(result: RowResult, path: Path, text: str) -> str:
     """An amount has the decimals that it has in the `text`."""
     value = result.value(path)
-    return "" if value is None else as_spelled(value, result.spelling(path, text))
+    return as_spelled(value, result.spelling(path, text)) or cell_text(value)
 
 
 def value_cell(result: RowResult, path: Path, shown: str) -> Html | None:
