@@ -39,6 +39,14 @@ def test_overlapping_values_are_marked_and_all_text_stays_text():
     ]
 
 
+def test_what_was_not_read_or_not_used_is_shown():
+    text = "Tea 2\n<Cake> 3\nMilk 1"
+    html = shown(Extraction([], {}, {}, text, read=(Span(0, 14),), unused=(Span(6, 14),)))
+    assert html.find("p").text == "Only 14 of the text's 21 characters were read."
+    assert html.findall("pre")[1].text == "<Cake> 3"
+    assert shown(Extraction([], {}, {}, text, read=(Span(0, 5), Span(6, 21)))).find("p") is None
+
+
 async def test_of_a_long_document_only_what_is_near_the_evidence_is_shown():
     document = await pagelm.read_document(b"word " * 2000 + b"Ada")
     html = shown(await model_saying({"name": "Ada"}).extract_with_evidence(document, NAMED))

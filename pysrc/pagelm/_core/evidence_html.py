@@ -2,13 +2,13 @@
 
 import itertools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
 
 from .schema import to_json
 from .schema.values import pointer, walk
-from .spans import Span
+from .spans import Span, is_read_in_part
 
 # Of a longer stretch without evidence, this much is shown at each end.
 _CONTEXT = 400
@@ -16,7 +16,12 @@ _LEFT = 'style="text-align: left"'
 
 
 def evidence_html(
-    output: Any, text: str, spans: Mapping[str, Span | None], confidence: Mapping[str, float | None]
+    output: Any,
+    text: str,
+    spans: Mapping[str, Span | None],
+    confidence: Mapping[str, float | None],
+    read: Sequence[Span],
+    unused: Sequence[Span],
 ) -> str:
     try:
         values = {pointer(path): value for path, value in walk(to_json(output))}
@@ -34,8 +39,18 @@ def evidence_html(
     head = "".join(f"<th {_LEFT}>{name}</th>" for name in ("Field", "Value", "Evidence"))
     return (
         f'<div><pre style="white-space: pre-wrap">{"".join(_marked(text, spans))}</pre>'
-        f"<table><tr>{head}</tr>{''.join(f'<tr>{row}</tr>' for row in cells)}</table></div>"
+        f"<table><tr>{head}</tr>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+        f"{''.join(_reservations(text, read, unused))}</div>"
     )
+
+
+def _reservations(text: str, read: Sequence[Span], unused: Sequence[Span]) -> Iterator[str]:
+    if is_read_in_part(text, read):
+        count = sum(end - start for start, end in read)
+        yield f"<p>Only {count:,} of the text's {len(text):,} characters were read.</p>"
+    if unused:
+        lines = escape("\n".join(text[start:end] for start, end in unused))
+        yield f"<p>These lines look like records, and gave none:</p><pre>{lines}</pre>"
 
 
 def _verdict(

@@ -174,7 +174,9 @@ class Extraction(Generic[T]):
     unused: tuple[Span, ...] = ()
 
     def _repr_html_(self) -> str:
-        return evidence_html(self.output, self.text, self.spans, self.confidence)
+        return evidence_html(
+            self.output, self.text, self.spans, self.confidence, self.read, self.unused
+        )
 
 
 @dataclass(frozen=True)
@@ -231,7 +233,9 @@ class BatchResult:
     def _repr_html_(self) -> str:
         if self.error:
             return f"<pre>{escape(f'{type(self.error).__name__}: {self.error}')}</pre>"
-        return evidence_html(self.output, self.text, self.spans, self.confidence)
+        return evidence_html(
+            self.output, self.text, self.spans, self.confidence, self.read, self.unused
+        )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A place in a text."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -20,3 +21,15 @@ class Span(NamedTuple):
 
     start: int
     end: int
+
+
+def is_read_in_part(text: str, read: Sequence[Span]) -> bool:
+    """Whether anything but white space lies outside the passages, if any are named."""
+    if not read:
+        return False
+    position = 0
+    for start, end in [*sorted(read), Span(len(text), len(text))]:
+        if text[position:start].strip():
+            return True
+        position = max(position, end)
+    return False

@@ -283,7 +283,7 @@ class Extract(_Component):
             >>> component.run()
         """
         if isinstance(self._view, ExtractView):
-            self._view.on_run()
+            self._view.act(self._view.on_run())
 
     @property
     def text(self) -> str:

@@ -134,8 +134,8 @@ def test_a_dropped_pdf_is_read_and_its_values_lead_to_their_pages(embed):
     page = embed(element(), ADA).page
     expect(button(page, "Extract")).to_be_enabled()
     upload(page.locator("#attachments input"), ada_pdf=pdf([["Ada"]], [], [["Age", "36"]]))
+    press(page, "Extract")  # while the file is being read
     expect(page.get_by_text("ada.pdf: These pages are blank")).to_be_visible()
-    press(page, "Extract")
     assert heard(page, 1)[0]["spans"]["/name"] == [0, 3]
     expect(field(page, "/age")).to_contain_text("Page 3")
     expect(page.get_by_alt_text("Page 1 of ada.pdf")).to_be_visible()

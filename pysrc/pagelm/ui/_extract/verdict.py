@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from pagelm import Span
+from pagelm._core.spans import is_read_in_part
 from pagelm._extraction.doubt import Evidence
 from pagelm.ui._base.html import Html, badge, join, plural
-from pagelm.ui._viewer import is_read_in_part
 
 
 class Coverage(NamedTuple):

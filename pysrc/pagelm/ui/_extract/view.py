@@ -94,13 +94,14 @@ class ExtractView(ElementView):
 
     def option_changed(self, name: str) -> None:
         """A record outlasts a change of what is asked, marked as outdated, but not a new text."""
+        self._redraw()
         if name != "text" and self._settings == self._asked_with:
-            self._redraw()
             return
         self.on_stop()
+        self.show("notice")
         if name == "text" or not self._record.has_value:
+            self._asked_with = None
             self._clear()
-        self._redraw()
         if self.option("schema") is not None:
             schema = self._schema()
             if not self._record.has_value:
@@ -121,15 +122,16 @@ class ExtractView(ElementView):
             self._verdict = badge("Stopped, not checked", "warn")
         self._draw()
 
-    def on_run(self, _: object = None) -> None:
-        if not self.job:
+    async def on_run(self, _: object = None) -> None:
+        """A file that is still being read is what the visitor means."""
+        if await self.finish_input() and not self.job:
             self._asked_with = self._settings
             self.begin(self._extract())
 
     def on_key(self, action: Action) -> None:
         event = action.event
         if event.key == "Enter" and (event.ctrlKey or event.metaKey):
-            self.on_run(action)
+            self.act(self.on_run())
         elif event.key == "Escape":
             self.on_stop()
 
@@ -215,7 +217,7 @@ class ExtractView(ElementView):
                     self._doing = f"Retrying (attempt {event.attempt})…"
                 self._redraw()
         reply = stream.reply
-        self._coverage = Coverage(reply.read)
+        self._coverage = Coverage(reply.read, reply.unused)
         # A value that is not in the text may well be in a picture.
         spans = {path: span for path, span in reply.spans.items() if span or not files}
         self._record.value = value = to_json(reply.output)

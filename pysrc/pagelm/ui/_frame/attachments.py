@@ -1,5 +1,6 @@
 """Files that are chosen, dropped or pasted to go with a text."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -36,6 +37,7 @@ class AttachmentsView(View):
         self._loader = loader
         self._receive = receive
         self._reads_pictures = reads_pictures
+        self._adding: set[asyncio.Task[None]] = set()
         # The inputs are never redrawn, or what is chosen in an open dialog would be lost.
         self.root.innerHTML = join(
             button("Add a file…", "attach", "quiet", id="attach"),
@@ -52,7 +54,16 @@ class AttachmentsView(View):
         self.on_close.callback(loader.subscribe(self._draw))
         self._draw()
 
-    async def add(self, files: list[Any]) -> None:
+    def add(self, files: list[Any]) -> None:
+        self._adding.add(adding := self.act(self._add(files)))
+        adding.add_done_callback(self._adding.discard)
+
+    async def finish_input(self) -> bool:
+        """Wait for the files that are being read. False if one fails, or is cancelled."""
+        ended = (await asyncio.wait(self._adding))[0] if self._adding else ()
+        return not any(each.cancelled() or each.exception() for each in ended)
+
+    async def _add(self, files: list[Any]) -> None:
         documents, refusals = [], []
         self.show("reading-notes")
         for file in files:
@@ -99,7 +110,7 @@ class AttachmentsView(View):
         self["picker"].click()
 
     def on_attached(self, action: Action) -> None:
-        self.act(self.add(chosen_files(action.control)))
+        self.add(chosen_files(action.control))
 
     def on_detach(self, action: Action) -> None:
         self.replace([file for n, file in enumerate(self.files) if n != int(action.key)])
@@ -108,7 +119,7 @@ class AttachmentsView(View):
     def _paste(self, event: Any) -> None:
         # Office programs copy a picture of the text along with the text.
         if event.clipboardData.files.length and not event.clipboardData.getData("text/plain"):
-            self._call(self.add, list(event.clipboardData.files))
+            self.add(list(event.clipboardData.files))
 
     def _kinds(self) -> list[str]:
         capabilities = self._loader.model.capabilities

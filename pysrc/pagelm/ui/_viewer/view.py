@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pagelm import Document, Image, Span
+from pagelm._core.spans import is_read_in_part
 from pagelm.ui._base.dom import js_value
 from pagelm.ui._base.html import Html, button, join, plural, tag
 from pagelm.ui._base.reading import ReadingView
@@ -237,18 +238,6 @@ class DocumentViewer(View):
             label = "Show the next unused line"
         step = button("Show", "next_notable", "link", style, aria_label=label, data_repeats=True)
         return tag("p.row.hint", tag(f"mark.{style}.legend"), tag("span", about), step)
-
-
-def is_read_in_part(text: str, read: Sequence[Span]) -> bool:
-    """Whether anything but white space lies outside the passages, if any are named."""
-    if not read:
-        return False
-    position = 0
-    for start, end in [*sorted(read), Span(len(text), len(text))]:
-        if text[position:start].strip():
-            return True
-        position = max(position, end)
-    return False
 
 
 def _pager(pane: PagePane | TextPane) -> Html:
