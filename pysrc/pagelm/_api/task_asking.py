@@ -41,8 +41,10 @@ class Asking:
 
     async def reply(self, text: str) -> Reply:
         if self.handle.capabilities.is_echo:  # it does no task, and says so
-            reply = await self._ask(text, len(TASKS[self.name].wordings) - 1, None)
-        elif self.name == "proofread":
+            request = TASKS[self.name].worded(self.options, text)[0]
+            reply = await ask(self.engine, request, Prompt(text), handle=self.handle)
+            return replace(reply, output=reply.text)
+        if self.name == "proofread":
             reply = await self._proofread(text)
         else:
             reply = await self._checked(text)
@@ -125,8 +127,7 @@ class Asking:
             changes, missed = corrections_in(written, tidied(reply.text, written))
             if not missed:
                 return [
-                    replace(each, span=Span(*(start + at for at in each.span)))
-                    for each in changes
+                    replace(each, span=Span(*(start + at for at in each.span))) for each in changes
                 ]
         return None
 

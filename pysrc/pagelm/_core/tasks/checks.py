@@ -18,12 +18,13 @@ _PREAMBLE = re.compile(
 _REMARK = re.compile(
     r"\n\s*\n[(*]*(?:note|explanation|let me know)\b.*\Z", re.IGNORECASE | re.DOTALL
 )
-_QUOTED = re.compile(r'["“«„]\s*([^"“”«»]*?)\s*["”»“]')
+_QUOTE = re.compile('["“”«»„]')
+_QUOTED = re.compile(r'["“«„](.*)["”»“]', re.DOTALL)
 _CANNOT = r"\bI(?: can(?:not|['’]t)|(?:['’]m| am) (?:unable|not able) to| won['’]t)"
 _ABOUT_ITSELF = re.compile(
     rf"\bas an? (?:AI|language model)\b|{_CANNOT} (?:translate|rewrite|summari[sz]e|proofread)"
     rf"|{_CANNOT} (?:assist|help|comply|fulfil+)(?: you)?(?: with)? (?:that|this|your) request"
-    r"|\b(?:provide|share) the text\b",
+    r"|\b(?:provide|share) the text\b|\bhow (?:can|may) I (?:assist|help) you today",
     re.IGNORECASE,
 )
 _REFUSES = re.compile(
@@ -54,7 +55,8 @@ def tidied(answer: str, text: str) -> str:
     if len(paragraphs(answer)) > len(paragraphs(text)):
         answer = _REMARK.sub("", answer)
     quoted = _QUOTED.fullmatch(answer)
-    return quoted[1] if quoted and not _QUOTED.fullmatch(text.strip()) else answer
+    has_more_quotes = len(_QUOTE.findall(answer)) > len(_QUOTE.findall(text))
+    return quoted[1].strip() if quoted and has_more_quotes else answer
 
 
 def paragraphs(text: str) -> list[re.Match[str]]:

@@ -14,7 +14,7 @@ Options = Mapping[str, str | None]
 # Ways to put a task to the language model: what it is told beforehand, and the prompt.
 _BARE = ("{instruction}", "{text}")
 _WITH_A_CUE = ("{instruction}", "Text: {text}\n\n{cue}:")
-_IN_THE_PROMPT = ("", "{instruction}\n\nText: {text}")
+_IN_THE_PROMPT = ("", '{instruction}\n\nText: "{text}"')
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,16 @@ class Task:
         is_named = language and (options.get("to") or base(language) != "en")
         name = language_name(language) if language and is_named else "its own language"
         result = self.result.format(language=name)
+        chosen = (self.choices[n][v] for n, v in options.items() if v and n in self.choices)
+        wishes = " ".join(filter(None, chosen))
         told = [
             self.instruction.format(language=name),
-            *(self.choices[n][v] for n, v in options.items() if v and n in self.choices),
+            wishes,
             f"Reply with the {self.result.removeprefix('{language} ')} only.",
         ]
         if fault and attempt >= len(self.wordings):
             told.append(f"An answer that {fault} is wrong.")
-        parts = {"instruction": " ".join(filter(None, told)), "text": text}
+        parts = {"instruction": " ".join(filter(None, told)), "wishes": wishes, "text": text}
         system, prompt = self.wordings[attempt % len(self.wordings)]
         cue = result[0].upper() + result[1:]
         return TurnRequest(system.format(**parts)), prompt.format(**parts, cue=cue)
@@ -117,8 +119,12 @@ TASKS: Mapping[str, Task] = {
     "write": Task(
         "Writer",
         "writeStreaming",
-        "Write what the user asks for.",
-        wordings=(_BARE, ("", "{instruction}\n\nWhat to write: {text}")),
+        "Write a text for the following purpose.",
+        wordings=(
+            ("", "{instruction}\n\nPurpose: {text}"),
+            ("", "Draft a message for me to send. {wishes} It should do this: {text}"),
+            _BARE,
+        ),
         choices={"tone": {"formal": _FORMAL, "neutral": "", "casual": _CASUAL}, "length": _LENGTHS},
         fixed=_PLAIN,
         language_options=_IN_AND_OUT,
@@ -138,8 +144,9 @@ TASKS: Mapping[str, Task] = {
     "proofread": Task(
         "Proofreader",
         "proofread",
-        "Correct the spelling, grammar and punctuation of the text. Change nothing else.",
+        "Fix the grammar and spelling mistakes in the following text.",
         "corrected text",
+        (_IN_THE_PROMPT, _WITH_A_CUE),
         language_options=("expectedInputLanguages",),
         result_path=("correctedInput",),
     ),
