@@ -60,3 +60,13 @@ async def test_a_guess_does_not_pass_as_a_language(confidence, language, transla
     reply = await model.detect_language(f"de {confidence}")
     assert (reply.text, reply.language_confidence) == (language, confidence)
     assert (await model.translate(f"de {confidence}", to="fr")).api == translator
+
+
+async def test_a_translator_that_leaves_the_text_as_it_is_hands_over_to_the_model(monkeypatch):
+    async def repeat(self, transcript, constraint):
+        yield transcript[-1].text
+
+    monkeypatch.setattr(TaskSession, "reply", repeat)
+    model = pagelm.get_model(backend=Browser("Guten Morgen"))
+    reply = await model.translate("Good morning", to="de", source="en")
+    assert (reply.text, reply.api) == ("Guten Morgen", "LanguageModel")

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from pagelm._core.errors import BackendError, InputError, OutputError, PagelmError, UnavailableError
@@ -53,16 +53,6 @@ class _NotDoneError(Exception):
     """A dedicated API has not done its task, so the language model gets it."""
 
 
-@dataclass(frozen=True)
-class _SummaryReader(Reader):
-    """Checks the summary of each piece."""
-
-    asking: Callable[[], Asking]
-
-    async def ask(self, prompt: Prompt) -> Reply:
-        return await self.asking().reply(prompt.text)
-
-
 class Tasks:
     def __init__(self, engine: Engine, guess_language: GuessLanguage) -> None:
         self._engine = engine
@@ -102,19 +92,19 @@ class Tasks:
         await self._engine.load_spec(spec, on_progress)
 
     async def run(self, name: str, text: str, **options: str | None) -> Reply:
-        task, prompt = TASKS[name], Prompt(text)
+        text = Prompt(text).text
+        return await self._route(TASKS[name], options, text, partial(self._do, name, options, text))
 
-        async def answer(handle: BackendHandle, request: TurnRequest) -> Reply:
-            if request.api == LANGUAGE_MODEL:
-                asking = Asking(self._engine, handle, self._guess, name, options)
-                return await asking.reply(prompt.text)
-            reply = await ask(self._engine, request, prompt, handle=handle)
-            if ECHO_HEADER not in reply.text and _is_undone(name, prompt.text, reply.text, options):
-                raise _NotDoneError
-            changes = changes_between(prompt.text, reply.text) if name == "proofread" else []
-            return replace(reply, output=reply.text, changes=tuple(changes))
-
-        return await self._route(task, options, prompt.text, answer)
+    async def _do(
+        self, name: str, options: Options, text: str, handle: BackendHandle, request: TurnRequest
+    ) -> Reply:
+        if request.api == LANGUAGE_MODEL:
+            return await Asking(self._engine, handle, self._guess, name, options).reply(text)
+        reply = await ask(self._engine, request, Prompt(text), handle=handle)
+        if ECHO_HEADER not in reply.text and _is_undone(name, text, reply.text, options):
+            raise _NotDoneError
+        changes = changes_between(text, reply.text) if name == "proofread" else []
+        return replace(reply, output=reply.text, changes=tuple(changes))
 
     async def detect_language(self, text: str) -> Reply:
         sample = Prompt(text).text.strip()[:_LANGUAGE_SAMPLE]
@@ -148,20 +138,23 @@ class Tasks:
             raise InputError("The text is empty, so there is nothing to summarise.")
         text, options = require_text(text), {"length": length}
 
-        async def work(handle: BackendHandle, request: TurnRequest) -> Reply:
-            reader = Reader(self._engine, handle, request, _SHARE_OF_WINDOW)
-            if request.api == LANGUAGE_MODEL:
-                asking = partial(Asking, self._engine, handle, self._guess, "summarize", options)
-                reader = _SummaryReader(self._engine, handle, request, _SHARE_OF_WINDOW, asking)
-            return await self._summarize(text, on_progress, reader)
-
+        work = partial(self._summarize, text, options, on_progress)
         return await self._route(TASKS["summarize"], options, text, work)
 
-    async def _summarize(self, text: str, on_progress: OnProgress | None, reader: Reader) -> Reply:
+    async def _summarize(
+        self,
+        text: str,
+        options: Options,
+        on_progress: OnProgress | None,
+        handle: BackendHandle,
+        request: TurnRequest,
+    ) -> Reply:
+        reader = Reader(self._engine, handle, request, _SHARE_OF_WINDOW)
+        read = partial(self._do, "summarize", options, handle=handle, request=request)
         usage, done = Usage(), 0.0
         while True:
             replies, share = [], (1 - done) * _PROGRESS_PER_ROUND
-            async with aclosing(reader.read(text)) as pieces:
+            async with aclosing(reader.read(text, read)) as pieces:
                 async for piece in pieces:
                     replies.append(piece.reply)
                     usage += piece.reply.usage

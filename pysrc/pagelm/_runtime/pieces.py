@@ -15,8 +15,6 @@ from .backend import Session
 from .backend_handle import BackendHandle
 from .context import TokenMeter
 from .engine import Engine
-from .one_shot import ask
-from .prompts import Prompt
 
 _ASSUMED_WINDOW = 4096
 _FEWEST_TOKENS = 32
@@ -44,12 +42,12 @@ class Reader:
     request: TurnRequest
     share: float
 
-    async def read(self, text: str) -> AsyncGenerator[TextPiece, None]:
+    async def read(self, text: str, read: ReadPiece) -> AsyncGenerator[TextPiece, None]:
         start, raise_if_disposed = 0, self.engine.cache.disposal_check()
         while start < len(text):
             limit = await self.room(text, start)
             raise_if_disposed()
-            end, reply = await self.read_piece(text, start, limit, partial(cut, text), self._ask)
+            end, reply = await self.read_piece(text, start, limit, partial(cut, text), read)
             if reply:
                 yield TextPiece(start, end, reply)
             start = end
@@ -76,9 +74,6 @@ class Reader:
                     raise
                 end, halvings = shorter, halvings + 1
         return end, None
-
-    async def _ask(self, piece: str) -> Reply:
-        return await ask(self.engine, self.request, Prompt(piece), handle=self.handle)
 
     async def _measure(self, text: str, start: int, session: Session) -> int:
         window = session.window or _ASSUMED_WINDOW
