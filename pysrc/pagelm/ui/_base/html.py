@@ -3,6 +3,7 @@
 Views build strings and not nodes, because one `innerHTML` is one crossing into JavaScript.
 """
 
+import functools
 import json
 from collections.abc import Iterable
 from html import escape
@@ -17,26 +18,33 @@ class Html(str):
 
 def join(*children: object) -> Html:
     """Markup for `children`, with iterables flattened, and None and False left out."""
-    pieces = []
-    for child in children:
-        if isinstance(child, Html):
-            pieces.append(child)
-        elif isinstance(child, Iterable) and not isinstance(child, str):
-            pieces.append(join(*child))
-        elif child is not None and child is not False:
-            pieces.append(Html(escape(str(child), quote=False)))
-    return Html("".join(pieces))
+    return Html("".join(map(_markup, children)))
+
+
+def _markup(child: object) -> str:
+    if isinstance(child, str):
+        return child if isinstance(child, Html) else escape(child, quote=False)
+    if child is None or child is False:
+        return ""
+    return "".join(map(_markup, child)) if isinstance(child, Iterable) else _markup(str(child))
 
 
 def tag(selector: str, /, *children: object, **attributes: object) -> Html:
     """An element: `tag("p.hint", "Hi", aria_label="x", hidden=True)`."""
-    name, *classes = filter(None, selector.split("."))
-    opening = f'{name} class="{" ".join(classes)}"' if classes else name
+    name, opening = _opening(selector)
     for key, value in attributes.items():
         if value is not None and value is not False:
             text = "" if value is True else escape(str(value))
             opening += f' {key.strip("_").replace("_", "-")}="{text}"'
-    return Html(f"<{opening}>" if name in _VOID else f"<{opening}>{join(*children)}</{name}>")
+    if name in _VOID:
+        return Html(f"<{opening}>")
+    return Html(f"<{opening}>{''.join(map(_markup, children))}</{name}>")
+
+
+@functools.cache
+def _opening(selector: str) -> tuple[str, str]:
+    name, *classes = filter(None, selector.split("."))
+    return name, f'{name} class="{" ".join(classes)}"' if classes else name
 
 
 def button(label: str, action: str, style: str = "", key: object = None, **more: object) -> Html:

@@ -121,7 +121,10 @@ class RecordDisplay:
     def _evidence(self, path: str) -> Html | None:
         link = None
         if (span := self.evidence.spans.get(path)) and not self.is_stale:
-            page = self.text.page_of(span) if isinstance(self.text, Document) else None
+            text = self.text
+            page = (
+                text.page_of(span) if isinstance(text, Document) and text.page_starts[1:] else None
+            )
             about = f"Show {path[1:]} in the text" + (f", on page {page}" if page else "")
             link = button(
                 f"Page {page}" if page else "Show", "show", "link", path, aria_label=about

@@ -14,6 +14,7 @@ MarkStyle = Literal["picked", "active.doubtful", "active", "doubtful", "unused",
 Marks = Mapping[Span, MarkStyle]
 _STYLES: tuple[MarkStyle, ...] = typing.get_args(MarkStyle)
 _PADDING = 0.18  # around a box, as a share of its height
+_MOST_PADDING = 0.005  # as a share of the page's width
 
 
 def within(marks: Marks, stretch: Span) -> Iterator[tuple[Span, MarkStyle]]:
@@ -48,7 +49,7 @@ def boxed(boxes: Iterable[tuple[Box, MarkStyle]], aspect: float) -> Html:
     """SVG for a page of 1 by 1, whose picture is `aspect` times as high as it is wide."""
 
     def rectangle(box: Box, style: MarkStyle) -> str:
-        down = _PADDING * (box.bottom - box.top)
+        down = min(_PADDING * (box.bottom - box.top), _MOST_PADDING / aspect)
         across = down * aspect
         return (
             f'<rect class="{_classes(style)}" x="{box.left - across:.5f}" y="{box.top - down:.5f}" '

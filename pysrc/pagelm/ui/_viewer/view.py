@@ -271,6 +271,10 @@ def _build(root: Any, label: str, *, can_pick: bool) -> None:
         )  # fmt: skip
         marks = tag("div.marks", dir="auto", aria_hidden="true", data_node="marks")
         root.innerHTML = join(tag("div.viewer-bar"), tag("div.marked-text.fixed", marks, box))
+    # An element that is taken over, or put back into the page, still has its last viewer's nodes.
+    for node in root.querySelectorAll(":scope > [data-node], .controls"):
+        node.remove()
+    root.querySelector(".marked-text").hidden = False
     root.firstElementChild.insertAdjacentHTML(
         "beforeend", tag("div.controls", data_node="controls")
     )
