@@ -8,6 +8,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import check
 from accuracy.conversation_cases import SCENES
+from accuracy.model_page import default_model_page
 
 _BEGIN = """
 chat = await model.conversation(system="You are a helpful assistant. Be brief.", tools=tools)
@@ -44,14 +45,9 @@ def outcome(wanted, result):
 
 
 def main():
-    check.enter_venv()
-
-    from accuracy.run import page_with
-    from pagelm._site.cache import cache_dir
-    from pagelm._site.models import DEFAULT_MODEL, resolve
-
+    check.enter_venv(__file__)
     counts = collections.Counter()
-    with page_with(resolve(DEFAULT_MODEL, cache_dir() / "models")) as tab:
+    with default_model_page() as tab:
         for scene in SCENES.values():
             begin(tab, scene)
             for text, wanted in scene["then"].items():

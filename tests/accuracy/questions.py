@@ -9,6 +9,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import check
+from accuracy.model_page import default_model_page
 
 _ASK = """
 answer = await model.ask(question, articles)
@@ -47,15 +48,12 @@ def main():
     parser.add_argument("data", type=Path, help="it has questions.jsonl and articles.txt")
     parser.add_argument("--embeddings", action="store_true", help="load the embedding model too")
     options = parser.parse_args()
-    check.enter_venv()
+    check.enter_venv(__file__)
 
-    from accuracy.run import page_with
     from fitting.questions import halves
-    from pagelm._site.cache import cache_dir
-    from pagelm._site.models import DEFAULT_MODEL, resolve
 
     counts = collections.Counter()
-    with page_with(resolve(DEFAULT_MODEL, cache_dir() / "models")) as tab:
+    with default_model_page() as tab:
         tab.run("None", articles=(options.data / "articles.txt").read_text(encoding="utf-8"))
         if options.embeddings:
             tab.run('await model.load(task="classify"); None')
