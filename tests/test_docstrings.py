@@ -87,7 +87,7 @@ def test_a_type_alias_is_described_by_its_module():
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:::myst_parser")  # of its own use of Sphinx
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # within Sphinx
 def test_the_manual_s_site_has_every_public_name_and_can_be_searched(tmp_path):
     assert write_site(tmp_path) == 0
     entries = re.findall(r'id="([\w.]+)"', (tmp_path / "reference.html").read_text("utf-8"))
