@@ -1,7 +1,6 @@
 """Gathers the lines that stand in the same columns, and finds the header above them."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .lines import Chunk, Line
@@ -41,7 +40,7 @@ def blocks_in(lines: list[Line]) -> Steps[list[Block]]:
     while index < len(lines):
         chain = yield from _chain(lines, index)
         for part in (yield from _parts(lines, chain)):
-            if block := _block(lines, part, floor):
+            if block := (yield from _block(lines, part, floor)):
                 blocks.append(block)
                 floor = part[-1] + 1 if block.has_values else floor
         index = max(chain, default=index) + 1
@@ -153,7 +152,7 @@ def _has_columns_of_values(lines: list[Line]) -> bool:
     if first == len(lines) or first > _MOST_LINES_ABOVE_ROWS:
         return False
     count = len(lines[first].chunks)
-    full = (line for line in lines[:_LINES_LOOKED_AT] if len(line.chunks) == count)
+    full = (line for line in lines if len(line.chunks) == count)
     valued = [line.has_values for line in full if not line.chunks[0].text[0].islower()]
     return sum(valued) * 2 >= len(valued) - 1
 
@@ -199,10 +198,10 @@ def _is_set_off(lines: list[Line], row: int, header: int, known: set[str]) -> bo
     return is_rearranged or header > row + 1 or lines[header].gap > max(lines[row].gap, 0) + 0.3
 
 
-def _block(lines: list[Line], part: list[int], floor: int) -> Block | None:
-    rows = [index for index in part if lines[index].has_values]
+def _block(lines: list[Line], part: list[int], floor: int) -> Steps[Block | None]:
+    rows = [index for index in part[:_LINES_LOOKED_AT] if lines[index].has_values]
     start = top = part[0]
-    if not _has_columns_of_values([lines[index] for index in part]):
+    if not _has_columns_of_values([lines[index] for index in part[:_LINES_LOOKED_AT]]):
         top -= len(part) > 1 and start > floor and _heads_one_column(lines[start - 1], lines[start])
     else:
         floor = max(floor, rows[0] - _MOST_LINES_ABOVE_ROWS)
@@ -221,30 +220,34 @@ def _block(lines: list[Line], part: list[int], floor: int) -> Block | None:
             rows.insert(0, heads.pop())
         if heads := [at for at in heads if not lines[at].is_taken]:
             top, start = _header(lines, heads, floor, rows[0], row)
-        elif len(rows) * 2 > len(part):
+        elif len(rows) * 2 > len(part[:_LINES_LOOKED_AT]):
             start = top = rows[0]
     end = part[-1] + 1
-    body = list(_without_furniture(lines[start:end], lines[top:start]))
+    body = yield from _without_furniture(lines[start:end], lines[top:start])
     unparted = (line for line in body[:_LINES_LOOKED_AT] if len(line.chunks) == 1)
     if sum(is_amount(line.text.rpartition(" ")[2]) for line in unparted) >= max(len(part), 2):
         return None  # Only the totals have wide gaps.
     if not body or (top == start and len(part) < 2):
         return None
     above = lines[max(top - _MOST_LINES_OF_A_HEADER, 0) : top]
-    below = list(_without_furniture(lines[end : end + MOST_LINES_BETWEEN_ROWS], lines[top:start]))
+    under = lines[end : end + MOST_LINES_BETWEEN_ROWS]
+    below = yield from _without_furniture(under, lines[top:start])
     return Block(above, lines[top:start], body, below)
 
 
-def _without_furniture(lines: list[Line], header: list[Line]) -> Iterator[Line]:
+def _without_furniture(lines: list[Line], header: list[Line]) -> Steps[list[Line]]:
     names, skipped = {line.wording for line in header}, set[str]()
+    kept = []
     for line in lines:
+        yield
         if line.wording in names or (line.is_margin and not _is_surely_a_row(line)):
             skipped.add(line.wording)
             continue
         if skipped:
             line.opens_page, line.follows_header = True, skipped <= names
             skipped = set()
-        yield line
+        kept.append(line)
+    return kept
 
 
 def _is_surely_a_row(line: Line) -> bool:

@@ -13,7 +13,7 @@ from .steps import Steps
 
 _MOST_COLUMNS = 60
 # The columns are worked out from so many lines, spread over the block.
-_LINES_LOOKED_AT = 60
+_LINES_LOOKED_AT = 120
 _WORDS_OF_PROSE = 4.5  # in a chunk, on average
 
 
@@ -57,9 +57,9 @@ class Grid:
 
 def placed(block: Block) -> Steps[Grid | None]:
     full = [line for line in block.body if len(line.chunks) > 1]
+    full = full[:: len(full) // _LINES_LOOKED_AT + 1]
     rows = [line for line in full if line.has_values]
-    rows = rows if len(rows) * 3 > len(full) else full
-    sample = rows[:: len(rows) // _LINES_LOOKED_AT + 1]
+    sample = rows if len(rows) * 3 > len(full) else full
     if not sample or len(sample[0].chunks) > _MOST_COLUMNS:
         return None
     columns = None if _is_ragged(sample) else _aligned_columns(sample)

@@ -31,7 +31,10 @@ def delimited_tables(text: str, lines: list[Line]) -> Steps[list[Table]]:
         index = 0
         while index < len(lines):
             rows = yield from _run(text, lines, index, mark)
-            if rows and _is_table(text, [lines[at] for at in list(rows)[:_LINES_LOOKED_AT]], mark):
+            sample = [lines[at] for at in list(rows)[:_LINES_LOOKED_AT]]
+            # Commas are everywhere, so lines that have them must be most of the lines.
+            is_dense = mark != "," or not rows or len(rows) * 5 > (max(rows) - index) * 3
+            if rows and is_dense and _is_table(text, sample, mark):
                 tables.append((yield from _table(text, lines, rows)))
                 index = max(rows)
             index += 1

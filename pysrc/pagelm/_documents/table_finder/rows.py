@@ -15,6 +15,7 @@ from .steps import Steps
 _NOTICEABLE = 0.15  # a difference between gaps, in lines
 _EXACT = 0.08  # and one that the boxes of typed text can show
 _UNFINISHED = re.compile(r"(?:[,&/-]| (?:and|or|of|the|for|und|et|de))\Z")
+_USUAL_SPACING = -0.2
 _CLOSE = 0.5
 _MOST_HEADINGS = 2
 _LINES_LOOKED_AT = 200
@@ -151,6 +152,8 @@ class _Joining:
     def _groups(self) -> Steps[list[list[Placed]]]:
         """The lines that their spacing shows to be one row together, and each other line alone."""
         body = self._grid.body
+        if not body[0].line.words:
+            return [[each] for each in body]
         spacing = self._spacing()
         groups = [body[:1]]
         for each in body[1:]:
@@ -158,7 +161,10 @@ class _Joining:
             groups += [] if is_close else [[]]
             groups[-1].append(each)
             yield
-        are_rows = [self._is_one_row(group) for group in groups]
+        are_rows = []
+        for group in groups:
+            are_rows.append(self._is_one_row(group))
+            yield
         several = sum(
             len(g) for g, is_row in zip(groups, are_rows, strict=True) if not is_row and g[1:]
         )
@@ -180,7 +186,7 @@ class _Joining:
             and "\n" not in above.line.text
             and above.cells.keys() & below.cells.keys()
         ]
-        return min(gaps, default=-0.2 if lines[0].line.words else -1.0)
+        return min(gaps, default=_USUAL_SPACING)
 
     def _is_one_row(self, group: list[Placed]) -> bool:
         anchors = [kinds for each in group if (kinds := self._kinds(each))]

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 from pagelm._core.results import Reply, Usage
 from pagelm._core.schema import Schema, as_json, list_schema
 from pagelm._core.spans import Span
-from pagelm._extraction.examples import WorkedExample
 
+from ..examples import WorkedExample
 from ..pipeline import Extractor, Pipeline
 from .fields import RowField, described, with_fields
 from .known_rows import KnownRow, Precedent, aligned
 from .listings import Row, whole_lines
-from .origins import Cells
+from .origins import Cells, Origin
 
 _MOST_EXAMPLES = 200
 _LONGEST_OPENING = 400
@@ -57,46 +57,39 @@ class Asker:
         pairs = [(each.text, each.value) for each in self.examples]
         return self.extractor(list_schema(self.schema), pairs)
 
-    def about_rows(self, fields: Sequence[RowField], *, with_opening: bool) -> "RowQuestion":
-        known_rows = [
-            (each.cells, known_row) for each in self.precedents for known_row in each.known_rows
-        ]
-        known_rows = known_rows[-_MOST_EXAMPLES:]
-        if not self.is_small:
-            pairs: list[tuple[str, Any]] = [
-                (_as_they_stand(cells, [row]), [record]) for cells, (row, record) in known_rows
-            ]
-            lists = self.extractor(list_schema(self.schema), pairs)
-            return RowQuestion(self, lists, with_opening)
+    def about_rows(self, fields: Sequence[RowField], *, in_context: bool) -> "RowQuestion":
+        """A small model is asked for `fields` alone, and a large one for whole records."""
+        known = [(each.cells, row) for each in self.precedents for row in each.known_rows]
+        pairs: list[tuple[str, Any]] = []
         names = [each.name for each in fields]
-        pairs = [
-            (_labelled(cells, row), {name: record[name] for name in names if name in record})
-            for cells, (row, record) in known_rows
-        ]
-        part = Schema(with_fields(described(self.schema), names))
-        return RowQuestion(self, self.extractor(part, pairs), with_opening)
+        for cells, (row, record) in known[-_MOST_EXAMPLES:]:
+            if self.is_small:
+                asked = {name: record[name] for name in names if name in record}
+                pairs.append((_labelled(cells, row, fields if in_context else ()), asked))
+            else:
+                pairs.append((_as_they_stand(cells, [row]), [record]))
+        part = with_fields(described(self.schema), names)
+        extractor = self.extractor(
+            Schema(part) if self.is_small else list_schema(self.schema), pairs
+        )
+        return RowQuestion(self, extractor, fields if in_context else ())
 
 
 @dataclass(frozen=True)
 class RowQuestion:
-    """`with_opening` shows the top of the text too, for a field that all rows have in common."""
+    """The values of the fields in `open` may stand above the rows, or in no cell of their own."""
 
     asker: Asker
     extractor: Extractor
-    with_opening: bool
+    open: Sequence[RowField]
 
     async def ask(self, cells: Cells, rows: Sequence[Row]) -> dict[Row, RowAnswer]:
         """A row of which the model makes no record is left out."""
-        top = cells.text[slice(*opening(cells))].strip() if self.with_opening else ""
-        top = top and f"{top}\n\n"
         if self.asker.is_small:
-            replies = [
-                await self.asker.ask(self.extractor, top + _labelled(cells, row)) for row in rows
-            ]
-            return {
-                row: RowAnswer(reply.output, dict(reply.confidence))
-                for row, reply in zip(rows, replies, strict=True)
-            }
+            texts = {row: _labelled(cells, row, self.open) for row in rows}
+            replies = {row: await self.asker.ask(self.extractor, texts[row]) for row in rows}
+            return {row: RowAnswer(r.output, dict(r.confidence)) for row, r in replies.items()}
+        top = cells.text[slice(*opening(cells))] if self.open else ""
         reply = await self.asker.ask(self.extractor, top + _as_they_stand(cells, rows))
         try:
             records = as_json(list_schema(self.asker.schema), reply.output)
@@ -136,8 +129,19 @@ def _as_they_stand(cells: Cells, rows: Sequence[Row]) -> str:
     return "".join(f"{cells.text[start:end]}\n" for start, end in lines)
 
 
-def _labelled(cells: Cells, row: Row) -> str:
-    headings = dict.fromkeys(each.text for each in sorted(row.headings, key=lambda h: h.lines))
-    named = zip(cells.listing.names, row.cells, strict=True)
-    lines = [f"{name.text}: {cell.text}".removeprefix(": ") for name, cell in named if cell.text]
-    return "\n".join([*filter(None, headings), *lines])
+def _labelled(cells: Cells, row: Row, fields: Sequence[RowField]) -> str:
+    """A small model quotes whatever stands first. So it is shown only what `fields` may need."""
+    above = [cells.text[slice(*opening(cells))].strip()]
+    above += dict.fromkeys(each.text for each in sorted(row.headings, key=lambda h: h.lines))
+    # A section's heading may decide a choice, even without naming it.
+    section = row.headings.latest.text if cells.listing.has_sections else ""
+    lines = [
+        text
+        for text in above
+        if text and any(f.kind != "choice" or text == section or f.choice_in(text) for f in fields)
+    ]
+    for index, name in enumerate(cells.listing.names):
+        cell = cells.cell(Origin("all lines" if fields else "cell", (index,)), row)
+        if cell.text and (fields or index != cells.listing.counter):
+            lines.append(f"{name.text}: {cell.text}".removeprefix(": "))
+    return "\n".join(lines) or cells.text[slice(*row.span)]

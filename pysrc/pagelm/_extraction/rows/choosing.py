@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from pagelm._core.errors import ContextOverflowError, OutputError
+from pagelm._documents.table_finder import Steps
 from pagelm._runtime.waiting import with_pauses
 
 from .asking import Asker, RowAnswer
-from .column_map import ColumnMap, first_mapping, with_answers
+from .column_map import ColumnMap, first_mapping, with_answers, with_headings
 from .known_rows import PART, KnownRow, aligned
 from .listings import Listing, Row
 from .origins import Cells
@@ -32,10 +33,7 @@ class Plan:
 
 async def plans_for(asker: Asker, tables: Sequence[Cells], given: list[Any] | None) -> list[Plan]:
     """Empty if the records stand in no table."""
-    mappings = [
-        await with_pauses(first_mapping(each, asker.fields, asker.precedents)) for each in tables
-    ]
-    ranked = sorted(mappings, key=lambda mapping: -mapping.promise)
+    ranked = await with_pauses(_ranked(asker, tables))
     plans: list[Plan] = []
     tried = 0
     for mapping in ranked:
@@ -46,6 +44,14 @@ async def plans_for(asker: Asker, tables: Sequence[Cells], given: list[Any] | No
         elif (tried := tried + 1) == _MOST_TABLES_TRIED:
             break
     return plans
+
+
+def _ranked(asker: Asker, tables: Sequence[Cells]) -> Steps[list[ColumnMap]]:
+    promising = []
+    for cells in tables:
+        mapping = yield from first_mapping(cells, asker.fields, asker.precedents)
+        promising.append((mapping.promise, mapping))
+    return [mapping for _, mapping in sorted(promising, key=lambda each: -each[0])]
 
 
 def _has_the_values(mapping: ColumnMap) -> bool:
@@ -82,7 +88,7 @@ async def _plan(asker: Asker, mapping: ColumnMap, given: list[Any] | None = None
     asked = _telling(rows, mapping) if asker.is_small else rows[:_ROWS_FOR_A_LARGE_MODEL]
     try:
         if given is None:
-            answers = await asker.about_rows(asker.fields, with_opening=False).ask(cells, asked)
+            answers = await asker.about_rows(asker.fields, in_context=False).ask(cells, asked)
         else:
             asked, found = rows, aligned(cells, asker.fields, listing.rows, given)
             if len(found) < len(given):  # It has records that this table does not.
@@ -97,7 +103,23 @@ async def _plan(asker: Asker, mapping: ColumnMap, given: list[Any] | None = None
     is_right = _convinces(mapping) if asker.is_small else len(answers) * 2 > len(asked)
     if not (mapping.held and is_right):
         return None
-    return Plan(mapping, roles, {} if asker.is_small else answers)
+    if not asker.is_small:
+        return Plan(mapping, roles, answers)
+    return Plan(await _with_headings(asker, mapping, rows), roles, {})
+
+
+async def _with_headings(asker: Asker, mapping: ColumnMap, rows: list[Row]) -> ColumnMap:
+    """A small model has seen no heading yet. If it takes a field from one, so do all rows."""
+    headed = (each.field for each in mapping.pairings if each.origin.way == "heading")
+    if not (fields := [field for field in dict.fromkeys(headed) if field not in mapping.held]):
+        return mapping
+    sections = list({row.headings: row for row in rows}.values())
+    asked = list(dict.fromkeys([*sections, *rows]))[:_ROWS_FOR_A_SMALL_MODEL]
+    try:
+        answers = await asker.about_rows(fields, in_context=True).ask(mapping.cells, asked)
+    except (OutputError, ContextOverflowError):  # Each row is asked about in its turn.
+        return mapping
+    return with_headings(mapping, [KnownRow(row, each.record) for row, each in answers.items()])
 
 
 async def _under_first_row(asker: Asker, cells: Cells, roles: dict[Row, Role]) -> Plan | None:

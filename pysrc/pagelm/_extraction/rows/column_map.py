@@ -22,7 +22,10 @@ from .origins import Cells, Origin
 _ROWS_TRIED = 12
 _READABLE = 0.6  # the share of a column's cells that must be of a field's kind
 _NAMED = 0.5
+_SOMEWHAT_NAMED = 0.2
 _SAME_NAME = 0.95
+_FROM_A_HEADING = 0.75
+CLEAR = 0.85  # the confidence in a column that has no close rival
 
 
 class Pairing(NamedTuple):
@@ -54,6 +57,7 @@ class Held(NamedTuple):
     origin: Origin
     confidence: float
     pairing: Pairing
+    rivals: tuple[Origin, ...] = ()  # those that came close
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,10 @@ def first_mapping(
     """The mapping that follows from the names, the cells and the examples."""
     shown = [each.carried_to(cells.listing) for each in precedents]
     origins = list(cells.origins())
-    incidental = {s for s in origins if s.way == "cell" and cells.is_incidental(s)}
+    standing = {}
+    for column, kind in enumerate(cells.listing.kinds):
+        standing[column,] = cells.standing(column) if kind == "number" else 0
+        yield
     pairings = []
     for field in fields:
         taught = Counter(origin for each in shown for origin in each.get(field.name, ()))
@@ -108,7 +115,10 @@ def first_mapping(
                 prior := _prior(cells, field, origin, is_named=name >= _NAMED or bool(same))
             ) is None:
                 continue
-            prior -= origin in incidental
+            prior += standing.get(origin.columns, 0) * (field.is_numeric or name < _NAMED)
+            is_in_place = origin.columns == (fields.index(field),) and len(fields) == len(standing)
+            if is_in_place and field.description and (name > _SOMEWHAT_NAMED or not origin.name):
+                prior = max(prior, 0) + 0.2
             origin = same.most_common(1)[0][0] if same else _usual_signs(field, origin, fields)
             pairings.append(Pairing(field, origin, name, prior, same.total() / max(teachers, 1)))
     return ColumnMap(cells, fields, pairings, _held(pairings, []))
@@ -135,6 +145,15 @@ def with_answers(
                 each = each._replace(origin=signed(cells, field, each.origin, known_rows))
         pairings.append(each)
     return replace(mapping, pairings=pairings, held=_held(pairings, _shared(pairings, known_rows)))
+
+
+def with_headings(mapping: ColumnMap, known_rows: Sequence[KnownRow]) -> ColumnMap:
+    held = dict(mapping.held)
+    for each in mapping.pairings:
+        is_open = each.origin.way == "heading" and each.field not in held
+        if is_open and votes(mapping.cells, each.field, each.origin, known_rows) > PART:
+            held[each.field] = Held(each.origin, _FROM_A_HEADING, each)
+    return replace(mapping, held=held)
 
 
 def _prior(cells: Cells, field: RowField, origin: Origin, *, is_named: bool) -> float | None:
@@ -208,7 +227,9 @@ def _held(pairings: Sequence[Pairing], shared: Sequence[Origin]) -> dict[RowFiel
     has_names = any(each.origin.name for each in pairings)
 
     def is_stub(each: Pairing) -> bool:
-        return has_names and each.origin.columns == (0,) and not each.origin.name
+        """The first column often has no name, and a long name may have been read in part."""
+        is_first = has_names and each.origin.columns == (0,) and not each.origin.name
+        return is_first or each.name > _SOMEWHAT_NAMED
 
     left = [
         each
@@ -218,21 +239,20 @@ def _held(pairings: Sequence[Pairing], shared: Sequence[Origin]) -> dict[RowFiel
         if each.prior >= 0 and not (each.field.kind == "text" and has_words and not is_stub(each))
     ]
     chosen += _assigned(left)
-    return {
-        each.field: Held(each.origin, _confidence(each, pairings, chosen), each) for each in chosen
-    }
+    return {each.field: _weighed(each, pairings, chosen) for each in chosen}
 
 
-def _confidence(pairing: Pairing, pairings: Sequence[Pairing], chosen: Sequence[Pairing]) -> float:
-    """By how far it leads the origins that no surer field has taken."""
+def _weighed(pairing: Pairing, pairings: Sequence[Pairing], chosen: Sequence[Pairing]) -> Held:
+    """Its confidence goes by how far it leads the origins that no surer field has taken."""
     if pairing.is_settled:
-        return 0.98
+        return Held(pairing.origin, 0.98, pairing)
     surer = {at for c in chosen if c.score > pairing.score + 1 for at in c.origin.columns}
-    rivals = [
-        each.score
+    leads = {
+        each.origin: pairing.score - each.score
         for each in pairings
         if each.field is pairing.field and each.origin.way in ("cell", "either")
         if not set(each.origin.columns) & {*surer, *pairing.origin.columns}
-    ]
-    lead = pairing.score - max(rivals, default=-1)
-    return 0.95 if lead >= 2.5 else 0.85 if lead >= 1 else 0.7 if lead >= 0.4 else 0.5
+    }
+    lead = min(leads.values(), default=pairing.score + 1)
+    confidence = 0.95 if lead >= 2.5 else CLEAR if lead >= 1 else 0.7 if lead >= 0.4 else 0.5
+    return Held(pairing.origin, confidence, pairing, tuple(o for o in leads if leads[o] < 1))

@@ -14,7 +14,7 @@ from pagelm._values import place, quotable
 
 from .asking import Asker, RowAnswer, RowQuestion, opening
 from .choosing import Plan
-from .column_map import Held
+from .column_map import CLEAR, Held
 from .fields import RowField
 from .found import Found
 from .listings import Cell, Row
@@ -57,6 +57,8 @@ class Copier:
         values = {}
         for field, held in self._held.items():
             cell, sure = self._cells.cell(held.origin, row), held.confidence
+            if held.rivals and all(self._cells.cell(o, row).text == cell.text for o in held.rivals):
+                sure = CLEAR  # In this row it makes no difference.
             if held.origin.columns == (self._cells.listing.ditto,) and (
                 field.is_required or field.kind == "date"
             ):
@@ -108,7 +110,7 @@ class Copier:
             return
         fields = list(dict.fromkeys(field for row in rows for field in self._open_fields(row)))
         if (names := frozenset(fields)) not in self._questions:
-            self._questions[names] = self._asker.about_rows(fields, with_opening=True)
+            self._questions[names] = self._asker.about_rows(fields, in_context=True)
         try:
             answers = await self._questions[names].ask(self._cells, rows)
         except (OutputError, ContextOverflowError) as error:

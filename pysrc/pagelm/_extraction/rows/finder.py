@@ -128,6 +128,11 @@ class RowSearch:
         failed = [span for span in failed if span not in totals]
         failed += (row.span for row, role in roles if role == "doubtful")
         listings = [plan.mapping.cells.listing for plan in self.plans]
+        has_headings = any(
+            not h.origin.columns for p in self.plans for h in p.mapping.held.values()
+        )
+        if not has_headings and sum(field.is_required for field in self.asker.fields) < 2:
+            failed += (line for each in listings for line in each.lone)
         gathered.unused = await self._unused(listings, used, failed, totals)
 
     async def _read(self, gathered: Gathered) -> AsyncGenerator[tuple[int, list[Found]], None]:
@@ -153,6 +158,8 @@ class RowSearch:
     async def _unused(
         self, listings: list[Listing], used: list[Span], failed: list[Span], totals: set[Span]
     ) -> tuple[Span, ...]:
-        explained = [*totals, *(each.header for each in listings if each.header)]
+        headers = [each.header for each in listings if each.header]
         tables = [extent for each in listings for extent in each.extents]
-        return await with_pauses(unused_lines(self.text, used, failed, explained, tables))
+        return await with_pauses(
+            unused_lines(self.text, used, failed, headers, sorted(totals), tables)
+        )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from pagelm._core.spans import Span
@@ -62,6 +63,7 @@ class Listing:
     header: Span | None  # its whole lines
     rows: list[Row] = field(default_factory=list)
     extents: list[Span] = field(default_factory=list)  # of each of its tables
+    lone: list[Span] = field(default_factory=list)  # rows of one cell, taken for headings
 
     @cached_property
     def sample(self) -> list[Row]:
@@ -99,6 +101,18 @@ class Listing:
         pairs = (zip(first, row.cells, strict=True) for row in self.sample[1:])
         recurs = any(text == cell.text for each in pairs for text, cell in each)
         return not recurs and all(kind_of(text) == "text" or is_year(text) for text in first)
+
+    @cached_property
+    def has_sections(self) -> bool:
+        return len({row.headings.latest.text for row in self.rows}) > 1
+
+    @cached_property
+    def counter(self) -> int | None:
+        """The first column, if it only counts the rows."""
+        texts = [row.cells[0].text.lstrip("0").rstrip(".") for row in self.rows[:8]]
+        numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 4]
+        steps = {after - before for before, after in pairwise([0, *numbers])}
+        return 0 if len(numbers) > 1 and steps in ({1}, {10}) else None
 
     @cached_property
     def ditto(self) -> int | None:
@@ -159,6 +173,7 @@ def listings_in(text: str, fields: Sequence[RowField]) -> Steps[list[Listing]]:
         if last is not own:
             last.rows += own.rows
             last.extents += own.extents
+            last.lone += own.lone
     return list(listings.values())
 
 
@@ -187,6 +202,7 @@ def _add_rows(text: str, table: Table, own: Listing, last: Listing | None) -> St
         filled = {cell for cell in cells if cell.text}
         is_lone = len(filled) == 1 and len(cells) > 1 and (cells[0].text or len(set(row)) == 1)
         if is_lone and (len(set(row)) == 1 or len(cells) > 2):
+            own.lone += cells[0].lines[: len(set(row)) > 1]
             headings, opens = headings.under(_heading(text, filled.pop().lines)), True
         elif filled and [cell.text for cell in cells] != names:
             # A cell that is merged with the one above lies in an earlier line.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import combinations, pairwise
 from typing import Any, Literal, NamedTuple
 
 from pagelm._core.spans import Span
@@ -32,6 +32,7 @@ Way = Literal["cell", "first line", "all lines", "joined", "either", "side", "he
 _LABELLED = re.compile(r"[^\W\d][\w .#-]{0,24}: ")
 _MARK = re.compile(r"(?<=[\d\s])(CR|DR|S|H)\Z", re.IGNORECASE)
 _LONGEST_WITH_A_VALUE = 40
+_MOST_FACTORS = 14  # columns, of which every three are tried
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Cells:
         self.listing = listing
         self.known = conventions
         self._conventions: dict[tuple[int, ...], Conventions] = {}
-        self._read = lru_cache(maxsize=2048)(self._reading)
+        self._read = cache(self._reading)
+        self._number = cache(self._number_in)
 
     def origins(self) -> Iterator[Origin]:
         listing = self.listing
@@ -125,7 +127,8 @@ class Cells:
             whole = read_date(text, conventions)
             dates = [whole] if whole else find_dates(text, conventions)
             return (dates[0].date.isoformat(), dates[0].is_guess) if len(dates) == 1 else None
-        if not field.is_numeric or not (number := self._number(text, origin, field.kind)):
+        number = field.is_numeric and self._number(text, self.conventions(origin), field.kind)
+        if not number:
             return None
         value = number.value
         if field.kind == "integer":
@@ -133,7 +136,8 @@ class Cells:
         return float(value) if "." in str(value) else int(value), number.is_guess
 
     def number_at(self, row: Row, column: int) -> Decimal | None:
-        number = self._number(row.cells[column].text, Origin("cell", (column,)), "number")
+        conventions = self.conventions(Origin("cell", (column,)))
+        number = self._number(row.cells[column].text, conventions, "number")
         return number.value if number else None
 
     def conventions(self, origin: Origin) -> Conventions:
@@ -157,10 +161,10 @@ class Cells:
             origin.columns, key=lambda at: (has_number(row.cells[at]), bool(row.cells[at].text))
         )
 
-    def _number(self, text: str, origin: Origin, kind: str) -> NumberMention | None:
+    def _number_in(self, text: str, conventions: Conventions, kind: str) -> NumberMention | None:
         if not text or len(text) > _LONGEST_WITH_A_VALUE:
             return None
-        conventions, mark = self.conventions(origin), _MARK.search(text)
+        mark = _MARK.search(text)
         bare = text[: mark.start()].rstrip() if mark else text
         number = (read_integer if kind == "integer" else read_number)(bare, conventions)
         if not number and kind_of(text) != "date":  # as in "2 boxes" and "111.4**"
@@ -199,17 +203,35 @@ class Cells:
                 steps.append(after - before == sign * amount)
         return sum(steps) * 2 > len(steps)
 
-    def is_incidental(self, origin: Origin) -> bool:
-        """Whether a column only counts the rows, gives rates, or keeps a running total."""
-        column = origin.columns[0]
-        texts = [row.cells[column].text for row in self.listing.rows[:8] if row.cells[column].text]
-        counts = len(texts) > 1 and [text.strip("0.") for text in texts] == [
-            str(number) for number in range(1, len(texts) + 1)
+    def standing(self, column: int) -> float:
+        """Less for a column that counts the rows, gives rates or keeps a running total, and more
+        for one of three that are a count, a price and their product."""
+        listing = self.listing
+        texts = [row.cells[column].text for row in listing.sample[:8] if row.cells[column].text]
+        are_rates = "%" in listing.names[column].text or all(each.endswith("%") for each in texts)
+        others = [at for at in range(column) if listing.kinds[at] == "number"][-2:]
+        if column == listing.counter or are_rates:
+            return -1
+        if any(self._moves_a_total(at, column, sign) for at in others for sign in (-1, 1)):
+            return -1
+        return 0.3 * (column in self._factors)
+
+    @cached_property
+    def _factors(self) -> set[int]:
+        columns = [
+            at for at, kind in enumerate(self.listing.kinds[:_MOST_FACTORS]) if kind == "number"
         ]
-        are_rates = "%" in origin.name or all(text.endswith("%") for text in texts)
-        others = [at for at in range(column) if self.listing.kinds[at] == "number"][-2:]
-        runs = any(self._moves_a_total(at, column, sign) for at in others for sign in (-1, 1))
-        return counts or are_rates or runs
+        rows = [
+            {at: self.number_at(row, at) or 0 for at in columns} for row in self.listing.sample[:4]
+        ]
+        return {
+            column
+            for one, other, product in combinations(columns, 3)
+            if all(
+                abs(row[one] * row[other] - row[product]) * 100 < abs(row[product]) for row in rows
+            )
+            for column in (one, other, product)
+        }
 
 
 def flipped(origin: Origin) -> Origin:

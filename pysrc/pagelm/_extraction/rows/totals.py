@@ -24,9 +24,10 @@ def summaries(listing: Listing, number_at: NumberAt) -> Steps[dict[Row, Role]]:
     for row in rows:
         labels.append(row.labels)
         yield
-    if not any(labels) or "number" not in listing.kinds:
-        return roles
     usual = _usual_columns(listing)
+    may_end_in_a_total = not _is_complete(rows[-1], usual, listing)
+    if "number" not in listing.kinds or not (any(labels) or may_end_in_a_total):
+        return roles
     sums = _Sums(listing, number_at)
     run: list[Row] = []  # the rows since the last total
     follows_total = False
@@ -39,6 +40,8 @@ def summaries(listing: Listing, number_at: NumberAt) -> Steps[dict[Row, Role]]:
             bool(own) and sums.are_in(row) and (len(run) != 1 or any(map(is_only_a_total, own)))
         )
         role = own and _role(row, own, usual, listing, adds_up=adds_up)
+        if not own and len(run) > 1 and not _is_complete(row, usual, listing) and sums.are_in(row):
+            role = "total"
         if role:
             roles[row] = role
             if follows_total and not sums.are_in(row, of_run=True):
@@ -81,7 +84,10 @@ def _role(
     is_dated = any(kind_of(cell.text) == "date" for cell in row.cells)
     is_plain = any(map(is_only_a_total, labels))
     if not _is_complete(row, usual, listing):
-        return "doubtful" if is_dated and not is_plain and len(usual) > 3 else "total"
+        has_a_date = is_dated or listing.ditto is not None
+        lacking = [columns for columns in usual if not _fills(row, columns)]
+        may_be_a_record = has_a_date and len(usual) > 2 and [len(each) for each in lacking] == [1]
+        return "doubtful" if may_be_a_record and not (is_plain or adds_up) else "total"
     if is_plain:
         return "total" if adds_up or len(usual) <= 2 else "doubtful"
     if is_dated:
@@ -98,13 +104,10 @@ def _after_a_total(
     has_many_columns = len(usual) + (listing.ditto is not None) > 2
     if not has_many_columns:
         return dict.fromkeys(run, "doubtful")
-    lacking = {row: sum(not _fills(row, columns) for columns in usual) for row in run}
+    if any(_is_complete(row, usual, listing) for row in run):
+        return {}
     is_dated = listing.kinds[0] == "date"
-    return {
-        row: "doubtful" if is_dated and row.cells[0].text else "total"
-        for row, count in lacking.items()
-        if count
-    }
+    return {row: "doubtful" if is_dated and row.cells[0].text else "total" for row in run}
 
 
 class _Sums:

@@ -38,10 +38,19 @@ def unused_lines(
     text: str,
     records: Sequence[Span],
     failed: Sequence[Span],
-    explained: Sequence[Span],
+    headers: Sequence[Span],
+    totals: Sequence[Span],
     tables: Sequence[Span],
 ) -> Steps[tuple[Span, ...]]:
-    """`failed` are rows that gave no record, and `explained` those that are known to be none."""
+    """`failed` are the rows that gave no record. `records` and `totals` are in order."""
+    explained = list(headers) + list(totals)
+    for start, end in tables:  # What stands under a table's last record and total goes with them.
+        count = bisect.bisect_left(records, (end,))
+        last = records[max(count - 1, 0) : count]
+        first = bisect.bisect_left(totals, (max([start, *(span.end for span in last)]),))
+        explained += (
+            Span(span.start, end) for span in totals[first : first + 1] if span.start < end
+        )
     margins = text.margins if isinstance(text, Document) else ()
     known, lost = Places([*records, *explained, *margins]), Places(failed)
     shapes, fewest = Counter[tuple[str, ...]](), _LONGEST_LINE
