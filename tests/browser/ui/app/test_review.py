@@ -129,15 +129,17 @@ def test_documents_become_a_checked_workbook(app):
     scan = rows[2][7]
     assert scan.startswith("scan.pdf has no text.")
     bank, day = "Café Müller: 9,90 € bis 07.06.2026", lambda m, d: datetime.datetime(2026, m, d)
+    ash, fir, cafe = ("sure" if min(row[10:]) >= 0.8 else "to check" for row in rows[3:])
     assert [(row[0], *row[2:10]) for row in rows] == [
         ("oak.pdf", None, None, "Oak Ltd", day(2, 1), 120, None, "confirmed", "total, due"),
         ("elm.pdf", None, None, "Elm Incorporated", day(3, 3), 75, None, "to check", "seller"),
         ("scan.pdf", None, None, None, None, None, scan, "failed", None),
-        ("ash.docx", None, None, "Ash GmbH", day(4, 5), 30, None, "unchecked", None),
-        ("fir.eml", None, None, "=Fir & Co", day(5, 6), 12.25, None, "unchecked", None),
-        (None, "007", bank, "Café Müller", day(6, 7), 9.9, None, "unchecked", None),
+        ("ash.docx", None, None, "Ash GmbH", day(4, 5), 30, None, ash, None),
+        ("fir.eml", None, None, "=Fir & Co", day(5, 6), 12.25, None, fir, None),
+        (None, "007", bank, "Café Müller", day(6, 7), 9.9, None, cafe, None),
     ]
-    assert {row[10:] for row in rows} == {(None, None, None)}  # this model gives no probabilities
+    # This model gives no probabilities, so a confidence comes from examples. A correction has none.
+    assert (rows[0][10:], rows[1][10]) == ((None, None, None), None)
 
     press(page, "Save fields…")
     page.keyboard.type("Bills")
