@@ -11,7 +11,7 @@ from pagelm._core.schema import Schema
 from pagelm._core.schema.values import Path, with_scalars
 from pagelm._core.spans import Span
 from pagelm._runtime.waiting import Pacer
-from pagelm._values import Conventions, TextIndex, conventions_of_examples, quotable
+from pagelm._values import Conventions, conventions_of_examples, quotable
 from pagelm._values.terms import terms
 
 from ..candidates import overlap
@@ -48,9 +48,9 @@ class Study:
         if len(text) > _LONGEST_WHOLE:
             spans, found = [Span(0, _OPENING)], Counter[Path]()
             for start in range(0, len(text), _SEARCHED_AT_ONCE):
-                index = TextIndex(text[start : start + _SEARCHED_AT_ONCE + _AROUND])
+                part = Scan(Excerpt(text[start : start + _SEARCHED_AT_ONCE + _AROUND]), conventions)
                 for path, value in quotable(example.value):
-                    for at in index.spans(value)[: max(_PLACES - found[path], 0)][:1]:
+                    for at in part.places_of(value)[:1] if found[path] < _PLACES else ():
                         found[path] += 1
                         first, last = start + at.start - _AROUND, start + at.end + _AROUND
                         spans.append(Span(max(first, 0), min(last, len(text))))

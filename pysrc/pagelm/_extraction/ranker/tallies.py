@@ -48,7 +48,7 @@ def marks_of(traits: Traits, fields: Sequence[Field], record: Any) -> Marks:
         marks["value",] = [*marks.get(("value",), ()), *keys]
         if field.kind == "text":
             marks |= {("tokens", name): column for name, column in traits.of_tokens.items()}
-            spans = [scan.index.spans(value) for value in values]
+            spans = [scan.places_of(value) for value in values]
             for name, measure in _measures(traits, [each[0] for each in spans if each]).items():
                 marks[field.path, name] = measure
             for role, tokens in _roles(traits, chain.from_iterable(spans)).items():

@@ -64,7 +64,7 @@ class Prompted:
         for field in self._shape.fields:
             values = field.values_in(record)
             votes = [
-                Vote(field.path, value, tuple(scan.index.spans(value)))
+                Vote(field.path, value, tuple(scan.places_of(value)))
                 if field.kind == "text"
                 else Vote(field.path, value)
                 for value in values

@@ -70,7 +70,7 @@ class Scan:
     def places_of(self, value: str | float) -> list[Span]:
         is_text = isinstance(value, str)
         if is_text and not re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
-            return self.index.spans(value)
+            return self.index.spans(value) or self._repunctuated(str(value))
         mentions = self._dates if is_text else self._numbers
         return [span for each, span, *_ in mentions if each == value]
 
@@ -221,6 +221,14 @@ class Scan:
             return {"yes": option, "yes and named": option and any(map(self._has, name))}
         words = list(terms(option)) if isinstance(option, str) else []
         return {"in the text": bool(words) and all(map(self._has, words))}
+
+    def _repunctuated(self, value: str) -> list[Span]:
+        """A person types "Acme Inc." for "ACME, INC", and a small model does too."""
+        words = re.findall(r"[^\W\d_]\w*|\d+", value)
+        if len(words) < 2 or words[0].isdigit():
+            return []
+        pattern = r"\b" + r"\W{0,3}".join(map(re.escape, words)) + r"\b"
+        return [Span(*match.span()) for match in re.finditer(pattern, self.text, re.IGNORECASE)]
 
     def _has(self, word: str) -> bool:
         stem = word[:3]
