@@ -396,3 +396,29 @@ async def test_a_list_inside_a_record_is_whole_however_long_the_text(scripted):
     model, _ = scripted(default=reply, window=1000)
     text = "Kept by Ann.\n\n" + "".join(f"Note {n} says that all is well.\n" for n in range(400))
     assert await model.extract(text, Diary) == Diary("Ann", [Note(n) for n in range(400)])
+
+
+async def test_a_summary_above_the_rows_and_a_table_of_balances_below_are_left_out(small):
+    text = page("""
+        SUMMARY
+        Beginning                                  $1,000.00
+        Additions                                   2,500.00
+
+        ADDITIONS
+        DATE     DESCRIPTION                                AMOUNT
+        01/08    Payroll ID: 99123                       $2,500.00
+        Total Additions                                  $2,500.00
+
+        FEES
+        DATE     DESCRIPTION                                AMOUNT
+        01/02    Card                                       $45.67
+        01/05    A name that is much too long for its column 100.00
+
+        DAILY
+        DATE        AMOUNT
+        01/02      $954.33
+        01/05       854.33
+    """)
+    model, _ = small()
+    found = await model.extract_all_with_evidence(text, Payment)
+    assert ([each.amount for each in found.output], found.unused) == ([2500, 45.67, 100], ())

@@ -174,9 +174,10 @@ def test_lines_of_one_shape_are_a_table(text, expected):
     [
         textwrap.fill("On that day, as on most others, Ann paid 3.50 for her tea. " * 20, 70),
         "•   apples and pears\n•   bread\n•   a bottle of milk",
+        "Day: 1/3\nTo: Ann\nSum: 7.17\n\nDay: 2/3\nTo: Bo\nSum: 4.48",
         "Ann Lee\n1 Elm Road\nLeeds\nBo Kim\n22 High Street\nYork",
     ],
-    ids=["prose", "bullets", "addresses"],
+    ids=["prose", "bullets", "labels", "addresses"],
 )
 def test_other_lines_are_no_table(text):
     assert tables_in(text) == []

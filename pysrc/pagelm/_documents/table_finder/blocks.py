@@ -39,7 +39,7 @@ def blocks_in(lines: list[Line]) -> Steps[list[Block]]:
     blocks, index, floor = [], 0, 0
     while index < len(lines):
         chain = yield from _chain(lines, index)
-        for part in (yield from _parts(lines, chain)):
+        for part in () if _are_labelled(lines, chain) else (yield from _parts(lines, chain)):
             if block := (yield from _block(lines, part, floor)):
                 blocks.append(block)
                 floor = part[-1] + 1 if block.has_values else floor
@@ -88,6 +88,13 @@ def _chain(lines: list[Line], first: int) -> Steps[list[int]]:
     return chain
 
 
+def _are_labelled(lines: list[Line], chain: list[int]) -> bool:
+    """Lines such as "Name: Ann", whose labels recur, are the fields of records and not rows."""
+    firsts = [lines[index].chunks[0].text for index in chain[:_LINES_LOOKED_AT]]
+    labels = [text for text in firsts if text.endswith(":")]
+    return len(labels) * 2 > len(firsts) and len(set(labels)) < len(labels)
+
+
 def _lines_up(line: Line, other: Line, *, is_next: bool) -> bool:
     ours, theirs = line.chunks, other.chunks
     if len(ours) < 2:
@@ -110,8 +117,11 @@ def _parts(lines: list[Line], chain: list[int]) -> Steps[list[list[int]]]:
     names: list[int] = []  # the lines without values since the last one with some
     known: set[str] = set()
     last_row: int | None = None
-    for index in chain:
+    chained = set(chain)
+    for index in range(chain[0], chain[-1] + 1) if chain else ():
         line = lines[index]
+        if index not in chained and (line.has_values or len(line.chunks) < 2 or line.is_margin):
+            continue
         if not line.has_values:
             if last_row is not None and line.wording in known:
                 line.is_margin = True
@@ -180,7 +190,7 @@ def _is_a_row_with_a_year(heads: list[Line], row: Line) -> bool:
 def _heads_of_shapes(lines: list[Line], rows: list[int]) -> list[int]:
     """Words with single spaces are a header if there is one for each column, or if they recur."""
     line = lines[max(rows[0] - 1, 0)]
-    if any(map(str.isdigit, line.text)):
+    if ":" in line.text or any(map(str.isdigit, line.text)):
         return []
     words, counts = len(line.text.split()), [len(lines[at].chunks) for at in rows[:5]]
     recurs = any(each.text == line.text for each in lines[rows[0] : rows[-1]])
@@ -221,7 +231,9 @@ def _block(lines: list[Line], part: list[int], floor: int) -> Steps[Block | None
         if heads := [at for at in heads if not lines[at].is_taken]:
             top, start = _header(lines, heads, floor, rows[0], row)
         elif len(rows) * 2 > len(part[:_LINES_LOOKED_AT]):
-            start = top = rows[0]
+            # A labelled number above the rows, as of the document itself, is none of them.
+            plain = [index for index in rows if not lines[index].chunks[0].text.endswith(":")]
+            start = top = (plain if len(plain) * 2 > len(rows) else rows)[0]
     end = part[-1] + 1
     body = yield from _without_furniture(lines[start:end], lines[top:start])
     unparted = (line for line in body[:_LINES_LOOKED_AT] if len(line.chunks) == 1)

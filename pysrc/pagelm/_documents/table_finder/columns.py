@@ -236,7 +236,11 @@ def _cut(line: Line, chunk: Chunk, columns: list[Column], *, is_name: bool = Fal
             min(abs(other.left - met[-1].left), abs(other.right - met[-1].right)) < line.em / 2
         )
         fits = other.kind == met[-1].kind != "text" or (one.kind == met[-2].kind != "text")
-        if one.text and other.text and is_parted and (is_flush or (fits and not is_name)):
+        is_pushed = chunk == line.chunks[-1] and met[-1] is columns[-1] and is_amount(other.text)
+        is_two = is_parted and (is_flush or (fits and not is_name))
+        if is_pushed and fits and len(line.chunks) > 1 and one.text:
+            return [one, other]
+        if one.text and other.text and is_two:
             return [*_cut(line, one, columns, is_name=is_name), other]
     return [chunk]
 

@@ -8,7 +8,7 @@ from pagelm._documents.table_finder import Steps
 from pagelm._documents.table_finder.shapes import kind_of
 
 from .listings import MOST_ROWS_AFTER_A_TOTAL, Listing, Row
-from .wording import is_only_a_total, names_a_total
+from .wording import begins_as_a_total, is_only_a_total, names_a_total
 
 # A "doubtful" row reads like a total, and has all that a record has.
 Role = Literal["total", "doubtful"]
@@ -92,7 +92,8 @@ def _role(
         return "total" if adds_up or len(usual) <= 2 else "doubtful"
     if is_dated:
         return "doubtful" if adds_up else None
-    return "total" if adds_up else "doubtful" if listing.ditto is not None else None
+    may_be_one = listing.ditto is not None or any(map(begins_as_a_total, labels))
+    return "total" if adds_up else "doubtful" if may_be_one else None
 
 
 def _after_a_total(

@@ -73,7 +73,7 @@ def unused_lines(
         ):
             numbers = len(_NUMBER.findall(line[0]))
             shape = shape_of(line[0]) if numbers else ()
-            is_alike = shape in shapes and numbers >= fewest
+            is_alike = shape in shapes and (numbers >= fewest or {"date", "amount"} <= set(shape))
             is_among_rows = has_amounts and "amount" in shape and near.touch(span)
             if (is_alike or is_among_rows) and not names_a_total(_NUMBER.sub("", line[0])):
                 found.append(span)

@@ -65,6 +65,10 @@ def names_a_total(label: str) -> bool:
     return is_short and any(re.fullmatch(_TOTAL, word) for word in words)
 
 
+def begins_as_a_total(label: str) -> bool:
+    return names_a_total(label) and bool(re.fullmatch(_TOTAL, words_of(label)[0]))
+
+
 def is_only_a_total(label: str) -> bool:
     """As "Closing balance" is, and "Total Energies" is not."""
     either = f"{_TOTAL}|{_BESIDE_A_TOTAL}"
