@@ -116,10 +116,15 @@ class BoxesView(View):
         """A run's newer values wait while something is being typed."""
         if self.unsaved:
             result = RowResult(row.result.latest, result.review)
-        if result != row.result:
-            row.take_update(result)
-            self._unfilled = {}
-        self.draw()
+        if result == row.result:
+            self.draw()
+            return
+        was_empty, self._unfilled = not row.result.has_output, {}
+        row.take_update(result)
+        if was_empty and not self["review-fields"].matches(":focus-within"):
+            self.activate(self.least_sure(range(len(row.boxes))))
+        else:
+            self.draw()
 
     def take_back(self, *boxes: int) -> None:
         for box in boxes:

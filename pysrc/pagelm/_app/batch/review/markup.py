@@ -13,7 +13,6 @@ from pagelm.ui._base.html import (
     button,
     join,
     notice,
-    plural,
     select,
     shorten,
     table,
@@ -185,7 +184,7 @@ def records(row: OpenRow, which: int) -> Html:
 
     head = [
         tag("h4.heading", list_name(listed)),
-        tag("span.hint", plural(len(result.kept_records(path)), "record")),
+        tag("span.hint", f"{len(result.kept_records(path)):,}"),
         path in row.updated and badge("Updated", "news"),
     ]
     if doubtful and current is not None:

@@ -74,9 +74,11 @@ class RowView(BoxesView):
         self._looked_at = None
         super().activate(box)
         if self.row and (path := self.row.path(box)) is not None:
+            # A cell without a place of its own leads to its record.
+            record = path if list_of(path) is None else path[:-1]
             found = self.row.result.evidence
-            for span in [*found(path).places, *found(path[:-1]).places * (len(path) > 1)][:1]:
-                self._source.reveal(span)
+            if places := found(path).places or found(record).places:
+                self._source.reveal(places[0])
 
     async def on_review_key(self, action: Action) -> None:
         event = action.event
