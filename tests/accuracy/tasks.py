@@ -12,10 +12,14 @@ from accuracy.task_cases import DEVELOPED_ON, HELD_OUT
 
 _ASK = """
 import pagelm
+steady = pagelm.get_model(backend="fallback", fallback=True, sampling="most-predictable")
 try:
-    result = (await getattr(model, task)(text, **options)).text
+    await steady.load()
+    result = (await getattr(steady, task)(text, **options)).text
 except pagelm.OutputError:
     result = None
+finally:
+    await steady.dispose()
 result
 """
 
@@ -36,12 +40,17 @@ def main():
     options = parser.parse_args()
     check.enter_venv()
 
-    from accuracy.run import page_with
-    from pagelm._site.cache import cache_dir
-    from pagelm._site.models import DEFAULT_MODEL, resolve
+    from playwright.sync_api import sync_playwright
+
+    from browser.model.open_model_page import page_with_model
+    from browsers import launch
+    from pagelm._site.models import DEFAULT_MODEL
 
     counts = collections.defaultdict(collections.Counter)
-    with page_with(resolve(options.model or DEFAULT_MODEL, cache_dir() / "models")) as tab:
+    with (
+        sync_playwright() as playwright,
+        page_with_model(launch(playwright), options.model or DEFAULT_MODEL) as tab,
+    ):
         for case in DEVELOPED_ON if options.developed_on else HELD_OUT:
             result = result_of(tab, case)
             counts[case.task][outcome(case, result)] += 1

@@ -37,6 +37,8 @@ class Task:
     result_path: tuple[str | int, ...] = ()
     # Whether the API has a model of its own. The others run on the built-in language model.
     own_model: bool = False
+    # Whether asking again should give another text.
+    may_vary: bool = False
 
     def check(self, options: Options) -> None:
         for name, value in options.items():
@@ -81,7 +83,8 @@ class Task:
         parts = {"instruction": " ".join(filter(None, told)), "wishes": wishes, "text": text}
         system, prompt = self.wordings[attempt % len(self.wordings)]
         cue = result[0].upper() + result[1:]
-        return TurnRequest(system.format(**parts)), prompt.format(**parts, cue=cue)
+        request = TurnRequest(system.format(**parts), predictable=not self.may_vary)
+        return request, prompt.format(**parts, cue=cue)
 
 
 _PLAIN = {"format": "plain-text"}
@@ -125,6 +128,7 @@ TASKS: Mapping[str, Task] = {
             ("", "Draft a message for me to send. {wishes} It should do this: {text}"),
             _BARE,
         ),
+        may_vary=True,
         choices={"tone": {"formal": _FORMAL, "neutral": "", "casual": _CASUAL}, "length": _LENGTHS},
         fixed=_PLAIN,
         language_options=_IN_AND_OUT,
