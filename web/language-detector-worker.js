@@ -4,6 +4,9 @@
 import { eld } from "./eld/entries/static.extrasmall.js";
 import { serve } from "./models/shared/worker-host.js";
 
+// ELD doubts every very short text. One with this lead over the next language is seldom wrong.
+const CLEAR_LEAD = 0.1;
+
 eld.enableTextCleanup(true); // Addresses and codes are in no language.
 
 serve({
@@ -13,9 +16,11 @@ serve({
    */
   detect(text) {
     const result = eld.detect(text);
+    const scores = result.getScores();
+    const [best = 0, next = 0] = Object.values(scores);
     return {
-      likeliest: Object.keys(result.getScores()),
-      isReliable: result.isReliable(),
+      likeliest: Object.keys(scores),
+      isReliable: result.isReliable() || best - next >= CLEAR_LEAD,
       known: Object.values(eld.info().Languages),
     };
   },
