@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from browser.ui.steps import HOSTILE, button, heard, press, release, requests, upload
 from pagelm.testing import Stall
-from sample_files import pdf
+from sample_files import pdf, saved, written
 
 SCHEMA = {
     "type": "object",
@@ -177,3 +177,20 @@ def test_a_file_dialog_outlasts_a_redraw_and_a_refused_file_stops_no_other(embed
     dialog.value.set_files([{"name": "a.wav", "mimeType": "audio/wav", "buffer": b"RIFF"}, card])
     expect(page.locator(".chip")).to_have_count(2)
     expect(page.get_by_role("alert")).to_contain_text("a.wav cannot be attached")
+
+
+@pytest.mark.slow
+def test_a_photo_is_read_and_a_long_text_says_that_it_was_read_in_part(embed):
+    page = embed(element(), default=ADA, window=2000, browser_options={"has_touch": True}).page
+    photo = saved(lambda file: written(["Ada is 36 and calm"]).save(file, "JPEG"))
+    upload(page.get_by_label("Take a photo"), ada_jpg=photo)
+    press(page, "Extract")
+    expect(page.locator(".sheet rect")).to_have_count(2)
+    expect(page.locator("#verdict")).to_have_text("Not checked")
+
+    press(page, "Text")
+    extract(page, "Nothing happened here.\n" * 2000 + "Her name is Ada, her age 36.")
+    expect(page.locator("#verdict")).to_have_text("Read in part")
+    expect(page.locator("#marks .read").last).to_be_attached()
+    start, end = heard(page, 2)[1]["read"][-1]
+    assert 0 < start <= heard(page, 2)[1]["spans"]["/name"][0] < end

@@ -88,6 +88,8 @@ def test_on_a_phone_a_locked_page_asks_for_its_password_and_takes_a_finger(embed
     phone = {"viewport": {"width": 360, "height": 700}, "has_touch": True}
     tab = viewing(embed, saved(writer.write), **phone)
     page = tab.page
+    press(page, "Skip")
+    press(page, "Try again")
     tab.run("viewer.cite(document, place('Oak'))")
     for password in ("1066", "1815"):
         page.get_by_label("Password of a.pdf").fill(password)

@@ -7,7 +7,8 @@ from typing import Any
 
 from pagelm import Box, Document, Image, Span
 from pagelm.ui._base.dom import scroll_to, show_image, window
-from pagelm.ui._base.html import tag, working
+from pagelm.ui._base.explain import explain
+from pagelm.ui._base.html import button, notice, tag, working
 from pagelm.ui._base.view import View
 
 from .marks import Marks, MarkStyle, boxed, within
@@ -22,7 +23,6 @@ _LEGIBLE_PIXELS = 7  # the height of a word
 class PagePane(View):
     """`render` gives a page at a width. `on_change` hears of a new page or zoom."""
 
-    notice_id = "waiting"
     unit = "page"
 
     def __init__(
@@ -118,6 +118,14 @@ class PagePane(View):
         scroll_to(
             self.root, box.left * across, box.top * down, box.right * across, box.bottom * down
         )
+
+    def report(self, error: BaseException) -> None:
+        self.show("waiting", notice(explain(error), button("Try again", "draw_page"), tone="error"))
+
+    def on_draw_page(self, _: object) -> None:
+        self._leave_page(self.number)
+        self.draw(self._marks)
+        self.root.focus()
 
     def _leave_page(self, number: int) -> None:
         self._stop_drawing()
