@@ -196,22 +196,15 @@ class RowView(BoxesView):
         self.box(box).focus()
 
     def _mark_source(self, row: OpenRow) -> None:
-        result, shape = row.result, row.batch.shape
-        cells = (
-            (*each.path, number, name)
-            for each in shape.lists
-            for number in row.shown_records(each)[1]
-            for name in each.columns
-        )
-        marks: dict[Span, MarkStyle] = {}
-        for path in (*shape.fields, *cells):
-            style: MarkStyle = "doubtful" if result.doubts(path) else "plain"
-            marks |= dict.fromkeys(result.evidence(path).places, style)
+        result = row.result
+        spans = result.evidence().spans
+        marks: dict[Span, MarkStyle] = dict.fromkeys(filter(None, spans.values()), "plain")
+        marks |= dict.fromkeys(filter(None, map(spans.get, result.doubts())), "doubtful")
         active = None if self._looked_at else row.path(self.active)
         if self._looked_at:
             marks[self._looked_at] = "active"
         elif active is not None:
-            style = "active.doubtful" if result.doubts(active) else "active"
+            style: MarkStyle = "active.doubtful" if result.doubts(active) else "active"
             marks |= dict.fromkeys(result.evidence(active).places, style)
         read = [Span(*each) for each in result.outcome.get("read", ())]
         self._source.mark(marks, read=read, unused=result.unused)
