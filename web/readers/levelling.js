@@ -7,26 +7,29 @@
  * A rectangle of the picture, by its middle, turned clockwise by `angle` radians.
  * @typedef {{x: number, y: number, width: number, height: number, angle: number,
  *   letterHeight: number, stretch: number, samples: {x: number, y: number}[], letters: number,
- *   isLightOnDark: boolean}} Area
+ *   isLightOnDark: boolean, isDotted?: boolean}} Area
  */
 
 const SEARCHED_PIXELS = 3_000_000;
 const MOST_PIXELS = 12_000_000;
 const LONGEST_SIDE = 16_000;
-const BEST_LETTER_HEIGHT = 24;
+const [BEST_LETTER_HEIGHT, DOTTED_LETTER_HEIGHT] = [24, 29];
 // Tills print narrow letters, which are read better at the usual width for their height.
 const [USUAL_WIDTH, MOST_STRETCH] = [0.68, 1.5];
 // On paper that has been evened out to 255, ink is darker than this.
-const INK = 190;
+const INK = 160;
+// Before that: how grey its grain may make paper, and by how much ink is darker.
+const [GREYEST_PAPER, FAINTEST_INK] = [230, 25];
 const MOST_MARKS = 3000;
 
 /** Where the text is, or nothing if there is none. @param {ImageBitmap} bitmap @returns {Area | undefined} */
 export function findText(bitmap) {
   const scale = Math.min(1, Math.sqrt(SEARCHED_PIXELS / bitmap.width / bitmap.height));
-  const picture = drawn(bitmap, bitmap.width * scale, bitmap.height * scale, new DOMMatrix().scale(scale));
+  const [width, height] = [bitmap.width * scale, bitmap.height * scale];
+  const picture = softened(drawn(bitmap, width, height, new DOMMatrix().scale(scale)));
   const tile = Math.max(16, Math.sqrt(picture.grey.length) / 60);
   const isLightOnDark = hasLightInk(picture, tile);
-  const letters = inRows(marks(evenlyLit(picture, tile, isLightOnDark)));
+  const letters = inRows(marks(deepened(evenlyLit(picture, tile, isLightOnDark))));
   if (letters.length < 2) return;
   const angle = direction(letters);
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
@@ -62,9 +65,9 @@ export function findText(bitmap) {
 
 /** The area as dark text on white. @param {ImageBitmap} bitmap @param {Area} area */
 export function levelled(bitmap, area) {
-  const { x, y, width, height, angle, letterHeight, stretch, isLightOnDark } = area;
+  const { x, y, width, height, angle, letterHeight, stretch, isLightOnDark, isDotted } = area;
   const down = Math.min(
-    BEST_LETTER_HEIGHT / letterHeight,
+    (isDotted ? DOTTED_LETTER_HEIGHT : BEST_LETTER_HEIGHT) / letterHeight,
     Math.sqrt(MOST_PIXELS / width / stretch / height),
     LONGEST_SIDE / Math.max(width * stretch, height),
   );
@@ -75,7 +78,8 @@ export function levelled(bitmap, area) {
     .rotate((-angle * 180) / Math.PI)
     .translate(-x, -y);
   const picture = drawn(bitmap, width * across, height * down, matrix);
-  evenlyLit(picture, Math.max(8, letterHeight * down), isLightOnDark);
+  if (isDotted) softened(picture);
+  deepened(evenlyLit(picture, Math.max(8, letterHeight * down), isLightOnDark));
   eraseRules(picture, letterHeight * down);
   return { ...picture, scale: { across, down }, toPicture: matrix.inverse() };
 }
@@ -177,6 +181,35 @@ function evenlyLit(picture, tile, isLightOnDark) {
       grey[at] = grey[at] ? (255 * grey[at]) / around : 255;
     }
   }
+  return picture;
+}
+
+/** Runs the dots of a printer together, and evens out grain. It works in place. @param {Grey} picture */
+function softened(picture) {
+  const { grey, width } = picture;
+  for (const step of [1, width]) {
+    const before = grey.slice();
+    for (let at = step; at < grey.length - step; at++) {
+      grey[at] = (before[at - step] + before[at] + before[at + step]) / 3;
+    }
+  }
+  return picture;
+}
+
+/** Makes evenly lit paper white, and its ink black however faint it is. It works in place. @param {Grey} picture */
+function deepened(picture) {
+  const { grey } = picture;
+  const counts = new Float64Array(256);
+  for (let at = 0; at < grey.length; at++) counts[grey[at]]++;
+  const middle = (/** @type {number} */ below, /** @type {number} */ share) => {
+    let left = share * counts.subarray(0, below).reduce((sum, count) => sum + count, 0);
+    return counts.findIndex((count) => (left -= count) <= 0);
+  };
+  // Pure white is left out, since what lies outside the picture has it.
+  const paper = Math.max(middle(255, 0.7), GREYEST_PAPER);
+  const ink = middle(paper - FAINTEST_INK, 0.15);
+  const gain = 255 / Math.max(paper - ink, 2 * FAINTEST_INK);
+  for (let at = 0; at < grey.length; at++) grey[at] = 255 - (paper - grey[at]) * gain;
   return picture;
 }
 

@@ -15,9 +15,11 @@ const NEURAL_ENGINE = 1;
 const ONE_BLOCK = "6";
 // A sample that is read this surely is the right way up.
 const SURE = 0.8;
+// One that is read less surely than this may be printed in dots.
+const CLEAR = 0.6;
 const [SAMPLE_WIDTH, SAMPLE_HEIGHT] = [30, 7]; // In heights of a letter.
 // Reading a pattern takes many times as long as reading text, so a large one is given up.
-const [LEGIBLE, MANY_LETTERS] = [0.5, 1500];
+const [LEGIBLE, MANY_LETTERS] = [0.45, 1500];
 
 /** @type {any} */
 let engine;
@@ -36,9 +38,14 @@ serve({
       const area = findText(bitmap);
       if (!area) return [];
       onProgress = () => {};
-      const upright = rightWayUp(bitmap, area);
+      let best = rightWayUp(bitmap, area);
+      if (best.sureness < CLEAR) {
+        const dotted = rightWayUp(bitmap, { ...area, isDotted: true });
+        if (dotted.sureness > best.sureness) best = dotted;
+      }
+      if (best.sureness < LEGIBLE && area.letters > MANY_LETTERS) return [];
       onProgress = (share) => emit(loaded + (1 - loaded) * share);
-      return upright ? read(bitmap, upright) : [];
+      return read(bitmap, best.area);
     } finally {
       bitmap.close();
     }
@@ -92,13 +99,13 @@ function rightWayUp(bitmap, area) {
   let [lead, best] = [0, 0];
   for (const middle of area.samples) {
     const asItIs = sureness(read(bitmap, { ...area, ...middle, width, height }));
-    if (asItIs >= SURE && lead >= 0) return area;
+    if (asItIs >= SURE && lead >= 0) return { area, sureness: asItIs };
     const upsideDown = sureness(read(bitmap, { ...turned, ...middle, width, height }));
     lead += asItIs - upsideDown;
     best = Math.max(best, asItIs, upsideDown);
     if (best >= LEGIBLE && Math.abs(lead) > 0.25) break;
   }
-  if (best >= LEGIBLE || area.letters < MANY_LETTERS) return lead < -0.05 ? turned : area;
+  return { area: lead < -0.05 ? turned : area, sureness: best };
 }
 
 /** A few sure characters prove little, since 0, 6, 8 and 9 read well both ways. @param {Word[]} words */

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pagelm._core.history.messages import Image
 
 _HAS_WORD = re.compile(r"\w{3}|[\u2e80-\ud7a3]|\d[.,]\d")
+_RULE, _SPECK = re.compile(r"[|~_]+"), re.compile(r"""[.,:;'"`‘’“”°!ijl]{1,2}""")
 _FIGURE = re.compile(r"\d[.,:/-]?\d")
 
 
@@ -53,4 +54,8 @@ def without_noise(words: Sequence[RecognizedWord]) -> list[RecognizedWord]:
     lines = {word.line for word in words if word.confidence > 0.3 and _HAS_WORD.search(word.text)}
     lines |= {word.line for word in words if word.confidence > 0.85 and word.text.isalnum()}
     lines |= {word.line for word in words if _FIGURE.search(word.text)}
-    return [word for word in words if word.line in lines and word.text != "|"]
+    return [word for word in words if word.line in lines and not _is_speck(word)]
+
+
+def _is_speck(word: RecognizedWord) -> bool:
+    return bool(_RULE.fullmatch(word.text) or (word.confidence < 0.5 and _SPECK.fullmatch(word.text)))
