@@ -21,7 +21,7 @@ await asyncio.sleep(0.2)  # The last task is reported after it.
 
 
 def long_pdfs(bench):
-    """One run each, in a fresh page, with the start of the worker and the fetch of pypdf."""
+    """One run each, in a fresh page, with the start of the worker and the fetch of PDFium."""
     for pages in (100, 1000):
         with bench.page() as page:
             page.goto(bench.server.url + BLANK)
@@ -34,6 +34,6 @@ def long_pdfs(bench):
             seconds, read = tab.run(_READ)
             longest = page.evaluate("Math.max(0, ...longTasks.map((task) => task.duration))")
         assert read == pages
-        work = f"The page's longest task while {pages:,} pages of PDF are read, in {seconds:.0f} s"
+        work = f"The page's longest task while {pages:,} pages of PDF are read, in {seconds:.1f} s"
         found = f"{longest:.0f} ms" if longest else "under 50 ms"
-        yield Line(work, found, "", "", "200 ms", longest <= 200)
+        yield Line(work, found, "", "", "50 ms", longest <= 50)
