@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from browsers import Tab, report, running, wait_until_kept
 from file_host import FileHost, Served
 from pagelm._site import build as building
+from sample_files import scanned_pdf, written
 from static_hosts import PlainHost
 from wheels import write_wheel
 
@@ -59,6 +60,21 @@ def test_the_app_works_from_a_sub_path_and_then_offline(host, new_context):
     visit(page, host.url + "?offline#chat")
     assert page.evaluate("crossOriginIsolated")
     assert Tab(page, host.url).run("import pydantic; pydantic.TypeAdapter(int).validate_json('3')")
+
+
+@pytest.mark.slow
+def test_the_engines_for_pdfs_and_scans_are_fetched_on_use_and_then_kept(host, new_context):
+    page = new_context().new_page()
+    visit(page, host.url)
+    assert [name for name in host.requested if name.startswith(("pdfium/", "tesseract/"))] == []
+    scan = scanned_pdf((written(["Closing balance 912.40"]), b"")).hex()
+    read = "import pagelm; await pagelm.read_document(bytes.fromhex(scan))"
+    assert Tab(page, host.url).run(read, scan=scan) == "Closing balance 912.40"
+
+    host.is_down = True
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    visit(page, host.url + "?offline")
+    assert Tab(page, host.url).run(read, scan=scan) == "Closing balance 912.40"
 
 
 @pytest.mark.slow

@@ -54,8 +54,19 @@ def without_noise(words: Sequence[RecognizedWord]) -> list[RecognizedWord]:
     lines = {word.line for word in words if word.confidence > 0.3 and _HAS_WORD.search(word.text)}
     lines |= {word.line for word in words if word.confidence > 0.85 and word.text.isalnum()}
     lines |= {word.line for word in words if _FIGURE.search(word.text)}
+    # The paper's edges lie above and below the text, so more is asked of a line there.
+    inner = [word.line or 0 for word in words if _is_plain(word)]
+    lines &= set(range(min(inner), max(inner) + 1))
     return [word for word in words if word.line in lines and not _is_speck(word)]
 
 
+def _is_plain(word: RecognizedWord) -> bool:
+    return bool(
+        _FIGURE.search(word.text) or (word.confidence > 0.6 and _HAS_WORD.search(word.text))
+    )
+
+
 def _is_speck(word: RecognizedWord) -> bool:
-    return bool(_RULE.fullmatch(word.text) or (word.confidence < 0.5 and _SPECK.fullmatch(word.text)))
+    return bool(
+        _RULE.fullmatch(word.text) or (word.confidence < 0.5 and _SPECK.fullmatch(word.text))
+    )
