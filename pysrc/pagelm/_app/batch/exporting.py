@@ -41,7 +41,8 @@ async def results_of(batch: Batch, *, with_review: bool) -> Results:
             if result.error:
                 errors[index] = result.error
             # What each line of the export is about: one of the row's records, or all of it.
-            parts: list[Path] = [(n,) for n in result.kept_records(()) if shape.whole_list] or [()]
+            records = result.kept_records(()) if shape.whole_list else ()
+            parts: list[Path] = [(number,) for number in records] or [()]
             remarks[index] = [
                 _review_of(result, part, shape.columns) if with_review else {} for part in parts
             ]

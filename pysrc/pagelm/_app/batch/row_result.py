@@ -125,7 +125,8 @@ class RowResult:
 
     @property
     def error(self) -> str | None:
-        return self.outcome.get("error") if self.state == RowState.FAILED else None
+        has_values = self.is_confirmed or "output" in self.outcome
+        return None if has_values else self.outcome.get("error")
 
     @property
     def later_error(self) -> str | None:

@@ -50,10 +50,10 @@ class Results:
         # By each field that holds lists of records, the names in those records.
         self.lists: dict[str, list[str]] = {}
         for field in self.field_columns:
-            values = [each[field] for each in records if each.get(field) is not None]
-            if all(map(_is_records, values)) and any(map(any, values)):
-                names = (name for value in values for item in value for name in item)
-                self.lists[field] = list(dict.fromkeys(names))
+            if all(each.get(field) is None or _is_records(each[field]) for each in records):
+                items = (item for each in records for item in each.get(field) or ())
+                if names := list(dict.fromkeys(name for item in items for name in item)):
+                    self.lists[field] = names
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for index in range(len(self._table)):
