@@ -194,7 +194,7 @@ def test_a_batch_of_version_2_opens_whole_and_goes_on(visit, app):
     press(page, "Resume")
     expect(page.get_by_text("Finished")).to_be_visible()
     *_, bob, cy = exported()
-    assert (bob["items"], cy["name"]) == ([{"what": "Jam"}, {"what": "Eggs"}], "Cy")
+    assert (bob["items"], cy["items"]) == ([{"what": "Jam"}, {"what": "Eggs"}], [])
 
 
 def test_files_join_a_batch_before_and_after_it_starts(app):

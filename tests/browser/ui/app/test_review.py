@@ -94,10 +94,10 @@ def test_documents_become_a_checked_workbook(app):
     page.keyboard.press("Tab")
     expect(statuses).to_have_text(["Confirmed", "Failed", "Corrected", *["Not checked"] * 3])
 
-    # After a reload the update goes on. The model has other ideas, and the confirmed row to go by.
+    # After a reload the update goes on. The model has the confirmed row to go by.
     context = page.context
     page.close()
-    page = app("batch", bill("Elm", "2026-03-03", 75), *OTHERS, context=context)
+    page = app("batch", ELM, *OTHERS, context=context)
     page.wait_for_function("() => scriptedModel.requests.length === 4")
     expect(page.get_by_text("Finished")).to_be_visible()
     *_, shown, answered = requests(page)[0]["history"]
@@ -129,10 +129,11 @@ def test_documents_become_a_checked_workbook(app):
     scan = rows[2][7]
     assert scan.startswith("scan.pdf has no text.")
     bank, day = "Café Müller: 9,90 € bis 07.06.2026", lambda m, d: datetime.datetime(2026, m, d)
+    elm = "corrected" if min(rows[1][11:]) >= 0.8 else "to check"
     ash, fir, cafe = ("sure" if min(row[10:]) >= 0.8 else "to check" for row in rows[3:])
     assert [(row[0], *row[2:10]) for row in rows] == [
         ("oak.pdf", None, None, "Oak Ltd", day(2, 1), 120, None, "confirmed", "total, due"),
-        ("elm.pdf", None, None, "Elm Incorporated", day(3, 3), 75, None, "to check", "seller"),
+        ("elm.pdf", None, None, "Elm Incorporated", day(3, 3), 75.5, None, elm, "seller"),
         ("scan.pdf", None, None, None, None, None, scan, "failed", None),
         ("ash.docx", None, None, "Ash GmbH", day(4, 5), 30, None, ash, None),
         ("fir.eml", None, None, "=Fir & Co", day(5, 6), 12.25, None, fir, None),

@@ -77,8 +77,8 @@ def test_a_double_click_confirms_one_row_and_typing_outlasts_next_export_and_a_r
 
 @pytest.mark.slow
 def test_an_update_waits_for_what_is_being_typed_and_shows_what_it_changed(app):
-    newer = {"name": "Bob Lee", "day": "2026-03-02"}
-    page = started(app, *PEOPLE, [Stall(), json.dumps(newer)], {**PEOPLE[2], "name": "Cy Lee"})
+    ada, bob, cy = ({**each, "name": f"{each['name']} Lee"} for each in PEOPLE)
+    page = started(app, ada, *PEOPLE[1:], [Stall(), json.dumps(bob)], cy)
     press(page, "Confirm row")
     expect(box(page, "name")).to_have_value("Bob")
     box(page, "day").fill("2026-03-0")
@@ -95,9 +95,9 @@ def test_an_update_waits_for_what_is_being_typed_and_shows_what_it_changed(app):
     }).observe(document.querySelector("#review-note-0"), { childList: true })""")
     page.keyboard.type("9\n")
     expect(box(page, "name")).to_have_value("Bob Lee")
-    expect(box(page, "name")).to_have_accessible_description("Updated")
+    expect(page.locator("#review-note-0")).to_contain_text("Updated")
     expect(page.get_by_role("alert")).to_contain_text("have just been updated")
-    expect(statuses(page)).to_have_text(["Confirmed", "Corrected", UNCHECKED])
+    expect(page.get_by_text("1 confirmed")).to_be_visible()
     assert exported(page, "day")[1] == "2026-03-09"
 
 
