@@ -21,7 +21,8 @@ def blocks_of(lines: list[Line], from_the_right: bool) -> Iterator[list[Line]]:
     """The lines in blocks, in reading order. Each column of prose is a block."""
     if not lines:
         return
-    for gutter in _gutters(lines, from_the_right):
+    has_prose = any(_goes_on(cell) and _is_long(cell) for line in lines for cell in line.cells)
+    for gutter in _gutters(lines, from_the_right) if has_prose else ():
         if found := _columns_at(lines, gutter):
             start, stop = found
             sides = _sides(lines[start:stop], gutter)[:: -1 if from_the_right else 1]
@@ -140,9 +141,15 @@ def _are_prose(left: list[Line], right: list[Line]) -> bool:
     return max(widths) < 2.5 * min(widths)
 
 
+def _goes_on(cell: Cell) -> bool:
+    """Whether it may begin within a sentence."""
+    start = cell[0].text[0]
+    return start.isalpha() and not start.isupper()
+
+
 def _runs_on(lines: list[Cell]) -> bool:
     """Lines begin within a sentence, or sentences within a line, which also tells German."""
-    begun = sum(line[0].text[0].isalpha() and not line[0].text[0].isupper() for line in lines[1:])
+    begun = sum(map(_goes_on, lines[1:]))
     ended = sum(any(_LAST_WORD.fullmatch(word.text) for word in line[:-1]) for line in lines)
     return 3 * begun >= len(lines) - 1 or (begun > 0 and 3 * (begun + ended) >= len(lines))
 
@@ -171,8 +178,7 @@ def _has_paragraph(side: list[Line]) -> bool:
     for above, line in pairwise(side):
         cell = above.cells[0]
         is_full = all(map(_is_long, above.cells)) and cell[-1].right - cell[0].left > 0.7 * width
-        start = line.cells[0][0].text[0]
-        run = run + 1 if is_full and start.isalpha() and not start.isupper() else 0
+        run = run + 1 if is_full and _goes_on(line.cells[0]) else 0
         if run == _FEWEST_LINES:
             return True
     return False
