@@ -115,7 +115,12 @@ async def scene(source, replies):
         "event": next((each for each in EVENTS if type(each).__name__ in source), None),
         "exported": await store.export_json("notes"),
         "saved": pagelm.IndexedDBTables("shop", ["bills"]),
-        "document": pagelm.Document(TEXT, sheets=(pagelm.Sheet("March", (("Total",), (12.5,))),)),
+        "document": pagelm.Document(
+            TEXT,
+            sheets=(pagelm.Sheet("March", (("Total",), (12.5,))),),
+            page_starts=(0,),
+            original=Path("invoice.pdf").read_bytes(),
+        ),
         "png": b"\x89PNG\r\n\x1a\n",
         "wav": b"RIFF\0\0\0\0WAVE",
         "box": js.document.querySelector("#box"),

@@ -126,7 +126,7 @@ def _laid_out(pieces: list[Piece]) -> Iterator[tuple[Line, list[tuple[int, Piece
         cells = [cell for line in block for cell in line.cells]
         left, right = min(cell[0].left for cell in cells), max(cell[-1].right for cell in cells)
         column = max(_character_width(cells), (right - left) / _MOST_COLUMNS, 1e-3)
-        above = None
+        above: Line | None = None
         for line in block:
             if from_the_right:
                 placed = [(right - cell[-1].right, cell) for cell in reversed(line.cells)]

@@ -66,8 +66,8 @@ def _typed(page: Page, annotation: int, kind: int) -> Typed | None:
         text = api.string(api.FPDFAnnot_GetStringValue, annotation, page.file.key("Contents"))
     else:
         text = _value(page, annotation)
-        name = api.string(api.FPDFAnnot_GetFlatFieldAlternateName, form, annotation)
-        name = name or api.string(api.FPDFAnnot_GetFlatFieldName, form, annotation)
+        name = api.string(api.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
+        name = name or api.string(api.FPDFAnnot_GetFormFieldName, form, annotation)
         name = name or api.string(api.FPDFAnnot_GetStringValue, annotation, page.file.key("T"))
     if not text.strip():
         return None
@@ -80,7 +80,7 @@ def _typed(page: Page, annotation: int, kind: int) -> Typed | None:
 
 def _value(page: Page, widget: int) -> str:
     api, form = page.api, page.file.form
-    kind = api.FPDFAnnot_GetFlatFieldType(form, widget)
+    kind = api.FPDFAnnot_GetFormFieldType(form, widget)
     if kind in (_CHECK_BOX, _RADIO_BUTTON):
         state = api.string(api.FPDFAnnot_GetStringValue, widget, page.file.key("AS"))
         is_on = state != "Off" if state else api.FPDFAnnot_IsChecked(form, widget)
@@ -91,7 +91,7 @@ def _value(page: Page, widget: int) -> str:
             labels = (api.string(api.FPDFAnnot_GetOptionLabel, form, widget, at) for at in chosen)
             return ", ".join(labels)
     if kind in (_COMBO_BOX, _LIST_BOX, _TEXT_FIELD):
-        return api.string(api.FPDFAnnot_GetFlatFieldValue, form, widget)
+        return api.string(api.FPDFAnnot_GetFormFieldValue, form, widget)
     # A field that its form does not list has only what stands in it.
     value = api.string(api.FPDFAnnot_GetStringValue, widget, page.file.key("V"))
     return "" if value == "Off" else value
