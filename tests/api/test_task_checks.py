@@ -62,6 +62,7 @@ async def test_a_text_s_own_heading_is_no_preamble():
         ("The train leaves in 2027", "unchanged"),
         (REFUSAL, "refusal"),
         ("Here is the translation:", "no result"),
+        ("Traduire la phrase en français :", "no result"),
         ("The train will depart in 2027.", "not in French"),
         ("Le train part en 2072.", "2027"),
     ],

@@ -73,7 +73,7 @@ def is_unchanged(text: str, result: str) -> bool:
 
 def fault_in(result: str, task: str, text: str, options: Options) -> str | None:
     """What is wrong with it, in words that follow "The answer". Its language is not looked at."""
-    if not result:
+    if not result or (result.endswith(":") and not text.rstrip().endswith((":", "："))):
         return "has no result in it"
     # "I can't help you" is how many a text is rightly put into English.
     may_refuse = _DECLINES.search(text) or options.get("to", "") == "en"
