@@ -164,6 +164,7 @@ async def test_a_request_that_is_only_repeated_is_not_written():
         ("It costs 120 euros in all.", "It costs 210 euros in all.", "It costs 120 euros in all."),
         ("It is a big old house.", "It is a spacious old house.", "It is a big old house."),
         ("It’s “fine” by me.", 'It\'s "fine" by me.', "It’s “fine” by me."),
+        ("Hi Tom, they is here.", "Dear Tom, they are here.", "Hi Tom, they are here."),
         ("私わ学生です。", "私は学生です。", None),
     ],
 )

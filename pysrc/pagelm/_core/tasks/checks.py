@@ -12,7 +12,7 @@ _PREAMBLE = re.compile(
     rf"\A(?:(?:sure|certainly|of course|okay)[,!.] *)?"
     rf"(?:here(?:['’]s| is| are)\b[^\n:]{{0,100}}:"
     rf"|[^\n:]{{0,40}}\b(?:{_OF_THE_TASK})\b[^\n:]{{0,50}}:"
-    r"|text:)\**\s*",
+    r"|text:|purpose:)\**\s*",
     re.IGNORECASE,
 )
 _REMARK = re.compile(

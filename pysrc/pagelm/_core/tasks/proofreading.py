@@ -133,5 +133,6 @@ def _is_a_correction(text: str, hunk: _Hunk) -> bool:
         before, after = text[:start].rstrip(" \t")[-1:], text[end:].lstrip(" \t\r")[:1]
         return not (old or new) or (before not in "\n" and after not in "\n")
     one, other = ("".join(side).casefold() for side in (old, new))
-    is_grammar = max(len(one), len(other)) <= len("were")  # "is" and "are" are not alike
+    # "is" and "are" are not alike. But "Hi" for "Dear" is a matter of taste.
+    is_grammar = max(len(one), len(other)) <= len("were") and not old[0].istitle()
     return is_grammar or difflib.SequenceMatcher(None, one, other).ratio() >= _LEAST_LIKENESS
