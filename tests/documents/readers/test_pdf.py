@@ -288,6 +288,18 @@ async def test_a_box_lies_around_the_ink_of_the_rendered_page(rotation, turn):
     assert [box.left, box.top, box.right, box.bottom] == pytest.approx(edges, abs=0.025)
 
 
+async def test_what_is_cropped_off_or_attached_is_left_out_with_a_note():
+    writer = pdf_writer(at(50, 700, "Left") + at(350, 700, "Right"))
+    writer.pages[0].cropbox = RectangleObject((0, 0, 300, 842))
+    writer.add_attachment("invoice.xml", b"<invoice/>")
+    document = await read_document(saved(writer.write))
+    assert document == "Left"
+    assert document.notes == (
+        "Text that is cropped off these pages is left out: 1.",
+        "The files that are attached to it are not read.",
+    )
+
+
 async def test_headings_margins_and_tables_are_known():
     def page(number):
         rows = [["Item", "Price"], *([f"Part {number}{n}", f"{n}.50"] for n in range(4))]

@@ -27,17 +27,37 @@ class Content:
     pictures: list[Rectangle] = field(default_factory=list)
     text_objects: list[int] = field(default_factory=list)
     is_blank: bool = True
+    is_cropped: bool = False
 
 
 def content_of(page: Page) -> Content:
     api = page.api
-    content = Content(list(_pieces(page)))
+    pieces = list(_pieces(page))
+    content = Content(shown := _within_the_crop(page, pieces), is_cropped=len(shown) < len(pieces))
     count = api.FPDFPage_CountObjects(page.handle)
     content.is_blank = count <= 0
     _add_objects(
         page, [api.FPDFPage_GetObject(page.handle, at) for at in range(count)], [], content
     )
     return content
+
+
+def _within_the_crop(page: Page, pieces: list[Piece]) -> list[Piece]:
+    """A sheet may be cropped to each of its halves in turn. What only runs off a page is kept."""
+    api = page.api
+    crop, sheet = (
+        api.floats(box, page.handle, 4, apart=True)
+        for box in (api.FPDFPage_GetCropBox, api.FPDFPage_GetMediaBox)
+    )
+    if not any(crop) or crop == sheet:
+        return pieces
+    return [
+        each
+        for each in pieces
+        if -each.size < each.baseline < page.height + each.size
+        and each.right > 0
+        and each.left < page.width
+    ]
 
 
 def hide_text(page: Page, content: Content) -> None:

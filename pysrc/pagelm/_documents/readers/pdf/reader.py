@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import groupby
 
 from pagelm._core.errors import InputError
@@ -27,16 +28,17 @@ from pagelm._documents.recognition import Recognize
 from .annotations import annotations_of, pieces_of
 from .content import Content, content_of, hide_text
 from .engine import Pdfium
-from .file import Page, damaged, open_pdf
+from .file import Page, PdfFile, damaged, open_pdf
 
 # A scan is drawn at 300 dots an inch, if its page is of a usual size.
 _SCAN_SCALE = 300 / 72
 _FEWEST_SCAN_PIXELS = 2_000_000
 # A scan may have a stamp or a footer typed on it. With more than this, its text has been typed.
-_MOST_TYPED_ON_A_SCAN = 500
+_MOST_TYPED_CHARACTERS, _MOST_TYPED_LINES = 500, 8
 # Shares of the page: pictures that may be a scan, and those that are more than a logo.
 _MOST_OF_IT, _MORE_THAN_A_LOGO = 0.5, 0.12
 _MOST_UNKNOWN = 0.08
+_XFA_FORM = 2
 
 _DAMAGED = "These pages are damaged, and were not read"
 _NOT_RECOGNIZED = "These pages may be scans, and no recognizer was given to read them"
@@ -44,6 +46,7 @@ _NOTHING_RECOGNIZED = "No text was recognised in the pictures on these pages"
 _RECOGNIZED = "The text of these pages was recognised from a picture, and may have mistakes"
 _PICTURES = "These pages have large pictures, in which no text was looked for"
 _UNKNOWN = "These pages have characters that the file does not name, which are shown as \ufffd"
+_CROPPED = "Text that is cropped off these pages is left out"
 _BLANK = "These pages are blank"
 _COMMENTS = "The comments on these pages are left out"
 
@@ -63,8 +66,11 @@ async def read_pdf(
                 for note in await _read_page(page, writer, helpers) if page else [_DAMAGED]:
                     notes[note].append(number)
             await helpers.advance(number / count)
+        others = list(_notes_on_the_file(file))
     if not writer.is_empty:
-        return writer.document(f"{note}: {_listed(pages)}." for note, pages in notes.items())
+        return writer.document(
+            [*(f"{note}: {_listed(on)}." for note, on in notes.items()), *others]
+        )
     if _DAMAGED in notes or not count:
         raise damaged(name)
     if _NOT_RECOGNIZED in notes:
@@ -82,15 +88,23 @@ def render_pdf(
         return page.render(*_size(page, width / page.width, DRAWN_PIXELS))
 
 
+def _notes_on_the_file(file: PdfFile) -> Iterator[str]:
+    if file.api.FPDFDoc_GetAttachmentCount(file.handle) > 0:
+        yield "The files that are attached to it are not read."
+    if file.api.FPDF_GetFormType(file.handle) == _XFA_FORM:
+        yield "It is an XFA form, whose fields are not read. Print it to a new PDF."
+
+
 async def _read_page(page: Page, writer: PageWriter, helpers: Helpers) -> list[str]:
     """Adds it to `writer`, and gives the notes that hold for it."""
     annotations, content = annotations_of(page), content_of(page)
     notes = [_COMMENTS] if annotations.has_comments else []
+    notes += [_CROPPED] if content.is_cropped else []
     pieces = content.pieces
     text = "".join([piece.text for piece in pieces])
     is_garbled = text.count("\ufffd") > max(_MOST_UNKNOWN * len(text), 3)
     covered = _covered(page, content)
-    is_scan = _is_scan(content, len(text), covered)
+    is_scan = _is_scan(content, covered)
     if helpers.recognize and is_garbled:
         if found := await _recognized(page, helpers.recognize):
             pieces, text = found, ""
@@ -120,12 +134,17 @@ async def _recognized(page: Page, recognize: Recognize) -> list[Piece]:
     return recognized_pieces(words, page.width / width)
 
 
-def _is_scan(content: Content, characters: int, covered: float) -> bool:
-    if not characters:  # Its letters may be drawn as shapes, too.
+def _is_scan(content: Content, covered: float) -> bool:
+    if not (typed := content.pieces):  # Its letters may be drawn as shapes, too.
         return not content.is_blank
+    if covered <= _MORE_THAN_A_LOGO:
+        return False
     if covered > _MOST_OF_IT:
-        characters = sum(len(each.text) for each in content.pieces if _is_on(each, content))
-    return covered > _MORE_THAN_A_LOGO and characters <= _MOST_TYPED_ON_A_SCAN
+        typed = [piece for piece in typed if _is_on(piece, content)]
+    return (
+        sum(len(piece.text) for piece in typed) <= _MOST_TYPED_CHARACTERS
+        or len({round(piece.baseline) for piece in typed}) <= _MOST_TYPED_LINES
+    )
 
 
 def _is_on(piece: Piece, content: Content) -> bool:
