@@ -165,6 +165,9 @@ async def test_a_request_that_is_only_repeated_is_not_written():
         ("It is a big old house.", "It is a spacious old house.", "It is a big old house."),
         ("It’s “fine” by me.", 'It\'s "fine" by me.', "It’s “fine” by me."),
         ("Hi Tom, they is here.", "Dear Tom, they are here.", "Hi Tom, they are here."),
+        ("Ich habe gestren einen Brief.", "Ich habe einen Brief.", "Ich habe gestren einen Brief."),
+        ("Who is the king of Spian?", "The king of Spain is Felipe.", "Who is the king of Spian?"),
+        ("It is quite quite late, alot.", "It is quite late, a lot.", None),
         ("私わ学生です。", "私は学生です。", None),
     ],
 )

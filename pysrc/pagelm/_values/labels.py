@@ -40,7 +40,7 @@ _LABEL_BEGINS = re.compile(
     r"\d[^\d,:]{1,30}?(?:, | and | or )|\d[^\w\s]*"
     r"|(?<=[a-z])[.!?;](?= [A-Z][a-z])|[。；]|(?:[|\t]|  )(?=.*[^\W\d])"
 )
-_RATE = re.compile(r"[\d.,]+ ?%")
+_RATE = re.compile(r" ?[\d.,]+ ?%")
 _BOUND_PREFIX = re.compile(r"\b(sub|non|pre|un)[- ]", re.IGNORECASE)
 _UNIT = re.compile(r"[^\d\n,.;:|\t()]{1,30}+(?=[\n,.;|\t()]|\Z)| ?[^\W\d]++(?! ?:)(?! [^\W\d]+:)")
 _CELLS = [
@@ -81,7 +81,7 @@ class Labels:
         number = self._line_at(span.start)
         line = self._line(number)
         before = self._text[max(line.start, span.start - _REACH) : span.start]
-        label = _words(_LABEL_BEGINS.split(_RATE.sub(" ", before))[-1])
+        label = _words(_LABEL_BEGINS.split(_RATE.sub("", before))[-1])
         if unit := _UNIT.match(self._text, span.end):
             yield _fading(_words(unit[0])[:3], _AFTER)
         # In "3 pears 2 plums" each word goes with the number before it.

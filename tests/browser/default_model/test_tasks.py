@@ -6,7 +6,7 @@ from accuracy.task_cases import DEVELOPED_ON
 from accuracy.tasks import outcome, result_of
 
 pytestmark = pytest.mark.slow
-QUICK = ("Je voudrais", "Can you send", "hey send", "Dear Tom", "Thank Ada")
+QUICK = ("Je voudrais", "Good morning", "hey send", "What is the capital", "The town")
 
 
 @pytest.mark.parametrize(

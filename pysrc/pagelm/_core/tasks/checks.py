@@ -24,7 +24,8 @@ _CANNOT = r"\bI(?: can(?:not|['’]t)|(?:['’]m| am) (?:unable|not able) to| wo
 _ABOUT_ITSELF = re.compile(
     rf"\bas an? (?:AI|language model)\b|{_CANNOT} (?:translate|rewrite|summari[sz]e|proofread)"
     rf"|{_CANNOT} (?:assist|help|comply|fulfil+)(?: you)?(?: with)? (?:that|this|your) request"
-    r"|\b(?:provide|share) the text\b|\bhow (?:can|may) I (?:assist|help) you today",
+    r"|\b(?:provide|share) the text\b|\bhow (?:can|may) I (?:assist|help) you today"
+    r"|\AI(?:['’]m|['’]d be| am) (?:glad|happy) to (?:help|assist)[.!]\Z",
     re.IGNORECASE,
 )
 _REFUSES = re.compile(

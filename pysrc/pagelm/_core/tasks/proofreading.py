@@ -18,6 +18,7 @@ _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 # A correction adds or removes a word or two. More is a rewriting, or an answer to the text.
 _MOST_WORDS_GAINED = 2
 _LEAST_LIKENESS = 0.5
+_SMALL_WORD = len("were")
 # A line of which the answer lacks more than this was left out, not corrected.
 _MOST_LOST = 0.4
 
@@ -37,17 +38,20 @@ def corrections_in(text: str, answer: str) -> tuple[list[Change], list[Span]]:
     """The differences that are corrections, and the lines that the answer does not account for."""
     changes: list[Change] = []
     lost: set[int] = set()
-    run_together: set[int] = set()
+    # A line with any of these is asked for again.
+    void: set[int] = set()
     for hunk in _hunks(text, answer):
         span = hunk.change.span
         if _is_a_correction(text, hunk):
             changes.append(hunk.change)
+        elif _ends_a_question(text, hunk.change):
+            void.update(range(*span))
         elif hunk.old_words:
-            (run_together if "\n" in text[slice(*span)] else lost).update(range(*span))
+            (void if "\n" in text[slice(*span)] else lost).update(range(*span))
     missed = [
         line
         for line in (Span(*match.span()) for match in _LINE.finditer(text))
-        if not run_together.isdisjoint(places := range(*line))
+        if not void.isdisjoint(places := range(*line))
         or len(lost.intersection(places)) > _MOST_LOST * len(places)
     ]
     untouched = {at for line in missed for at in range(line.start - 1, line.end + 1)}
@@ -116,6 +120,20 @@ def _words(tokens: list[str]) -> list[str]:
     return [token for token in tokens if token[0].isalnum()]
 
 
+def _ends_a_question(text: str, change: Change) -> bool:
+    """The model has answered it."""
+    return "?" in text[slice(*change.span)] and "?" not in change.replacement
+
+
+def _is_kept(words: list[str], others: list[str]) -> bool:
+    """Only the small words of grammar may come and go. Others may be joined or split."""
+    forms = [each.casefold() for each in (*others, "".join(others))]
+    return all(
+        len(word) <= _SMALL_WORD or difflib.get_close_matches(word.casefold(), forms)
+        for word in words
+    )
+
+
 def _is_a_correction(text: str, hunk: _Hunk) -> bool:
     change, old, new = hunk
     (start, end), replacement = change.span, change.replacement
@@ -126,7 +144,10 @@ def _is_a_correction(text: str, hunk: _Hunk) -> bool:
         return False  # the marks of 1,250.50
     if re.findall(r"\d+", written) != re.findall(r"\d+", replacement):
         return False
-    if abs(len(old) - len(new)) > _MOST_WORDS_GAINED:
+    if abs(len(old) - len(new)) > _MOST_WORDS_GAINED or _ends_a_question(text, change):
+        return False
+    is_doubled = not new and len(old) == 1 and text[max(start - 40, 0) : end + 40].count(old[0]) > 1
+    if len(old) != len(new) and not (is_doubled or (_is_kept(old, new) and _is_kept(new, old))):
         return False
     if not old or not new:
         # At either end of a line, these are a name that was dropped or a remark that was added.
@@ -134,5 +155,5 @@ def _is_a_correction(text: str, hunk: _Hunk) -> bool:
         return not (old or new) or (before not in "\n" and after not in "\n")
     one, other = ("".join(side).casefold() for side in (old, new))
     # "is" and "are" are not alike. But "Hi" for "Dear" is a matter of taste.
-    is_grammar = max(len(one), len(other)) <= len("were") and not old[0].istitle()
+    is_grammar = max(len(one), len(other)) <= _SMALL_WORD and not old[0].istitle()
     return is_grammar or difflib.SequenceMatcher(None, one, other).ratio() >= _LEAST_LIKENESS

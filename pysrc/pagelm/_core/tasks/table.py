@@ -129,7 +129,11 @@ TASKS: Mapping[str, Task] = {
             _BARE,
         ),
         may_vary=True,
-        choices={"tone": {"formal": _FORMAL, "neutral": "", "casual": _CASUAL}, "length": _LENGTHS},
+        choices={
+            "tone": {"formal": _FORMAL, "neutral": "", "casual": _CASUAL},
+            # Told to be very short, a small model stops after the greeting.
+            "length": {**_LENGTHS, "short": "Write two or three sentences."},
+        },
         fixed=_PLAIN,
         language_options=_IN_AND_OUT,
     ),
