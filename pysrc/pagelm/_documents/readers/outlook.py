@@ -1,6 +1,7 @@
 """An Outlook message (.msg) as the e-mail that it stands for."""
 
 import datetime
+import email.policy
 import email.utils
 import io
 import struct
@@ -44,7 +45,7 @@ _CHARSETS = {
 def as_mail(name: str, content: bytes) -> bytes:
     with olefile.OleFileIO(io.BytesIO(content)) as file:
         message = _message(_Item(name, file, file.root, [], 32))
-    return message.as_bytes(policy=message.policy.clone(refold_source="none"))
+    return message.as_bytes(policy=email.policy.default.clone(refold_source="none"))
 
 
 class _Item:
