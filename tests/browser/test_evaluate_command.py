@@ -44,6 +44,18 @@ def test_any_file_of_cases_is_scored_against_a_threshold(tmp_path):
         assert names.asked == ["Ann", "Al", "Bob", "Cy"]
 
 
+@pytest.mark.slow
+def test_labels_need_only_the_embedding_model(tmp_path):
+    schema = {"type": "object", "properties": {"topic": {"enum": ["refund", "delivery"]}}}
+    labels = {"I want my money back.": "refund", "Where is my parcel?": "delivery"}
+    schema["required"] = ["topic"]
+    cases = [{"text": t, "schema": schema, "expected": {"topic": v}} for t, v in labels.items()]
+    write_lines(tmp_path / "cases", cases)
+    command = ["evaluate", "cases", "--model", "none", "--fail-under", "100%"]
+    status, printed, progress = run_command(*command, cwd=tmp_path)
+    assert status == 0, printed + progress
+
+
 class Assistant(NameServer):
     def reply_to(self, request):
         said = request["messages"][-1]["content"]

@@ -89,11 +89,16 @@ class Work:
         return await pagelm.read_document(data, name=source["name"], password=self._password)
 
     async def _extract(self, text: str, many: bool) -> Json:
-        model = self._model
-        extract = model.extract_all_with_evidence if many else model.extract_with_evidence
-        found = await extract(text, self._schema, examples=self._examples)
+        model, schema, examples = self._model, self._schema, self._examples
+        found: pagelm.Extraction[Any] | pagelm.BatchResult
+        if many:
+            found = await model.extract_all_with_evidence(text, schema, examples=examples)
+        else:  # As in Batch, the embedding model fills a record of choices.
+            [found] = [each async for each in model.extract_many([text], schema, examples=examples)]
+            if found.error:
+                return {"error": explain(found.error)}
         notes = list(getattr(text, "notes", ()))
-        if (read := sum(end - start for start, end in found.read)) < len(text.strip()):
+        if 0 < (read := sum(end - start for start, end in found.read)) < len(text.strip()):
             notes.append(f"Passages of it were read: {read:,} of {len(text):,} characters.")
         unused = (" ".join(text[start:end].split()) for start, end in found.unused)
         notes += (f"This line gave no record: “{line}”." for line in unused)
