@@ -422,3 +422,30 @@ async def test_a_summary_above_the_rows_and_a_table_of_balances_below_are_left_o
     model, _ = small()
     found = await model.extract_all_with_evidence(text, Payment)
     assert ([each.amount for each in found.output], found.unused) == ([2500, 45.67, 100], ())
+
+
+async def test_a_small_model_reads_prose_entry_by_entry_and_only_stated_records_count():
+    @dataclass
+    class Job:
+        title: str
+        employer: str
+        since: int
+
+    def reply(request):
+        text = request.text.removeprefix("Text: ")
+        title, employer = re.findall(r"\w[\w ]+", text)[:2]
+        since = re.search(r"20\d\d", text)
+        job = {"title": title, "employer": employer, "since": int(since[0]) if since else 1999}
+        return json.dumps([job, job])
+
+    jobs = [
+        Job(title, "Elm Ltd", 2020 - 2 * n) for n, title in enumerate(["Chef", "Cook", "Porter"])
+    ]
+    entries = "\n\n".join(
+        f"{job.title}, {job.employer}\nSince {job.since} in Leeds" for job in jobs
+    )
+    text = f"WORK\n\n{entries}\n\nSCHOOL\n\nDiploma, Oak College\nIn 2012\n\nSKILLS\nSauces, bread"
+    model = pagelm.get_model(backend=SmallModel(default=reply))
+    found = await model.extract_all_with_evidence(text, Job)
+    await model.dispose()
+    assert (found.output, unused(found)) == (jobs, ["Diploma, Oak College", "In 2012"])

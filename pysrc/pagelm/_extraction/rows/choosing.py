@@ -9,7 +9,7 @@ from pagelm._documents.table_finder import Steps
 from pagelm._runtime.waiting import with_pauses
 
 from .asking import Asker, RowAnswer
-from .column_map import ColumnMap, first_mapping, with_answers, with_headings
+from .column_map import CLEAR, ColumnMap, first_mapping, with_answers, with_headings
 from .known_rows import PART, KnownRow, aligned
 from .listings import Listing, Row
 from .origins import Cells
@@ -135,7 +135,9 @@ async def _under_first_row(asker: Asker, cells: Cells, roles: dict[Row, Role]) -
 
 def _telling(rows: list[Row], mapping: ColumnMap) -> list[Row]:
     """A value points at a column only where no other column has the same."""
-    is_settled = not mapping.unheld and all(h.pairing.is_settled for h in mapping.held.values())
+    is_settled = not mapping.unheld and all(
+        each.confidence > CLEAR for each in mapping.held.values()
+    )
     ranked = sorted(
         rows[:_ROWS_TO_CHOOSE_FROM], key=lambda row: -len({c.text for c in row.cells} - {""})
     )

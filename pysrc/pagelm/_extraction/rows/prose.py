@@ -4,11 +4,12 @@ import bisect
 from collections import Counter
 from collections.abc import AsyncGenerator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from pagelm._core.errors import InputError
 from pagelm._core.results import Reply
+from pagelm._core.schema.values import pointer
 from pagelm._core.spans import Span
 from pagelm._documents.splitting import cut
 from pagelm._runtime.pieces import Reader
@@ -19,9 +20,12 @@ from .asking import Asker, within
 from .entries import PLAIN_FORMS, Entry
 from .found import Found
 from .listings import whole_lines
+from .unused import Places
 
 # Records written out as JSON can be longer than the text that they come from.
 _SHARE_OF_WINDOW = 0.35
+_LONGEST_FOR_A_SMALL_MODEL = 1200
+_MOST_ENTRIES_COMPARED = 60
 _MOST_ENTRIES_ABOVE = 16
 _CONTEXT = "(These earlier lines only explain the text.)\n{}\n(Extract from what follows.)\n"
 
@@ -36,6 +40,7 @@ class Prose:
         self._starts = [entry.span.start for entry in entries]
         self._extractor = asker.for_lists()
         self._used: set[int] = set()  # the entries that have given a record
+        self._set_aside: set[int] = set()
 
     @property
     def used(self) -> list[Entry]:
@@ -45,10 +50,14 @@ class Prose:
         """The entries that begin as those with a record do, and gave none."""
         forms = {entry.form for entry in self.used} - PLAIN_FORMS
         left = (entry for index, entry in enumerate(self._entries) if index not in self._used)
-        return [entry.span for entry in left if entry.form in forms and not entry.is_heading]
+        alike = [entry.span for entry in left if entry.form in forms and not entry.is_heading]
+        return alike + [self._entries[index].span for index in self._set_aside]
 
-    async def pieces(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
+    def pieces(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
         """Where each piece ends, and its records."""
+        return self._one_by_one() if self._asker.is_small else self._in_pieces()
+
+    async def _in_pieces(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
         engine, extractor = self._asker.pipeline.engine, self._extractor
         handle, lesson = await engine.ready(), await extractor.learn()
         request = Prompted(
@@ -63,6 +72,60 @@ class Prose:
             end, reply = await reader.read_piece(self._text, start, limit, self._end, ask)
             yield end, self._records(reply, Span(start, end), context) if reply else []
             start = end
+
+    async def _one_by_one(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
+        """A small model stops early in a longer text, so it reads one entry at a time."""
+        headings = sum(entry.is_heading for entry in self._entries)
+        compares = headings > 1 and len(self._entries) <= _MOST_ENTRIES_COMPARED
+        sections: list[dict[int, list[Found]]] = [{}]
+        for index, entry in enumerate(self._entries):
+            found = [] if entry.is_heading else await self._of_entry(entry)
+            if entry.is_heading:
+                sections.append({})
+            elif compares:
+                sections[-1][index] = found
+            yield entry.span.end, [] if compares else found
+        yield len(self._text), self._of_main_section(sections)
+
+    def _of_main_section(self, sections: list[dict[int, list[Found]]]) -> list[Found]:
+        """It takes schooling for a job. Where the sections are about different things, as one
+        without records shows, and one has most records, the others' entries are set aside."""
+        records = [[each for found in section.values() for each in found] for section in sections]
+        main = max(records, key=len)
+        differ = any(
+            section and not own for section, own in zip(sections[1:], records[1:], strict=True)
+        )
+        if not differ or len(main) < 2 or sum(len(own) == len(main) for own in records) > 1:
+            return [each for own in records for each in own]
+        for section, own in zip(sections, records, strict=True):
+            if own is not main:
+                self._set_aside |= self._used & section.keys()
+        self._used -= self._set_aside
+        return main
+
+    async def _of_entry(self, entry: Entry) -> list[Found]:
+        found: list[Found] = []
+        start = entry.span.start
+        while start < entry.span.end:
+            end = min(cut(self._text, start, _LONGEST_FOR_A_SMALL_MODEL), entry.span.end)
+            if (piece := self._text[start:end]).strip():
+                reply = await self._asker.ask(self._extractor, piece)
+                for each in self._records(reply, Span(start, end), ""):
+                    found += [each] * self._is_stated(each, found)
+            start = end
+        if not found:
+            self._used.discard(self._entry_at(entry.span.start))
+        return found
+
+    def _is_stated(self, record: Found, others: list[Found]) -> bool:
+        """It makes a record of anything. A true one has each required value in its own place."""
+        needed = (pointer([field.name]) for field in self._asker.fields if field.is_required)
+        spans = [record.spans[path] for path in needed if path in record.spans]
+        placed = sorted(span for span in spans if span)
+        is_apart = all(one.end <= other.start for one, other in pairwise(placed))
+        taken = Places(span for each in others for span in each.spans.values() if span)
+        is_new = any(span and not taken.touch(span) for span in record.spans.values())
+        return len(placed) == len(spans) and is_apart and (is_new or not record.spans)
 
     def _entry_at(self, position: int) -> int:
         return bisect.bisect_right(self._starts, position) - 1
