@@ -78,14 +78,20 @@ def _outside_tables(text: str, lines: list[Line], marked: set[int]) -> Steps[lis
     for line in body:
         forms.append(_form(line))
         yield
-    opens = _openings(body, forms)
+    are_ruled = _are_ruled(body, forms)
+    opens = [line.gap % 1 == RULE for line in body] if are_ruled else _openings(body, forms)
+    headings = []
+    for index, line in enumerate(body):
+        is_marked = line.span.start in marked or bool(_MARKDOWN_HEADING.match(line.text))
+        headings.append(is_marked or (not are_ruled and _looks_like_a_heading(body, index)))
+        yield
     entries: list[Entry] = []
     heading: tuple[Span, ...] = ()
     lead: tuple[Span, ...] = ()
     first, seen = 0, Counter(line.wording for line in body)
     for end in range(1, len(body) + 1):
-        is_heading = _is_heading(body, end - 1, marked)
-        if is_heading or end == len(body) or opens[end] or _is_heading(body, end, marked):
+        is_heading = headings[end - 1]
+        if is_heading or end == len(body) or opens[end] or headings[end]:
             span = Span(body[first].start, body[end - 1].span.end)
             heading = (span,) if is_heading else heading
             # The first line of a long run of lines may say what they are.
@@ -117,13 +123,15 @@ def _form(line: Line) -> str:
     )
 
 
+def _are_ruled(lines: list[Line], forms: list[str]) -> bool:
+    """Whether rules part the entries, and do not just underline their first lines."""
+    after = [form for line, form in zip(lines, forms, strict=True) if line.gap % 1 == RULE]
+    underline = (above.gap >= 1 for above, line in pairwise(lines[1:]) if line.gap % 1 == RULE)
+    return len(after) > 1 and (not all(underline) or set(after) == {forms[0]} - PLAIN_FORMS)
+
+
 def _openings(lines: list[Line], forms: list[str]) -> list[bool]:
     """For each line, whether an entry begins with it."""
-    ruled = [line.gap % 1 == RULE for line in lines]
-    underline = (above.gap >= 1 for above, line in pairwise(lines[1:]) if line.gap % 1 == RULE)
-    after_rules = {form for form, is_ruled in zip(forms, ruled, strict=True) if is_ruled}
-    if sum(ruled) > 1 and (not all(underline) or after_rules == {forms[0]} - PLAIN_FORMS):
-        return ruled
     # The space at a page's end parts nothing, unless what follows begins as entries do.
     firsts = Counter(
         form
@@ -158,10 +166,8 @@ def _repeats(forms: list[str]) -> list[int]:
     return []
 
 
-def _is_heading(lines: list[Line], index: int, marked: set[int]) -> bool:
+def _looks_like_a_heading(lines: list[Line], index: int) -> bool:
     line = lines[index]
-    if line.span.start in marked or _MARKDOWN_HEADING.match(line.text):
-        return True
     if len(line.text) > _LONGEST_HEADING or index + 1 == len(lines):
         return False
     stands_alone = line.gap >= 1 and lines[index + 1].gap >= 1 and line.text.count(" ") < 3
