@@ -80,6 +80,7 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(content):
         ("a.csv", "a;b\n1,5;2,5\n3,5;4\n", [{"a": "1,5", "b": "2,5"}, {"a": "3,5", "b": "4"}]),
         ("a.csv", ",a,a\n0,x\n", [{"column 1": "0", "a": "x", "a (2)": ""}]),
         ("a.csv", "Day; time,n\n1; 2,3\n", [{"Day; time": "1; 2", "n": "3"}]),
+        ("a.csv", 'a;b\n"\n; Ann\n";0\n', [{"a": "\n; Ann\n", "b": "0"}]),
         ("a.csv", "Sum, net\n28\n", [{"Sum, net": "28"}]),
         ("a.csv", "name,2023\nAnn, 5 \n", [{"name": "Ann", "2023": " 5 "}]),
         ("a.csv", "text\nHi, it broke.\nOh, no\n", [{"text": "Hi, it broke."}, {"text": "Oh, no"}]),

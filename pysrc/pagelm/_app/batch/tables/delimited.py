@@ -61,9 +61,10 @@ def _first_rows(lines: list[str], findings: Findings) -> dict[int, Sequence[obje
     """Where a quote is not closed, as in a title, that line is a row by itself."""
     rows: dict[int, Sequence[object]] = {}
     separator, end = findings.used.separator or _NO_SEPARATOR, 0
-    for number in findings.first_lines:
-        if number > end:
-            following = itertools.islice(lines, number - 1, None)
+    first, last = min(findings.first_lines, default=1), max(findings.first_lines, default=0)
+    for number in range(first, last + 1):
+        if number > end and (number in findings.first_lines or '"' in lines[number - 1]):
+            following = (lines[index] for index in range(number - 1, len(lines)))
             reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
             try:
                 rows[number], end = next(reader), number + reader.line_num - 1
