@@ -197,6 +197,7 @@ def test_a_batch_of_version_2_opens_whole_and_goes_on(visit, app):
     assert (bob["items"], cy["items"]) == ([{"what": "Jam"}, {"what": "Eggs"}], [])
 
 
+@pytest.mark.slow
 def test_files_join_a_batch_before_and_after_it_starts(app):
     page = prepare(app("batch", default={"name": "Ada"}), one_txt=b"Ada one")
     files = page.locator("#batch-drop input")
