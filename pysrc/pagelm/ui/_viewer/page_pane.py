@@ -17,7 +17,8 @@ from .page_words import page_span
 ZOOMS = (1, 1.5, 2, 3, 4)  # times the frame's width
 _PIXELS_A_STEP, _MOST_PIXELS = 800, 3200
 _PICTURES_KEPT = 6
-_LEGIBLE_PIXELS = 7  # the height of a word
+# Of a word's height. A wide frame puts up with less, to show the whole width of its page.
+_LEGIBLE_PIXELS, _LEAST_PIXELS, _WIDE_FRAME = 7, 5, 480
 
 
 class PagePane(View):
@@ -111,7 +112,8 @@ class PagePane(View):
         if not (self.aspect and self.root.clientWidth):
             return
         height = (box.bottom - box.top) * self.aspect * self.root.clientWidth
-        if not self._is_zoom_chosen and height * self.zoom < _LEGIBLE_PIXELS:
+        least = _LEAST_PIXELS if self.root.clientWidth >= _WIDE_FRAME else _LEGIBLE_PIXELS
+        if not self._is_zoom_chosen and height * self.zoom < least:
             self._set_zoom(next((z for z in ZOOMS if height * z >= _LEGIBLE_PIXELS), ZOOMS[-1]))
             self._on_change()
         across, down = self["sheet"].offsetWidth, self["sheet"].offsetHeight
