@@ -7,4 +7,4 @@ from .chat_tools import list_notes
 
 async def notes_markup() -> Html:
     notes = [tag("li", note["text"], value=note["id"], dir="auto") for note in await list_notes()]
-    return join(tag("h3", "Notes"), tag("ol", notes) if notes else tag("p.hint", "None saved."))
+    return join(tag("h2", "Notes"), tag("ol", notes) if notes else tag("p.hint", "None saved."))
