@@ -93,7 +93,7 @@ def first_mapping(
     """The mapping that follows from the names, the cells and the examples."""
     shown = [each.carried_to(cells.listing) for each in precedents]
     origins = list(cells.origins())
-    standing = {}
+    standing: dict[tuple[int, ...], float] = {}
     for column, kind in enumerate(cells.listing.kinds):
         standing[column,] = cells.standing(column) if kind == "number" else 0
         yield

@@ -109,11 +109,11 @@ class Cells:
         read = (cell.text, False) if field.kind == "text" else self._read(field, origin, cell.text)
         if read is None:
             return None
-        plain, is_guess = read
+        plain: Any = read[0]
         if field.is_numeric and (is_negative or origin.is_unsigned):
             is_turned = is_negative and origin.way != "either"
             plain = abs(plain) if origin.is_unsigned else -plain if is_turned else -abs(plain)
-        return Value(plain, span_of(self.text, cell), is_guess)
+        return Value(plain, span_of(self.text, cell), read[1])
 
     def _reading(self, field: RowField, origin: Origin, text: str) -> tuple[Any, bool] | None:
         """A value as JSON, and whether it is a guess."""
@@ -222,7 +222,8 @@ class Cells:
             at for at, kind in enumerate(self.listing.kinds[:_MOST_FACTORS]) if kind == "number"
         ]
         rows = [
-            {at: self.number_at(row, at) or 0 for at in columns} for row in self.listing.sample[:4]
+            {at: self.number_at(row, at) or Decimal(0) for at in columns}
+            for row in self.listing.sample[:4]
         ]
         return {
             column

@@ -10,17 +10,22 @@ _MOST_WORDS_OF_A_TOTAL = 6
 _LONGEST_TOTAL = 80
 
 # These are matched without case and accents.
-_TOTAL = (
+_TOTAL = re.compile(
     r"(?:sub|sous|zwischen|del|tussen)?-?(?:tota+l[aeiost]*|sum[ma]?[ae]?|soma)|gesamt\w*|totaal\w+"
     r"|\b\w+summe|endbetrag|razem|ogolem|yhteensa|celkem|osszesen|toplam|jumlah|итого|всего|συνολο"
-    r"|[合小总總][计計]|합계|소계|balance|saldo|solde|kontostand|ubertrag|forward"
+    r"|[合小总總][计計]|합계|소계|balance|saldo|solde|kontostand|ubertrag|forward",
+    re.IGNORECASE,
 )
-_BESIDE_A_TOTAL = (
+_BESIDE_A_TOTAL = re.compile(
     r"sub|grand|page|net|gross|opening|closing|previous|starting|beginning|ending|new|brought"
     r"|carried|due|amount|b|c|f|alter|neuer|ancien|nouveau|anterior|ht|ttc|general|[ie][nx]cl|vat"
 )
-_OUT = r"out|withdraw\w*|debit\w*|debet|dr|expenses?|soll|\w*ausgang|belastung\w*|af|cargos?|uscite"
-_IN = r"in|deposit\w*|credit\w*|cr|income|haben|\w*eingang|gutschrift\w*|bij|abonos?|entrate"
+_OUT = re.compile(
+    r"out|withdraw\w*|debit\w*|debet|dr|expenses?|soll|\w*ausgang|belastung\w*|af|cargos?|uscite"
+)
+_IN = re.compile(
+    r"in|deposit\w*|credit\w*|cr|income|haben|\w*eingang|gutschrift\w*|bij|abonos?|entrate"
+)
 
 
 @lru_cache(maxsize=1024)
@@ -58,25 +63,26 @@ def _word_likeness(one: str, other: str) -> float:
 
 def names_a_total(label: str) -> bool:
     # Most labels are told apart at once, without being folded.
-    if len(label) > _LONGEST_TOTAL or (label.isascii() and not re.search(_TOTAL, label, re.I)):
+    if len(label) > _LONGEST_TOTAL or (label.isascii() and not _TOTAL.search(label)):
         return False
     words = words_of(label)
     is_short = len(words) <= _MOST_WORDS_OF_A_TOTAL
-    return is_short and any(re.fullmatch(_TOTAL, word) for word in words)
+    return is_short and any(_TOTAL.fullmatch(word) for word in words)
 
 
 def begins_as_a_total(label: str) -> bool:
-    return names_a_total(label) and bool(re.fullmatch(_TOTAL, words_of(label)[0]))
+    return names_a_total(label) and bool(_TOTAL.fullmatch(words_of(label)[0]))
 
 
 def is_only_a_total(label: str) -> bool:
     """As "Closing balance" is, and "Total Energies" is not."""
-    either = f"{_TOTAL}|{_BESIDE_A_TOTAL}"
-    return names_a_total(label) and all(re.fullmatch(either, word) for word in words_of(label))
+    return names_a_total(label) and all(
+        _TOTAL.fullmatch(word) or _BESIDE_A_TOTAL.fullmatch(word) for word in words_of(label)
+    )
 
 
 def direction_of(name: str) -> int:
     """-1 if a name says that amounts go out, 1 if it says that they come in, and otherwise 0."""
-    if any(re.fullmatch(_OUT, word) for word in words_of(name)):
+    if any(_OUT.fullmatch(word) for word in words_of(name)):
         return -1
-    return int(any(re.fullmatch(_IN, word) for word in words_of(name)))
+    return int(any(_IN.fullmatch(word) for word in words_of(name)))
