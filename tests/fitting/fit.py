@@ -13,7 +13,7 @@ from unittest.mock import patch
 import pagelm
 from fitting import regression
 from fitting.native_model import NativeModel
-from fitting.rounds import Round, rounds
+from fitting.rounds import FOLDS, Round, rounds
 from pagelm._core.prompting.likelihoods import Calibration
 from pagelm._extraction import pipeline
 from pagelm._extraction.candidates import UNKNOWN, Stage
@@ -90,26 +90,22 @@ def verdicts(heard, slot):
     return right
 
 
-def train(stage, all_heard):
-    """Rivalry depends on the weights, and they on it, so the two are taken in turns."""
+def trials_of(all_heard, *, with_rivals):
+    """Each with its fold. A large source weighs less, so that it does not decide alone."""
     sizes = Counter(each.round.source for each in all_heard for _ in each.slots)
-    weights = choosing.weights()
-    right = {slot: verdicts(each, slot) for each in all_heard for slot in each.slots}
-    for turn in range(3):
-        trials = []
-        for each in all_heard:
-            run = each.run
-            rivalry = turn and choosing.rivalries(each.slots, run._scan, run._lesson.sharing)
-            weight = (
-                min((sizes.total() / len(sizes) / sizes[each.round.source]) ** 0.5, 1.5)
-                if each.slots
-                else 0
-            )
-            for slot in each.slots:
-                features = [candidate.features for candidate in slot.candidates]
-                features = list(map(dict.__or__, features, rivalry[slot])) if turn else features
-                trials.append(regression.Trial(slot.style, features, right[slot], weight))
-        weights[stage] = {"styles": regression.fit(trials), "caution": {}}
+    for each in filter(lambda each: each.slots, all_heard):
+        run = each.run
+        rivalry = with_rivals and choosing.rivalries(each.slots, run._scan, run._lesson.sharing)
+        weight = min((sizes.total() / len(sizes) / sizes[each.round.source]) ** 0.5, 1.5)
+        for slot in each.slots:
+            features = [candidate.features for candidate in slot.candidates]
+            features = list(map(dict.__or__, features, rivalry[slot])) if rivalry else features
+            trial = regression.Trial(slot.style, features, verdicts(each, slot), weight)
+            yield each.round.fold, trial
+
+
+def use(stage, styles):
+    choosing.weights()[stage] = {"styles": styles, "caution": {}}
 
 
 def outcomes(all_heard):
@@ -120,8 +116,9 @@ def outcomes(all_heard):
             right = is_right(each, slot, value)
             if value is not None or not (right or slot.field.is_list):
                 chance = 0 if value is None else choice.chance
+                examples = max(n for n in (0, 1, 9, 25) if n <= len(each.round.examples))
                 yield (
-                    f"{each.round.source} {len(each.round.examples) // 10 * 10}+",
+                    f"{each.round.source} {examples}+",
                     choosing.length_class(each.run._scan),
                     right,
                     chance,
@@ -137,30 +134,40 @@ def caution(results):
     return curve.offset
 
 
-async def fit_stage(stage, all_heard):
+async def fit_stage(stage, all_heard, tallies_without):
+    """Gives, for each fold, the weights that are fitted without it."""
     own = [each for each in all_heard if bool(each.round.examples) != (stage == "model")]
+    # Fitted on the same cases, the tallies would seem surer than they are on new ones.
     for each in own:
-        await gather(each, stage)
-    by_length, by_source = defaultdict(list), defaultdict(list)
-    folds = sorted({each.round.fold for each in own}) if stage != "tallies" else []
-    for fold in folds:
-        train(stage, [each for each in own if each.round.fold != fold])
+        with patch.dict(choosing.weights(), tallies_without.get(each.round.fold, {})):
+            await gather(each, stage)
+    firmness = 1 / 3 if stage == "model" else 3  # Rounds with examples use each case many times.
+    for turn in range(3):  # Rivalry depends on the weights, and they on it.
+        trials = list(trials_of(own, with_rivals=turn > 0))
+        use(stage, whole := regression.fit([trial for _, trial in trials], firmness))
+    by_length, by_source, without = defaultdict(list), defaultdict(list), {}
+    for fold in range(FOLDS):
+        use(stage, regression.fit([trial for other, trial in trials if other != fold], firmness))
+        without[fold] = {stage: choosing.weights()[stage]}
         for source, length, *result in outcomes(each for each in own if each.round.fold == fold):
             by_length[length].append(result)
             by_source[source].append(result)
-    train(stage, own)
+    use(stage, whole)
     choosing.weights()[stage]["caution"] = {name: caution(each) for name, each in by_length.items()}
     print(f"\n{stage}, on cases that were left out:", choosing.weights()[stage]["caution"])
     for source, results in by_source.items():
         sure = [right for right, chance in results if chance >= MARK]
         right = pagelm.Score(sum(right for right, _ in results), len(results))
         print(f"  {source}: {right}; at {MARK} before caution {pagelm.Score(sum(sure), len(sure))}")
+    return without
 
 
 async def fit(all_heard, stages=None):
+    tallies_without = {}
     for stage in stages or get_args(Stage):
-        await fit_stage(stage, all_heard)
+        without = await fit_stage(stage, all_heard, tallies_without)
         if stage == "tallies":
+            tallies_without = without
             for lesson in {each.run._lesson for each in all_heard}:
                 await measure_trust(lesson, Pacer())
     return json.dumps(choosing.weights(), indent=1, sort_keys=True) + "\n"

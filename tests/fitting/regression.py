@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 # How hard a weight that all styles share is pulled to zero, and a style's own to the shared one.
-SHARED_PENALTY, OWN_PENALTY = 1.0, 3.0
-STEPS = 14
+SHARED_PENALTY, OWN_PENALTY = 3.0, 8.0
+STEPS = 10
 FEWEST_SLOTS = 8
 
 
@@ -18,8 +18,9 @@ class Trial(NamedTuple):
     weight: float
 
 
-def fit(trials):
-    """`{style: {feature: weight}}`."""
+def fit(trials, firmness=1):
+    """`{style: {feature: weight}}`. `firmness` multiplies the penalties."""
+    trials = [each._replace(weight=each.weight / firmness) for each in trials]
     uses = Counter(n for each in trials for n in {n for f in each.features for n in f if f[n]})
     names = sorted(name for name, count in uses.items() if count >= FEWEST_SLOTS)
     by_style = defaultdict(list)

@@ -146,6 +146,6 @@ def _is_record(node: Node) -> bool:
 
 def _listed(nodes: list[Node]) -> tuple[Any, ...]:
     """Sorted, so that nothing depends on the order in which a schema lists them."""
-    plain = {"boolean": [False, True], "null": [None]}
+    plain: dict[str, list[Any]] = {"boolean": [False, True], "null": [None]}
     options = (each for node in nodes for each in node.get("enum") or plain[node["type"]])
     return tuple(each for _, each in sorted({repr(each): each for each in options}.items()))

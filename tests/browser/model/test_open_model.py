@@ -43,7 +43,7 @@ def test_the_probe_reports_what_it_can_do(tab):
     assert found == ["fallback", True, True, False, False, 4096]
 
 
-@pytest.mark.parametrize("total", ["41,210.50", "41.210,50", "41'210.50"])
+@pytest.mark.parametrize("total", ["41,210.50", "41.210,50", "41'210.50", "41 210,50"])
 def test_a_mark_within_a_number_does_not_end_it(tab, total):
     text = f"Chairs: 41\nTotal due    {total} EUR"
     line = record(chairs={"type": "integer"}, total_due={"type": "number", "minimum": 0})

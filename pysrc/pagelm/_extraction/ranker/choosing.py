@@ -132,7 +132,9 @@ def _by_value(slot: Slot, shares: Sequence[float]) -> list[tuple[float, list[Can
         alike.sort(
             key=lambda each: (not each.is_as_written, -each.features.get("label", 0) // 0.25)
         )
-    worth = {key: share * (_EMPTY_WORTH if key == key_of(None) else 1) for key, share in totals.items()}
+    worth = {
+        key: share * (_EMPTY_WORTH if key == key_of(None) else 1) for key, share in totals.items()
+    }
     return [(totals[key], members[key]) for key in sorted(worth, key=lambda key: -worth[key])]
 
 

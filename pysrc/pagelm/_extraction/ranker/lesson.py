@@ -118,7 +118,7 @@ class Lesson:
             near: defaultdict[Path, Counter[str]] = defaultdict(Counter)
             filled = Counter[Path]()
             for study in self.studies:
-                words = defaultdict(set)
+                words: defaultdict[Path, set[str]] = defaultdict(set)
                 for path, spans in study.places.items():
                     for start, end in spans:
                         around = study.scan.text[

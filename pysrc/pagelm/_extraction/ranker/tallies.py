@@ -6,15 +6,17 @@ no training, the same examples give the same answers, and a wrong one is simply 
 
 import heapq
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 from pagelm._core.spans import Span
 
 from ..candidates import Candidate, Features, key_of
 from ..fields import Field
+from ..sources.text import CODE
 from .traits import Traits, shape_of
 
 # What one example adds to each counter.
@@ -34,8 +36,8 @@ _ROLES = {
     "leading": ("word",),
     "trailing": ("word",),
 }
-_NEAR = 6
-_EDGES_TRIED, _PROPOSED = 7, 14
+_NEAR, _MOST_LINES, _LINE_TOKENS = 6, 6, 12
+_EDGES_TRIED, _PROPOSED = 7, 12
 
 
 def marks_of(traits: Traits, fields: Sequence[Field], record: Any) -> Marks:
@@ -94,6 +96,10 @@ def _measures(traits: Traits, spans: Sequence[Span]) -> dict[str, Sequence[Hasha
         "tokens": [len(traits.tokens_of(span)) for span in spans],
         "size": [round(2 * math.log2(len(each.split()) + 1)) for each in written],
         "lines": [each.count("\n") for each in written],
+        "digits": [bool(re.search(r"\d", each)) for each in written],
+        "code": [bool(CODE.search(each)) for each in written],
+        "colon": [":" in each for each in written],
+        "comma": ["," in each for each in written],
         "outline": [shape_of(" ".join(each.split())) for each in written],
     }
 
@@ -135,13 +141,29 @@ class Tallies:
             earlier = tokens[max(end + 1 - longest, 0) : end + 1]
             pairs |= {(start, end) for start in heapq.nlargest(3, earlier, key=first.__getitem__)}
 
+        sums = [0, *accumulate(inner)]
+
         def score(pair: tuple[int, int]) -> float:
             start, end = pair
-            return first[start] + last[end] + 2 * sum(inner[start : end + 1]) / (end + 1 - start)
+            return first[start] + last[end] + 2 * (sums[end + 1] - sums[start]) / (end + 1 - start)
 
-        for start, end in heapq.nlargest(_PROPOSED, sorted(pairs), key=score):
-            if span := traits.scan.trimmed(traits.starts[start], traits.ends[end]):
-                yield span
+        spans = [
+            (traits.starts[a], traits.ends[b])
+            for a, b in heapq.nlargest(_PROPOSED, sorted(pairs), key=score)
+        ]
+        # Edges that no example has shown are mostly those of lines.
+        lines = [traits.tokens_of(line) for line in traits.scan.lines]
+        runs = [
+            (line.start, other.stop - 1)
+            for number, line in enumerate(lines)
+            for other in lines[number : number + _MOST_LINES]
+            if other.stop - line.start <= longest
+        ]
+        spans += (
+            (traits.starts[a], traits.ends[b])
+            for a, b in heapq.nlargest(_PROPOSED, runs, key=score)
+        )
+        yield from filter(None, (traits.scan.trimmed(*each) for each in dict.fromkeys(spans)))
 
     def features(
         self, field: Field, traits: Traits, candidates: Sequence[Candidate]
@@ -211,6 +233,15 @@ class Tallies:
         for side, tokens in (("before", parts["leading"][-3:]), ("after", parts["trailing"][:3])):
             for name in ("word", "head"):
                 features |= _summed(f"inner {name} {side}", lifts("inner", name, tokens))
+        scan = traits.scan
+        top, bottom = scan.line_at(span.start), scan.line_at(span.end - 1)
+        sides = {"above": top - 1, "below": bottom + 1}
+        if top < bottom:
+            sides |= {"top": top, "bottom": bottom}
+        for side, number in sides.items():
+            if 0 <= number < len(scan.lines):
+                line = traits.tokens_of(scan.lines[number])[:_LINE_TOKENS]
+                features |= _summed(f"line {side}", lifts("inner", "word", line))
         for name, [measure] in _measures(traits, [span]).items():
             alike = self._counters[field.path, name][measure]
             features[f"usual {name}"] = math.log(

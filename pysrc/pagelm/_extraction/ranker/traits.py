@@ -1,8 +1,9 @@
 """Describes the words, numbers and dates of a text by what can recur in another text."""
 
 import bisect
+import heapq
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property, lru_cache
 
@@ -49,7 +50,7 @@ class Traits:
         heads = dict(zip(reversed(lines), reversed(words), strict=True))
         looks = {line: shape_of(scan.line(line)[:80])[:6] for line in heads}
 
-        def together(*columns: Sequence[Hashable]) -> list[Hashable]:
+        def together(*columns: Sequence[Hashable]) -> Sequence[Hashable]:
             return list(zip(*columns, strict=False))[: len(words)]
 
         def of_line(known: dict[int, str], offset: int) -> list[str]:
@@ -80,19 +81,26 @@ class Traits:
         """A trait whose name begins with "words" has several values for each mention."""
         if kind not in self._mentions:
             mentions = self.scan.mentions(kind)
-            times = Counter(value for value, *_ in mentions)
-            spelled = {span: shape_of(self.scan.text[slice(*span)]) for _, span, *_ in mentions}
-            alike = {(spelled[span], value) for value, span, *_ in mentions}
+            around = [self._around(span) for _, span, *_ in mentions]
+            shapes = [shape_of(self.scan.text[slice(*span)]) for _, span, *_ in mentions]
+            labels, alike = defaultdict(list), defaultdict(set)
+            for (value, *_), traits, shape in zip(mentions, around, shapes, strict=True):
+                labels[value].append(traits["two before"])
+                alike[shape].add(value)
+            largest = {shape: heapq.nlargest(4, each) for shape, each in alike.items()}
             rows = [
-                self._around(span)
+                traits
                 | {
-                    "shape": (spelled[span], is_unlikely),
-                    "times": min(times[value], 5),
-                    "larger": min(sum(s == spelled[span] and v > value for s, v in alike), 4),
+                    "shape": (shape, is_unlikely),
+                    "times": min(len(labels[value]), 5),
+                    "larger": sum(other > value for other in largest[shape]),
                     "order": min(index, 3),
                     "zero": not value,
+                    "words anywhere": tuple(dict.fromkeys(labels[value][:8])),
                 }
-                for index, (value, span, _, is_unlikely) in enumerate(mentions)
+                for index, ((value, _, _, is_unlikely), traits, shape) in enumerate(
+                    zip(mentions, around, shapes, strict=True)
+                )
             ]
             self._mentions[kind] = {name: [row[name] for row in rows] for name in (rows or [{}])[0]}
         return self._mentions[kind]

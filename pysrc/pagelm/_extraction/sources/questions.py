@@ -45,6 +45,7 @@ class Questions:
         }
 
     def _question(self, field: Field) -> Node:
+        rule: Node
         if field.kind == "choice":
             schema, rule = {"enum": list(field.options)}, {}
         else:

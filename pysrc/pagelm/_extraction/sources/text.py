@@ -23,7 +23,7 @@ _MOST_DIGITS = 20
 _SHORT_TEXT, _FEWEST_LINES = 400, 4
 _REACH = 60
 _EDGES = " \t\r\n,;:|"
-_CODE = re.compile(r"\d{6}|\d{2}- ?\d{4}|\d{3} \d{3,4} \d{3}|@")
+CODE = re.compile(r"\d{6}|\d{2}- ?\d{4}|\d{3} \d{3,4} \d{3}|@")
 _NUMBERED = re.compile(r"^(?=.*[^\W\d]{3})[^:]*\d[^:]*$")
 _CODED = re.compile(r"[^\W\d]{3,}\W* \S*\d\S*")
 _GAP = re.compile(r"\S(?:[ \t]{2,}|\t| \| )\S")
@@ -64,7 +64,7 @@ class Scan:
         if kind == "date":
             return self._dates
         if kind == "integer":
-            return [(int(value), *rest) for value, *rest in self._numbers if value == int(value)]
+            return [(int(each[0]), *each[1:]) for each in self._numbers if each[0] == int(each[0])]
         return self._numbers
 
     def places_of(self, value: str | float) -> list[Span]:
@@ -87,7 +87,7 @@ class Scan:
                 yield Candidate(value, span, features | self._of_mention(field, span), is_guess)
 
     def phrases(self, field: Field) -> Iterator[Span | None]:
-        """Those that head the text, and those that the field's name stands before. None is a pause."""
+        """Those that head the text or follow the field's name. It yields None between steps."""
         named = []
         for number, line in enumerate(self.lines if not self.is_short else ()):
             for match in _PHRASE.finditer(self.text, *line):
@@ -118,7 +118,7 @@ class Scan:
             "blank line within": not all(map(str.strip, lines)),
             "label within": bool(re.search(r"[^\W\d] ?[:=]|: ", written)),
             "gap within": bool(_GAP.search(written)),
-            "code within": len(words) > 1 and bool(_CODE.search(written)),
+            "code within": len(words) > 1 and bool(CODE.search(written)),
             "amount within": len(words) > 1 and bool(re.search(r"\d[.,]\d\d\b", written)),
             "open bracket": written.count("(") != written.count(")") or written.count('"') % 2,
             "ends in brackets": written.endswith(")"),
@@ -170,8 +170,8 @@ class Scan:
             "within a word": bool(re.search(r"\w[-/.]?\Z", before)),
             "in quotes": before.endswith(('"', "“")),
             "below a line with commas": "," in above,
-            "below a line with a number": bool(_NUMBERED.search(above)) and not _CODE.search(above),
-            "below a code": bool(_CODE.search(above)),
+            "below a line with a number": bool(_NUMBERED.search(above)) and not CODE.search(above),
+            "below a code": bool(CODE.search(above)),
             "labelled": is_labelled,
             "labelled otherwise": is_labelled and not fit,
             "label": fit,
@@ -193,8 +193,8 @@ class Scan:
             "cuts a word": bool(re.match(r"[-/.]?\w", after)),
             "above a line with commas": "," in below and ":" not in below,
             "above a label": ":" in below,
-            "above a line with a number": bool(_NUMBERED.search(below)) and not _CODE.search(below),
-            "above a code": bool(_CODE.search(below)),
+            "above a line with a number": bool(_NUMBERED.search(below)) and not CODE.search(below),
+            "above a code": bool(CODE.search(below)),
         }
 
     def _of_mention(self, field: Field, span: Span) -> Features:
