@@ -9,12 +9,13 @@ import pytest
 SOURCE = Path(__file__).parents[1] / "pysrc"
 PACKAGE = SOURCE / "pagelm"
 PAGE = {"js", "pyodide", "pyodide_js", "pyscript"}
-PURE = {"_core", "_values", "_documents"}
+PURE = {"_core", "_values", "_documents", "_tasks"}
 BELOW = {*PURE, "_runtime", "_extraction"}
 MAY_IMPORT = {
-    "_core": {"_values"},
+    "_core": set(),
     "_values": {"_core"},
     "_documents": {"_core", "_values"},
+    "_tasks": {"_core", "_values"},
     "_runtime": {*PURE, "asyncio"},
     "_extraction": {*PURE, "_runtime", "asyncio"},
     "_api": {*BELOW, "asyncio"},
@@ -37,7 +38,6 @@ ROOMS = {
         "history": set(),
         "schema": set(),
         "prompting": {"history", "schema"},
-        "tasks": {"prompting", "schema"},
     },
     "_browser": {"model": set(), "storage": set()},
     "ui": {

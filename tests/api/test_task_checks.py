@@ -5,8 +5,8 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 import pagelm
-from pagelm._core.tasks.languages import Guess, language_name, language_named
-from pagelm._core.tasks.proofreading import applied, corrections_in
+from pagelm._tasks.languages import Guess, language_name, language_named
+from pagelm._tasks.proofreading import applied, corrections_in
 from pagelm.testing import ScriptedModel
 
 REFUSAL = "I'm sorry, but I can't assist with that request."

@@ -7,7 +7,11 @@ from dataclasses import dataclass, field, replace
 from pagelm._core.errors import ForVisitors, OutputError
 from pagelm._core.results import Change, Reply, Usage
 from pagelm._core.spans import Span
-from pagelm._core.tasks.checks import (
+from pagelm._runtime.backend_handle import BackendHandle
+from pagelm._runtime.engine import Engine
+from pagelm._runtime.one_shot import ask
+from pagelm._runtime.prompts import Prompt
+from pagelm._tasks.checks import (
     FEW_WORDS,
     fault_in,
     is_unchanged,
@@ -15,13 +19,9 @@ from pagelm._core.tasks.checks import (
     tidied,
     word_count,
 )
-from pagelm._core.tasks.languages import Guess, base, language_name
-from pagelm._core.tasks.proofreading import applied, corrections_in
-from pagelm._core.tasks.table import TASKS, Options
-from pagelm._runtime.backend_handle import BackendHandle
-from pagelm._runtime.engine import Engine
-from pagelm._runtime.one_shot import ask
-from pagelm._runtime.prompts import Prompt
+from pagelm._tasks.languages import Guess, base, language_name
+from pagelm._tasks.proofreading import applied, corrections_in
+from pagelm._tasks.table import TASKS, Options
 
 GuessLanguage = Callable[[str], Awaitable[Guess | None]]
 

@@ -14,8 +14,14 @@ from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import LANGUAGE_MODEL, Availability, Reply, Usage
 from pagelm._core.schema import Schema
-from pagelm._core.tasks.checks import fault_in, is_unchanged, word_count
-from pagelm._core.tasks.languages import (
+from pagelm._runtime.backend import CannotStartError, OnProgress
+from pagelm._runtime.backend_handle import BackendHandle, answered
+from pagelm._runtime.engine import LONGEST_QUESTION_SECONDS, Engine, report_progress
+from pagelm._runtime.one_shot import ask
+from pagelm._runtime.pieces import Reader
+from pagelm._runtime.prompts import Prompt, require_text
+from pagelm._tasks.checks import fault_in, is_unchanged, word_count
+from pagelm._tasks.languages import (
     LANGUAGE_ANSWER,
     LANGUAGE_TAG,
     UNDETERMINED,
@@ -23,14 +29,8 @@ from pagelm._core.tasks.languages import (
     language_named,
     read_detection,
 )
-from pagelm._core.tasks.proofreading import changes_between
-from pagelm._core.tasks.table import TASKS, Options, Task
-from pagelm._runtime.backend import CannotStartError, OnProgress
-from pagelm._runtime.backend_handle import BackendHandle, answered
-from pagelm._runtime.engine import LONGEST_QUESTION_SECONDS, Engine, report_progress
-from pagelm._runtime.one_shot import ask
-from pagelm._runtime.pieces import Reader
-from pagelm._runtime.prompts import Prompt, require_text
+from pagelm._tasks.proofreading import changes_between
+from pagelm._tasks.table import TASKS, Options, Task
 
 from .task_asking import Asking, GuessLanguage
 

@@ -4,7 +4,7 @@ import json
 import sys
 
 from pagelm._core.errors import UnavailableError
-from pagelm._core.tasks.languages import Guess
+from pagelm._tasks.languages import Guess
 
 from .host import import_script
 

@@ -1,1 +1,1 @@
-"""The texts that are extracted from: reading files, cutting long texts, finding evidence."""
+"""The texts that are extracted from: a file's text with its structure, and its passages."""

@@ -7,8 +7,8 @@ from typing import Any
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
-from pagelm._core.tasks.table import TASKS
 from pagelm._runtime.backend import Chunks, Session, estimate_tokens
+from pagelm._tasks.table import TASKS
 
 from . import wire
 from .operation import Operation, result_of, session_from
