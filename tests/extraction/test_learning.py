@@ -45,6 +45,16 @@ async def test_a_text_unlike_the_examples_is_left_to_the_model(scripted):
     assert await model.extract(text, SLIP, examples=slips(0, 40)) == value
 
 
+@pytest.mark.parametrize("count", [1, 2])
+async def test_one_or_two_examples_overrule_no_model(scripted, count):
+    text, value = CASES[0]
+    written = value | {"carrier": "Sign on arrival", "seal": None}
+    model, _ = scripted(written)
+    found = await model.extract_with_evidence(text, SLIP, examples=slips(0, count))
+    assert found.output == written
+    assert found.confidence["/carrier"] < 0.5
+
+
 async def test_with_examples_there_is_a_confidence_and_agreement_raises_it(scripted):
     text, value = CASES[1]
     model, _ = scripted(value, value | {"carrier": "Pallet 0"})

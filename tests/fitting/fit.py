@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import re
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
@@ -26,7 +27,8 @@ from pagelm._site.cache import cache_dir
 
 WEIGHTS = Path(choosing.__file__).with_name("weights.json")
 # Confidences are lowered until, on cases that were left out, this share at the mark is right.
-MARK, RIGHT_AT_THE_MARK = 0.8, 0.96
+# Labels are arguable too, so they are lowered by 1.2 in log-odds at the most.
+MARK, RIGHT_AT_THE_MARK = 0.8, 0.955
 
 
 @dataclass
@@ -48,7 +50,7 @@ async def listen(backend, all_rounds):
 
     with (
         patch.object(pipeline._Run, "_chosen", keep),
-        patch.object(pipeline, "FEWEST_TO_BE_SURE", 999),
+        patch.object(pipeline, "FEWEST_TO_TRUST", 999),
     ):
         for number, each in enumerate(all_rounds, 1):
             try:
@@ -104,8 +106,10 @@ def trials_of(all_heard, *, with_rivals):
             yield each.round.fold, trial
 
 
-def use(stage, styles):
+def use(stage, styles, all_heard=()):
     choosing.weights()[stage] = {"styles": styles, "caution": {}}
+    for slot in (slot for each in all_heard for slot in each.slots):
+        slot.scores = [choosing.score(stage, slot.style, each.features) for each in slot.candidates]
 
 
 def outcomes(all_heard):
@@ -126,7 +130,7 @@ def outcomes(all_heard):
 
 
 def caution(results):
-    for tenths in range(21):
+    for tenths in range(13):
         curve = Calibration(offset=-tenths / 10)
         sure = [right for right, chance in results if curve(chance) >= MARK]
         if sum(sure) >= RIGHT_AT_THE_MARK * len(sure):
@@ -142,14 +146,19 @@ async def fit_stage(stage, all_heard, tallies_without):
         with patch.dict(choosing.weights(), tallies_without.get(each.round.fold, {})):
             await gather(each, stage)
     firmness = 1 / 3 if stage == "model" else 3  # Rounds with examples use each case many times.
-    for turn in range(3):  # Rivalry depends on the weights, and they on it.
+    for turn in range(2):  # Rivalry depends on the weights, and they on it.
         trials = list(trials_of(own, with_rivals=turn > 0))
-        use(stage, whole := regression.fit([trial for _, trial in trials], firmness))
+        use(stage, whole := regression.fit([trial for _, trial in trials], firmness), own)
     by_length, by_source, without = defaultdict(list), defaultdict(list), {}
     for fold in range(FOLDS):
-        use(stage, regression.fit([trial for other, trial in trials if other != fold], firmness))
+        held = [each for each in own if each.round.fold == fold]
+        use(
+            stage,
+            regression.fit([trial for other, trial in trials if other != fold], firmness),
+            held,
+        )
         without[fold] = {stage: choosing.weights()[stage]}
-        for source, length, *result in outcomes(each for each in own if each.round.fold == fold):
+        for source, length, *result in outcomes(held):
             by_length[length].append(result)
             by_source[source].append(result)
     use(stage, whole)
@@ -170,7 +179,7 @@ async def fit(all_heard, stages=None):
             tallies_without = without
             for lesson in {each.run._lesson for each in all_heard}:
                 await measure_trust(lesson, Pacer())
-    return json.dumps(choosing.weights(), indent=1, sort_keys=True) + "\n"
+    return re.sub(r"\n {4}", " ", json.dumps(choosing.weights(), indent=1, sort_keys=True)) + "\n"
 
 
 async def main():

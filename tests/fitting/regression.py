@@ -48,7 +48,7 @@ def fit(trials, firmness=1):
 
     def named(weights):
         return {
-            n: round(float(w), 3) for n, w in zip(names, weights, strict=True) if abs(w) > 0.002
+            n: round(float(w), 2) for n, w in zip(names, weights, strict=True) if abs(w) > 0.005
         }
 
     return {

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -16,9 +17,21 @@ PLAN = {
     "receipts-examples": (100, [(0, 60), (1, 10), (3, 20), (4, 15), *((n, 16) for n in MANY)]),
     "requests-examples": (147, [(0, 24), (3, 12), (10, 16), (11, 16), (28, 14), (29, 13)]),
     "tickets-examples": (200, [(0, 20), (10, 20), (60, 20)]),
-    "contracts": (35, [(0, 24), (8, 8), (25, 10)]),
+    "contracts": (35, [(0, 20), (8, 8), (25, 10)]),
 }
 FOLDS = 3
+# No public set has laid-out texts with fields that may be empty, so rules label some.
+SIDE_ROUNDS = [(0, 26), (3, 10), (4, 10), (9, 16), (10, 16), (29, 16), (30, 16)]
+SIDE_FIELDS = {
+    "telephone": (
+        "string",
+        r"\b(?:TEL|(?:TELE)?PHONE)\b[A-Z/ ]{0,6}[.: ]*((?:\+ ?)?\d[\d -]{6,}\d)",
+    ),
+    "cashier": ("string", r"\bCASHIER ?: ?(\w+(?: \w+)*?)(?=-?$| \w+(?: \w+)? ?:| \w+\()"),
+    "gst_id": ("string", r"\bGST\b[A-Z.: ]{0,22}(\d{11,12})"),
+    "cash": ("number", r"^CASH\b[A-Z:( )]{0,14}\n?(\d+\.\d\d)$"),
+    "discount": ("number", r"\bDISC(?:OUNT)?[A-Z: ]{0,6}(\d+\.\d\d)$"),
+}
 
 
 class Round(NamedTuple):
@@ -34,6 +47,22 @@ async def rounds(folder):
     own = [*papers.CASES, *(vars(case) for case in tuning.CASES)]
     for number, case in enumerate(own):
         yield Round("own", number // 2 % FOLDS, case, [])
+    for number, case in enumerate(papers.CASES[: 2 * len(papers.INVOICES) : 2]):
+        others = [
+            (text, dict(zip(case["expected"], values, strict=True)))
+            for text, values in papers.INVOICES
+        ]
+        others = [each for each in others if each[0] != case["text"]]
+        for count in (3, len(others)):
+            yield Round("own", number % FOLDS, case, random.Random(number).sample(others, count))
+    receipts = list(enumerate(await read_cases(folder / "receipts-examples.jsonl")))
+    asked = _drawn(receipts, 0, SIDE_ROUNDS[0][1], has_issuers=True)[1]
+    for examples, count in SIDE_ROUNDS:
+        cases = random.Random(examples).sample(asked, count)
+        shown = random.Random(examples).sample([e for e in receipts if e not in cases], examples)
+        pairs = [(case["text"], _side_case(case)["expected"]) for _, case in shown]
+        for number, case in cases:
+            yield Round("side", number % FOLDS, _side_case(case), pairs)
     for name, (usable, plan) in PLAN.items():
         by_schema = defaultdict(list)
         for number, case in enumerate((await read_cases(folder / f"{name}.jsonl"))[:usable]):
@@ -46,6 +75,16 @@ async def rounds(folder):
                     yield Round(
                         name, (group if len(by_schema) > 1 else number) % FOLDS, case, pairs
                     )
+
+
+def _side_case(case):
+    properties, expected = {}, {}
+    for name, (kind, pattern) in SIDE_FIELDS.items():
+        properties[name] = {"type": [kind, "null"]}
+        found = re.search(pattern, case["text"], re.MULTILINE)
+        expected[name] = found and (float(found[1]) if kind == "number" else found[1])
+    schema = {"type": "object", "properties": properties, "required": list(properties)}
+    return {"text": case["text"], "schema": schema, "expected": expected}
 
 
 def _drawn(cases, examples, count, has_issuers):

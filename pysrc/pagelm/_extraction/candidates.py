@@ -1,8 +1,9 @@
 """What a field's value may be, and what is said for it."""
 
+import dataclasses
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pagelm._core.schema.values import Path, identity
@@ -28,12 +29,13 @@ class Candidate:
 
     value: Any
     span: Span | None = None
-    features: Features = field(default_factory=dict)
+    features: Features = dataclasses.field(default_factory=dict)
     # The text could as well mean another value, as with 03/04/2025.
     is_guess: bool = False
     # A model wrote exactly this.
     is_as_written: bool = False
-    opinion: Features = field(default_factory=dict)  # the model's, until the slot is weighed
+    # The model's features, until the slot is weighed.
+    opinion: Features = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.key = key_of(self.value)
@@ -49,6 +51,10 @@ class Slot:
     # Which weights suit it: those of a phrase, a text, a mention, a choice or a free value.
     style: str
     candidates: list[Candidate]
+    # How many times likelier than the model's answer another value has to be, to take its place.
+    lead: float = 1
+    # One for each candidate, from its own features.
+    scores: list[float] = dataclasses.field(default_factory=list)
 
 
 def key_of(value: Any) -> Hashable:

@@ -128,7 +128,7 @@ class Shape:
             yield Field(path, kind, values[0], words, may_be_empty=len(options) > 1)
         elif kind == "choice":
             yield Field(path, kind, schema, words, options=_listed(options))
-        elif len(options) == 1 and self.kind_at((*path, 0)) == "text":
+        elif len(options) == 1 and "items" in options[0] and self.kind_at((*path, 0)) == "text":
             yield Field(path, "text", schema, words, is_list=True)
         else:
             yield Field(path, "free" if kind in QUOTED else kind, schema, words)

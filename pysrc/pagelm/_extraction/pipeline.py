@@ -31,7 +31,7 @@ from .excerpt import Excerpt, joined
 from .fields import QUOTED, Field
 from .memory import Memory
 from .ranker.choosing import Choice, choose
-from .ranker.lesson import Lesson
+from .ranker.lesson import FEWEST_TO_TRUST, Lesson
 from .ranker.traits import Traits
 from .search import Search
 from .selection import length_of, select
@@ -44,7 +44,6 @@ from .sources.wording import for_decoder
 
 # No model is asked about a value that the ranker alone gives this chance.
 SURE = 0.9
-FEWEST_TO_BE_SURE = 3
 # With this trust, in log-odds, the right value is taken to be among the ranker's best.
 _TRUSTED = 1.0
 
@@ -179,17 +178,17 @@ class _Run:
             return await self._repaired(error), []
         except ConstraintRefusedError:  # the decoder cannot follow this schema's grammar
             pass
-        return await self._from_prompt(attachments, sure)
+        return await self._from_prompt(attachments)
 
     async def _learned(self) -> list[Choice]:
         """What the examples alone make of the text."""
-        if not self._learns or len(self._lesson.studies) < FEWEST_TO_BE_SURE:
+        if not self._learns or len(self._lesson.studies) < FEWEST_TO_TRUST:
             return []
         fields = [each for each in self._lesson.fields if not each.is_list]
         return await self._chosen(dict.fromkeys(fields), "examples", [])
 
     def _is_sure(self, choice: Choice) -> bool:
-        return choice.chance >= SURE and self._lesson.trust[choice.slot.field] > 0
+        return choice.chance >= SURE and self._lesson.is_trusted(choice.slot.field)
 
     async def _chosen(
         self, answers: Mapping[Field, Said | None], stage: Stage, sure: Sequence[Choice]
@@ -208,7 +207,8 @@ class _Run:
         fields = [each for each in self._fields if each not in settled]
         briefing = for_decoder(extractor.schema, extractor.system, self._shown(), extractor.task)
         decoder = Decoder(self._engine, self._handle, lesson.shape, briefing)
-        key = decoder.fingerprint, self._context, self._scan.text
+        passages = tuple(self._doubtful_lines(fields, learned) or self._scan.excerpt.parts)
+        key = decoder.fingerprint, self._context, self._scan.text, passages
 
         def show(begun: Mapping[Field, Any]) -> None:
             if values := settled | dict(begun):
@@ -217,7 +217,6 @@ class _Run:
         # Only examples can make something new of an old answer.
         answers = memory.answers(key, fields) if self._learns else None
         if answers is None:
-            passages = self._doubtful_lines(fields, learned) or self._scan.excerpt.parts
             answers = await decoder.answer(
                 self._scan, fields, passages, self._context, self._report, show
             )
@@ -251,9 +250,7 @@ class _Run:
                 lines += scan.lines[max(scan.line_at(start) - 1, 0) : scan.line_at(end) + 2]
         return joined(scan.text, lines)
 
-    async def _from_prompt(
-        self, attachments: list[object], sure: Sequence[Choice]
-    ) -> tuple[Reply, list[Choice]]:
+    async def _from_prompt(self, attachments: list[object]) -> tuple[Reply, list[Choice]]:
         source = self._prompted()
         reply = await source.answer(self._scan, self._context, attachments, self._report.listener)
         if attachments or not (self._learns and self._lesson.fields and self._scan.lines):

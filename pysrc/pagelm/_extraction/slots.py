@@ -9,16 +9,19 @@ from pagelm._core.schema import Schema
 from pagelm._core.spans import Span
 from pagelm._runtime.waiting import Pacer
 
-from .candidates import UNKNOWN, Candidate, Slot, Stage, key_of, overlap
+from .candidates import UNKNOWN, Candidate, Features, Slot, Stage, key_of, overlap
 from .fields import QUOTED, Field
-from .ranker.choosing import choose, shares
+from .ranker.choosing import choose, score, shares
 from .ranker.lesson import Lesson
 from .ranker.traits import Traits
 from .sources.votes import Opinion, Said, Vote, proposed_stretches
 
 _STYLES = {"number": "mention", "integer": "mention", "date": "mention"}
 _MOST_UNLISTED_ITEMS = 4
+# The weights know only a small model's answers, and a prompted one is mostly a larger one.
+_LEAD_OF_A_VOTE = 3.0
 _LEAST_SHARE = 1e-5
+_SCALED = ("learned", "written", "chance", "empty", "unknown")
 # How many examples are left out in turn, to see how far the others can be trusted.
 _TRIALS = 10
 
@@ -31,15 +34,18 @@ class Gatherer:
         self._pause = pause
 
     async def slots(self, field: Field, stage: Stage, said: Said | None = None) -> list[Slot]:
-        if field not in self._lesson.fields:
-            return [self._as_written(field, vote) for vote in said.votes] if said else []
         votes = said.votes if said else []
+        if field not in self._lesson.fields:
+            return [await self._weigh(self._as_written(field, vote)) for vote in votes]
         learned = []
         if stage != "model" and field.kind == "text":
             learned = list(self._lesson.tallies.proposed_stretches(field, self._traits))
         items = (
             self._items(votes, learned) if field.is_list else [(next(iter(votes), None), learned)]
         )
+        lead = 1.0
+        if stage == "examples and a vote":
+            lead = _LEAD_OF_A_VOTE if self._lesson.is_trusted(field) else math.inf
         slots = []
         for number, (vote, spans) in enumerate(items):
             candidates = await self._candidates(field, vote, spans)
@@ -53,8 +59,9 @@ class Gatherer:
                 is_repeat = vote and key_of(vote.value) in [key_of(v.value) for v in votes[:number]]
                 candidates[-2].features |= {"no item": 1, "repeated item": bool(is_repeat)}
             path = (*field.path, number) if field.is_list else field.path
-            slots.append(Slot(field, path, stage, self._style(field), candidates))
-            await self._weigh(slots[-1])
+            slots.append(
+                await self._weigh(Slot(field, path, stage, self._style(field), candidates, lead))
+            )
         return slots
 
     def _style(self, field: Field) -> str:
@@ -132,40 +139,38 @@ class Gatherer:
                 items.append((None, [span]))
         return items[: len(votes) + _MOST_UNLISTED_ITEMS]
 
-    async def _weigh(self, slot: Slot) -> None:
-        """Gives each candidate the features of its slot's stage."""
-        candidates, lesson = slot.candidates, self._lesson
+    async def _weigh(self, slot: Slot) -> Slot:
+        """Gives each candidate the features of its slot's stage, and its score."""
         if slot.stage == "model":
-            for each in candidates:
-                each.features = each.features | each.opinion
-            return
-        tallied = []
-        said = lesson.tallies.features(slot.field, self._traits, candidates)
-        for each, features in zip(candidates, said, strict=True):
-            tallied.append(each.features | features)
+            added: Iterable[Features] = [each.opinion for each in slot.candidates]
+        else:
+            added = self._lesson.tallies.features(slot.field, self._traits, slot.candidates)
+        if slot.stage not in ("model", "tallies"):
+            added = await self._beside_the_model(slot, added)
+        for each, features in zip(slot.candidates, added, strict=True):
+            each.features = each.features | features
+            slot.scores.append(score(slot.stage, slot.style, each.features))
             await self._pause()
-        if slot.stage == "tallies":
-            for each, features in zip(candidates, tallied, strict=True):
-                each.features = features
-            return
-        trust, count = lesson.trust[slot.field], math.log(len(lesson.studies))
-        for each, share in zip(
-            candidates, shares(replace(slot, stage="tallies"), tallied), strict=True
-        ):
-            learned = math.log(share + _LEAST_SHARE)
-            heard = {"learned": learned} | each.opinion
-            heard |= {name: 1 for name in ("empty", "unknown") if name in each.features}
-            leaning = [
-                name
-                for name in ("learned", "written", "chance", "empty", "unknown")
-                if name in heard
-            ]
-            for name in leaning:
-                heard |= {
-                    f"{name} and trust": heard[name] * trust,
-                    f"{name} and count": heard[name] * count,
-                }
-            each.features = each.features | heard
+        return slot
+
+    async def _beside_the_model(self, slot: Slot, tallied: Iterable[Features]) -> list[Features]:
+        """The tallies' verdict and the model's, each also by how far the examples are trusted."""
+        scores = []
+        for each, features in zip(slot.candidates, tallied, strict=True):
+            scores.append(score("tallies", slot.style, each.features | features))
+            await self._pause()
+        trust, count = self._lesson.trust[slot.field], math.log(len(self._lesson.studies))
+        added = []
+        for each, share in zip(slot.candidates, shares(scores), strict=True):
+            heard = {"learned": math.log(share + _LEAST_SHARE)} | each.opinion
+            for name in _SCALED:
+                if value := heard.get(name, each.features.get(name)):
+                    heard |= {
+                        f"{name} and trust": value * trust,
+                        f"{name} and count": value * count,
+                    }
+            added.append(heard)
+        return added
 
     def _as_written(self, field: Field, vote: Vote) -> Slot:
         """A value that only the model can give. The ranker says how far to believe it."""

@@ -6,6 +6,7 @@ Candidates with one value add their shares. Slots that want the same stretch wea
 
 import json
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from pagelm._core.prompting.likelihoods import Calibration
 from pagelm._core.schema.values import Path
 from pagelm._core.spans import Span
 
-from ..candidates import UNKNOWN, Candidate, Features, Slot, key_of, overlap
+from ..candidates import UNKNOWN, Candidate, Features, Slot, Stage, key_of, overlap
 from ..sources.text import Scan
 
 # The pairs of fields that an example takes from one stretch, as it may a city and its address.
@@ -47,20 +48,28 @@ def length_class(scan: Scan) -> str:
     return "short" if scan.is_short else "long"
 
 
-def shares(slot: Slot, more: Sequence[Features] = ()) -> list[float]:
-    return _softmax(_scores(slot, more or [each.features for each in slot.candidates]))
+def score(stage: Stage, style: str, features: Features) -> float:
+    weight = weights()[stage]["styles"].get(style, {}).get
+    return float(sum(weight(name, 0) * value for name, value in features.items() if value))
+
+
+def shares(scores: Sequence[float]) -> list[float]:
+    top = max(scores)
+    odds = [math.exp(each - top) for each in scores]
+    total = sum(odds)
+    return [each / total for each in odds]
 
 
 def choose(slots: Sequence[Slot], scan: Scan, sharing: Sharing = ()) -> list[Choice]:
     rivalry = rivalries(slots, scan, sharing)
     ranked = {}
     for slot in slots:
-        both = [c.features | more for c, more in zip(slot.candidates, rivalry[slot], strict=True)]
-        ranked[slot] = _by_value(slot, shares(slot, both))
+        losses = (score(slot.stage, slot.style, each) if each else 0 for each in rivalry[slot])
+        ranked[slot] = _by_value(slot, shares(list(map(operator.add, slot.scores, losses))))
     choices: dict[Slot, Choice] = {}
     for slot in sorted(slots, key=lambda each: -ranked[each][0][0]):
         # A field that may be empty does not repeat what a surer one has taken.
-        may_yield = slot.field.may_be_empty or slot.field.is_list
+        may_yield = (slot.field.may_be_empty or slot.field.is_list) and slot.lead < math.inf
         taken = [
             (other, choice.candidate.span)
             for other, choice in choices.items()
@@ -83,24 +92,28 @@ def rivalries(slots: Sequence[Slot], scan: Scan, sharing: Sharing) -> dict[Slot,
     claims = {
         slot: [
             (each.span, share)
-            for each, share in zip(slot.candidates, shares(slot), strict=True)
+            for each, share in zip(slot.candidates, shares(slot.scores), strict=True)
             if each.span and share >= _LEAST_CLAIM
         ]
         for slot in slots
         if slot.path == slot.field.path or slot.field.is_list
     }
 
-    def rivalry(slot: Slot, span: Span | None) -> Features:
-        if not span or slot not in claims:
-            return {}
-        wanted = (
-            sum(share for at, share in own if _clash(slot, span, other, at, scan))
-            for other, own in claims.items()
-            if _are_rivals(slot, other, sharing)
-        )
-        return {"unclaimed": -math.log1p(sum(p / (1 - min(p, _MOST_CLAIM)) for p in wanted))}
+    def rivalry(slot: Slot) -> list[Features]:
+        others = [each for each in claims if slot in claims and _are_rivals(slot, each, sharing)]
+        reach = [(each, claims[each]) for each in others if claims[each]]
 
-    return {slot: [rivalry(slot, each.span) for each in slot.candidates] for slot in slots}
+        def of(span: Span) -> Features:
+            wanted = (
+                sum(p for at, p in own if overlap(span, at) and _clash(slot, span, other, at, scan))
+                for other, own in reach
+            )
+            odds = sum(p / (1 - min(p, _MOST_CLAIM)) for p in wanted)
+            return {"unclaimed": -math.log1p(odds)} if odds else {}
+
+        return [of(each.span) if each.span else {} for each in slot.candidates]
+
+    return {slot: rivalry(slot) for slot in slots}
 
 
 def _are_rivals(slot: Slot, other: Slot, sharing: Sharing) -> bool:
@@ -135,18 +148,6 @@ def _by_value(slot: Slot, shares: Sequence[float]) -> list[tuple[float, list[Can
     worth = {
         key: share * (_EMPTY_WORTH if key == key_of(None) else 1) for key, share in totals.items()
     }
+    for key in {each.key for each in slot.candidates if each.opinion.get("written")}:
+        worth[key] = math.inf if slot.lead == math.inf else worth[key] * slot.lead
     return [(totals[key], members[key]) for key in sorted(worth, key=lambda key: -worth[key])]
-
-
-def _scores(slot: Slot, features: Sequence[Features]) -> list[float]:
-    weight = weights()[slot.stage]["styles"].get(slot.style, {}).get
-    return [
-        sum(weight(name, 0) * value for name, value in each.items() if value) for each in features
-    ]
-
-
-def _softmax(scores: Sequence[float]) -> list[float]:
-    top = max(scores)
-    odds = [math.exp(score - top) for score in scores]
-    total = sum(odds)
-    return [each / total for each in odds]

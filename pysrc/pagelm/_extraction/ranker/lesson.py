@@ -25,6 +25,7 @@ from .traits import Traits
 # Of a longer example, only the opening and the surroundings of its values are studied.
 _LONGEST_WHOLE, _OPENING, _AROUND, _PLACES = 4000, 1500, 250, 3
 _SEARCHED_AT_ONCE = 3000
+FEWEST_TO_TRUST = 3
 _CUE_CHARACTERS, _MOST_CUES = 80, 8
 
 
@@ -111,6 +112,10 @@ class Lesson:
         # A few are enough to tell, and each costs a parse.
         self.conventions = conventions_of_examples(spellings[:60], self.conventions)
         self.sharing = {pair for pair, count in shared.items() if 8 * count >= len(self.studies)}
+
+    def is_trusted(self, field: Field) -> bool:
+        """Whether the examples have shown that they foretell the field more often than not."""
+        return len(self.studies) >= FEWEST_TO_TRUST and self.trust[field] > 0
 
     async def cues(self, pause: Pacer) -> Mapping[Path, str]:
         """For each field, the words that most examples have near its value."""

@@ -87,8 +87,10 @@ class Decoder:
             return vote.value
         if readings := [each for each, at, *_ in scan.mentions(kind) if at in vote.places[:1]]:
             return readings[0]
-        number = kind != "date" and read_number(vote.value, scan.conventions)
-        return read_json(format(number.value, "f")) if number else vote.value
+        if kind == "date" or not (number := read_number(vote.value, scan.conventions)):
+            return vote.value
+        is_whole = kind == "integer" and number.value == int(number.value)
+        return int(number.value) if is_whole else read_json(format(number.value, "f"))
 
 
 def _text(tokens: Sequence[Token]) -> str:

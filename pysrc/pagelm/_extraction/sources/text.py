@@ -26,6 +26,7 @@ _EDGES = " \t\r\n,;:|"
 CODE = re.compile(r"\d{6}|\d{2}- ?\d{4}|\d{3} \d{3,4} \d{3}|@")
 _NUMBERED = re.compile(r"^(?=.*[^\W\d]{3})[^:]*\d[^:]*$")
 _CODED = re.compile(r"[^\W\d]{3,}\W* \S*\d\S*")
+_WITHIN_A_NUMBER = re.compile(r"(?<=\d[.,])\d{1,3}\b|(?<=\d)[.,]\d{1,3}\b")
 _GAP = re.compile(r"\S(?:[ \t]{2,}|\t| \| )\S")
 
 # What a line has between a label's colon and the gaps of its columns.
@@ -104,7 +105,8 @@ class Scan:
         kept = re.sub(r"^[.-]\s|\s-$", "", written.strip(_EDGES)).strip(_EDGES)
         start += written.find(kept)
         span = Span(start, start + len(kept))
-        return span if kept and self.excerpt.in_whole(span) else None
+        cuts_a_number = any(_WITHIN_A_NUMBER.match(self.text, edge) for edge in span)
+        return span if kept and not cuts_a_number and self.excerpt.in_whole(span) else None
 
     def stretch(self, field: Field, span: Span) -> Candidate:
         written = self.text[span.start : span.end]
