@@ -26,6 +26,8 @@ from .unused import Places
 _SHARE_OF_WINDOW = 0.35
 _LONGEST_FOR_A_SMALL_MODEL = 1200
 _MOST_ENTRIES_COMPARED = 60
+# It is as sure of the words of any sentence as of a record's, so a person has to check each one.
+_A_SMALL_MODEL_S_RECORD = 0.6
 _MOST_ENTRIES_ABOVE = 16
 _CONTEXT = "(These earlier lines only explain the text.)\n{}\n(Extract from what follows.)\n"
 
@@ -189,7 +191,9 @@ class Prose:
                 if 2 * count > len(spans) or not self._leads(at)
             )
             self._used.update(islice(owners, 1))
-            found.append(Found(output, spans, within(reply.confidence, index)))
+            worth = _A_SMALL_MODEL_S_RECORD if self._asker.is_small else 1
+            sure = {at: p and p * worth for at, p in within(reply.confidence, index).items()}
+            found.append(Found(output, spans, sure))
         # Among equal cells, a value may have been placed in another row than its own.
         inside = range(self._entry_at(piece.start), self._entry_at(piece.end - 1) + 1)
         left = [at for at in inside if self._entries[at].row and at not in self._used]
