@@ -1,4 +1,4 @@
-"""Times extraction with the default open model, beside an earlier commit and beside plain wllama.
+"""Times extraction with the default open model, beside plain wllama or another commit.
 
 `python tests/bench/extraction.py RECEIPTS.jsonl`. Exits with 1 on a miss. It needs Linux.
 """
@@ -20,8 +20,6 @@ import check
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = Path(__file__).with_name("page")
-# The last commit whose default model ran on wllama.
-EARLIER = "f6fda4e"
 ONE_THREAD = "Object.defineProperty(navigator, 'hardwareConcurrency', { value: 1 })"
 WORKS = ("The first extraction of a visit", "A later one, with the same schema", "A receipt")
 
@@ -29,7 +27,7 @@ WORKS = ("The first extraction of a visit", "A later one, with the same schema",
 def options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("receipts", type=Path, help="as docs/accuracy.md describes it")
-    parser.add_argument("--against", default=EARLIER, help="the commit to compare with")
+    parser.add_argument("--against", help="a commit to compare with")
     parser.add_argument("--repeats", type=int, default=3, help="texts behind each median")
     return parser.parse_args()
 
@@ -114,10 +112,11 @@ def measure(chosen):
             ours = timed(tab, jobs)
             stop = tab.run("await time_to_stop(*job)", job=jobs[-1][0])
             longest, memory = tab.run("longest_task()"), tab.peak_megabytes()
-        with served(chosen.against) as url, tab_at(playwright, url, "examples/pyodide.html") as tab:
-            earlier, earlier_memory = timed(tab, jobs), tab.peak_megabytes()
-        for row in zip(WORKS, ours, earlier, strict=True):
-            yield Line.ratio(*row, chosen.against, 0.125)
+        if commit := chosen.against:
+            with served(commit) as url, tab_at(playwright, url, "examples/pyodide.html") as tab:
+                earlier = timed(tab, jobs)
+            for row in zip(WORKS, ours, earlier, strict=True):
+                yield Line.ratio(*row, commit, 1.1)
         with tab_at(playwright, server.url, BLANK) as tab:
             plain = timed_in_wllama(tab, jobs)
         for row in zip(WORKS, ours, plain, strict=True):
@@ -126,7 +125,7 @@ def measure(chosen):
             single = timed(tab, jobs)
         for work, *times in zip(WORKS, single, ours, strict=True):
             yield Line.ratio(f"{work}, without threads", *times, "with them", 2.5)
-    yield Line.ratio("The page's peak memory", memory, earlier_memory, chosen.against, 1.5, "MB")
+    yield Line("The page's peak memory", f"{memory:,.0f} MB", "", "", "1,800 MB", memory < 1800)
     yield Line("From Stop until the model is free", f"{stop:,.0f} ms", "", "", "1 s", stop < 1000)
     task = f"{longest:.0f} ms" if longest else "none"
     yield Line("Tasks over 50 ms while extracting", task, "", "", "none", not longest)

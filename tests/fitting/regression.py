@@ -8,7 +8,7 @@ import numpy as np
 # How hard a weight that all styles share is pulled to zero, and a style's own to the shared one.
 SHARED_PENALTY, OWN_PENALTY = 3.0, 8.0
 STEPS = 10
-FEWEST_SLOTS = 8
+FEWEST_SLOTS = 5
 
 
 class Trial(NamedTuple):

@@ -48,7 +48,7 @@ class Slot:
     field: Field
     path: Path
     stage: Stage
-    # Which weights suit it: those of a phrase, a text, a mention, a choice or a free value.
+    # Which weights suit it: those of a phrase, prose, a text, a mention, a choice or a free value.
     style: str
     candidates: list[Candidate]
     # How many times likelier than the model's answer another value has to be, to take its place.

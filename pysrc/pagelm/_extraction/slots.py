@@ -14,6 +14,7 @@ from .fields import QUOTED, Field
 from .ranker.choosing import choose, score, shares
 from .ranker.lesson import Lesson
 from .ranker.traits import Traits
+from .sources.sides import labelled_sides
 from .sources.votes import Opinion, Said, Vote, proposed_stretches
 
 _STYLES = {"number": "mention", "integer": "mention", "date": "mention"}
@@ -67,6 +68,8 @@ class Gatherer:
     def _style(self, field: Field) -> str:
         if field.kind == "text" and self._scan.is_short:
             return "phrase"
+        if field.kind == "text" and self._scan.is_prose:
+            return "prose"
         return _STYLES.get(field.kind, field.kind)
 
     async def _candidates(
@@ -95,9 +98,28 @@ class Gatherer:
                 is_prompted = vote.likelihood is None
                 each.value = vote.value if is_prompted else each.value
                 each.is_as_written = each.value == vote.value
+        if vote and vote.likelihood is not None and field.kind == "text":
+            found = self._on_its_side(field, vote, found)
         if field.may_be_empty or field.is_list:
             found.append(Candidate(None, features={"empty": 1}))
         return [*found, Candidate(UNKNOWN, features={"unknown": 1})]
+
+    def _on_its_side(self, field: Field, vote: Vote, found: list[Candidate]) -> list[Candidate]:
+        """A label that says whose a name is outweighs the decoder, however sure that is."""
+        own, other = labelled_sides(field, self._scan)
+
+        def touches(span: Span | None, spans: list[Span]) -> bool:
+            return any(span and overlap(span, each) for each in spans)
+
+        if own:
+            kept = [each for each in found if touches(each.span, own)]
+            known = {each.span for each in kept}
+            return kept + [self._scan.stretch(field, span) for span in own if span not in known]
+        if not (vote.places and all(touches(place, other) for place in vote.places)):
+            return found
+        phrases = dict.fromkeys(filter(None, self._scan.phrases(field)))
+        rest = [self._scan.stretch(field, span) for span in phrases if not touches(span, other)]
+        return [each for each in rest if not any(map(str.isdigit, each.value))] or found
 
     def _proposed(
         self, field: Field, vote: Vote | None, learned: list[Span]

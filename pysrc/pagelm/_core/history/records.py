@@ -146,12 +146,12 @@ def decode_record(data: object) -> Record:
             "parts": list(parts),
             "schema": None | bool() | dict() as schema,
             **more,
-        } if _is_list_of(str, documents := more.get("documents", [])):
+        } if (documents := _listed(str, more.get("documents", []))) is not None:
             message = Message("user", [_decode_part(part) for part in parts])
             return Prompted(message, schema, tuple(documents))
         case {"type": "step", "parts": list(parts), "at_limit": bool(at_limit), **more} if (
-            _is_list_of(dict, citations := more.get("citations", []))
-        ):
+            citations := _listed(dict, more.get("citations", []))
+        ) is not None:
             message = Message("assistant", [_decode_part(part) for part in parts])
             return Answered(message, at_limit, tuple(map(_decode_citation, citations)))
         case {"type": "asked", "call_ids": ids} if _is_list_of(str, ids):
@@ -175,6 +175,10 @@ def decode_record(data: object) -> Record:
         case {"type": "failed", "cause": str(cause)}:
             return Failed(cause)
     raise ValueError("it is not a known kind of record, or lacks a field")
+
+
+def _listed(kind: type[T], data: object) -> list[T] | None:
+    return data if _is_list_of(kind, data) else None
 
 
 def _is_list_of(kind: type[T], data: object) -> TypeGuard[list[T]]:

@@ -101,7 +101,7 @@ def rivalries(slots: Sequence[Slot], scan: Scan, sharing: Sharing) -> dict[Slot,
 
     def rivalry(slot: Slot) -> list[Features]:
         others = [each for each in claims if slot in claims and _are_rivals(slot, each, sharing)]
-        reach = [(each, claims[each]) for each in others if claims[each]]
+        reach = [(each, claims[each]) for each in others if each.field is not slot.field]
 
         def of(span: Span) -> Features:
             wanted = (
@@ -121,16 +121,14 @@ def _are_rivals(slot: Slot, other: Slot, sharing: Sharing) -> bool:
 
 
 def _clash(slot: Slot, span: Span | None, other: Slot, theirs: Span, scan: Scan) -> bool:
-    """A value may lie within another, as a city does in its address, but not as a line of it."""
+    """Of two values of which one lies within the other, the longer has to give way."""
     if not (span and overlap(span, theirs)):
         return False
     if span == theirs or slot.field is other.field:
         return True
     if scan.is_short and slot.field.may_be_empty and other.field.may_be_empty:
         return True
-    if theirs.start <= span.start and span.end <= theirs.end:
-        return False
-    return not scan.before(theirs.start) and "\n" in scan.text[span.start : span.end]
+    return not (theirs.start <= span.start and span.end <= theirs.end)
 
 
 def _by_value(slot: Slot, shares: Sequence[float]) -> list[tuple[float, list[Candidate]]]:

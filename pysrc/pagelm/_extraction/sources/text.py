@@ -21,12 +21,14 @@ from ..fields import Field, Kind
 
 _MOST_DIGITS = 20
 _SHORT_TEXT, _FEWEST_LINES = 400, 4
-_REACH = 60
+_REACH, _WORDS_IN_PROSE = 60, 10
 _EDGES = " \t\r\n,;:|"
 CODE = re.compile(r"\d{6}|\d{2}- ?\d{4}|\d{3} \d{3,4} \d{3}|@")
 _NUMBERED = re.compile(r"^(?=.*[^\W\d]{3})[^:]*\d[^:]*$")
 _CODED = re.compile(r"[^\W\d]{3,}\W* \S*\d\S*")
 _WITHIN_A_NUMBER = re.compile(r"(?<=\d[.,])\d{1,3}\b|(?<=\d)[.,]\d{1,3}\b")
+_CLAUSE = re.compile(r"[^.!?;,\n]+")
+_DENIAL = re.compile(r"(?i)\b(?:no|not|never|without|nobody|none|false|cannot)\b|n['’]t\b")
 _GAP = re.compile(r"\S(?:[ \t]{2,}|\t| \| )\S")
 
 # What a line has between a label's colon and the gaps of its columns.
@@ -46,6 +48,9 @@ class Scan:
         self.conventions = conventions
         self.lines = [Span(*line.span()) for line in re.finditer(r"\S(?:[^\r\n]*\S)?", self.text)]
         self.is_short = len(self.text) < _SHORT_TEXT and len(self.lines) < _FEWEST_LINES
+        gaps = (self.text.count(" ", *e) for e in self.lines if not _GAP.search(self.text, *e))
+        long = [count for count in gaps if count >= _WORDS_IN_PROSE]
+        self.is_prose = 2 * sum(long) > len(self.text.split())
         self._starts = [line.start for line in self.lines]
         self._openings: dict[tuple[Field, int], Features] = {}
         self._endings: dict[int, Features] = {}
@@ -112,6 +117,7 @@ class Scan:
         written = self.text[span.start : span.end]
         words = written.split()
         lines = written.splitlines()
+        has_words = len(words) > 1 and any(map(str.isalpha, written))
         has_capitals = any(word[0].isupper() for word in words)
         features: Features = {
             "words": math.log(len(words)),
@@ -120,7 +126,7 @@ class Scan:
             "blank line within": not all(map(str.strip, lines)),
             "label within": bool(re.search(r"[^\W\d] ?[:=]|: ", written)),
             "gap within": bool(_GAP.search(written)),
-            "code within": len(words) > 1 and bool(CODE.search(written)),
+            "code within": has_words and bool(CODE.search(written)),
             "amount within": len(words) > 1 and bool(re.search(r"\d[.,]\d\d\b", written)),
             "open bracket": written.count("(") != written.count(")") or written.count('"') % 2,
             "ends in brackets": written.endswith(")"),
@@ -128,7 +134,7 @@ class Scan:
             "small first word": has_capitals and words[0].islower(),
             "small last word": has_capitals and words[-1].islower(),
             "small words": has_capitals * sum(map(str.islower, words)) / len(words),
-            "number first": len(words) > 1 and words[0][0].isdigit(),
+            "number first": has_words and words[0][0].isdigit(),
             "no word": not any(map(str.isalnum, written)),
             "begins with its name": _names(field, words[0]),
             "begins with a label": _CODED.fullmatch(written) is not None,
@@ -220,9 +226,16 @@ class Scan:
     def _of_option(self, field: Field, option: Any) -> Features:
         if isinstance(option, bool):
             name = [word for word, weight in field.words if weight == 1 and len(word) > 3]
-            return {"yes": option, "yes and named": option and any(map(self._has, name))}
+            clauses = _CLAUSE.findall(self.text) if option and name else []
+            named = [each for each in clauses if _has_any(name, frozenset(terms(each)))]
+            is_denied = any(map(_DENIAL.search, named))
+            return {
+                "yes": option,
+                "yes and denied": is_denied,
+                "yes and named": bool(named) and not is_denied,
+            }
         words = list(terms(option)) if isinstance(option, str) else []
-        return {"in the text": bool(words) and all(map(self._has, words))}
+        return {"in the text": bool(words) and all(_has_any([word], self.terms) for word in words)}
 
     def _repunctuated(self, value: str) -> list[Span]:
         """A person types "Acme Inc." for "ACME, INC", and a small model does too."""
@@ -231,10 +244,6 @@ class Scan:
             return []
         pattern = r"\b" + r"\W{0,3}".join(map(re.escape, words)) + r"\b"
         return [Span(*match.span()) for match in re.finditer(pattern, self.text, re.IGNORECASE)]
-
-    def _has(self, word: str) -> bool:
-        stem = word[:3]
-        return any(are_forms_of_one(word, each) for each in self.terms if each.startswith(stem))
 
     @cached_property
     def _labels(self) -> Labels:
@@ -260,6 +269,10 @@ class Scan:
 
 def _in_json(number: Decimal) -> Any:
     return read_json(format(number, "f"))
+
+
+def _has_any(words: list[str], said: frozenset[str]) -> bool:
+    return any(are_forms_of_one(a, b) for a in words for b in said if b.startswith(a[:3]))
 
 
 def _names(field: Field, word: str) -> bool:

@@ -92,7 +92,8 @@ def test_a_password_is_asked_for_and_what_cannot_be_read_is_a_failed_row(app):
     page = app(
         "batch", default=found("Oak"), browser_options={"has_touch": True, "is_mobile": True}
     )
-    expect(page.get_by_label("Take a photo")).to_have_attribute("capture", "environment")
+    camera = page.locator("#batch-drop").get_by_label("Take a photo")
+    expect(camera).to_have_attribute("capture", "environment")
     define(page, SCHEMA)
     letter = mail("Oak Stores: 12.50", attachments={"cut.pdf": b"%PDF-1.4 and no more"}).as_bytes()
     files = {"a_pdf": locked("1815"), "b_pdf": locked("1815"), "c_pdf": locked("other")}
