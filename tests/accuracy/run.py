@@ -9,11 +9,11 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import check
-from accuracy import held_out, sorting_cases, tuning
+from accuracy import held_out, label_cases, tuning
 from accuracy.case import Case, choice, record
 
 
-def to_sort(texts_by_label):
+def to_classify(texts_by_label):
     schema = record(label=choice(*texts_by_label))
     return [
         Case(text, schema, text, {"label": label})
@@ -25,10 +25,10 @@ def to_sort(texts_by_label):
 SETS = {
     "held-out": held_out.CASES,
     "tuning": tuning.CASES,
-    "support": to_sort(sorting_cases.SUPPORT),
-    "news": to_sort(sorting_cases.NEWS),
-    "sentiment": to_sort(sorting_cases.SENTIMENT),
-    "urgency": to_sort(sorting_cases.URGENCY),
+    "support": to_classify(label_cases.SUPPORT),
+    "news": to_classify(label_cases.NEWS),
+    "sentiment": to_classify(label_cases.SENTIMENT),
+    "urgency": to_classify(label_cases.URGENCY),
 }
 
 

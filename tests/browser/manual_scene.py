@@ -70,6 +70,8 @@ def instance_of(schema):
 def any_valid_reply(request):
     if request.text == "Remove note 3":
         return testing.Call(CALL.name, CALL.arguments)
+    if TEXT in request.text and "spelling" in request.system + request.text:
+        return TEXT  # A proofreading that has lost its text is not accepted.
     return json.dumps(instance_of(request.constraint)) if request.constraint else "Ok."
 
 

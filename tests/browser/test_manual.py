@@ -42,6 +42,7 @@ OUTCOMES = {
         "answer.text, chat.citations_of(-1)[0].page",
         ("12.50", 1),
     ),
+    "docs/tasks.md": ([], "change.replacement", "Café"),
     "docs/tools.md": ([], "chat.messages[2].parts[0].value", "Note 3 is deleted."),
 }
 DOCSTRINGS = {
@@ -50,11 +51,18 @@ DOCSTRINGS = {
     if (found := doctest.DocTestParser().get_examples(inspect.getdoc(value) or ""))
     and not NEEDS_ANOTHER_SITE.search("".join(each.source for each in found))
 }
-# Chromium has no Translator, and its Summarizer only echoes.
+# Chromium has no Translator or Proofreader, and its Summarizer only echoes.
 TASK_APIS = """
 globalThis.Translator = globalThis.Summarizer = class {
   static availability = async () => "downloadable";
   static create = async () => ({ destroy() {} });
+};
+globalThis.Proofreader = class {
+  static availability = async () => "available";
+  static create = async () => ({
+    proofread: async (text) => ({ correctedInput: text.replace("Cafe", "Café") }),
+    destroy() {},
+  });
 };"""
 
 
@@ -119,7 +127,8 @@ def test_the_readme_s_python(open_page):
     tab = open_page(init_script=language_model_script(*replies, availability="downloadable"))
     for source in examples("README.md", "python"):
         tab.run(source)
-    assert tab.run("[repr(bill), spans, chat.messages[2].parts[0].value, reply.text]") == [
+    shown = "[repr(found.output), found.spans, chat.messages[2].parts[0].value, reply.text]"
+    assert tab.run(shown) == [
         "Bill(vendor='Harbour Cafe', total=12.5)",
         {"/vendor": [0, 12], "/total": [33, 38]},
         "Note 3 is deleted.",

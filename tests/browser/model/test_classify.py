@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from accuracy.sorting_cases import JUDGEMENT_LABELS, SUBJECT_LABELS, SUPPORT
+from accuracy.label_cases import JUDGEMENT_LABELS, SUBJECT_LABELS, SUPPORT
 from pagelm.testing import language_model_script
 
 SORT = """

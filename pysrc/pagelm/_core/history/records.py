@@ -178,7 +178,7 @@ def decode_record(data: object) -> Record:
 
 
 def _listed(kind: type[T], data: object) -> list[T] | None:
-    return data if _is_list_of(kind, data) else None
+    return data if isinstance(data, list) and _is_list_of(kind, data) else None
 
 
 def _is_list_of(kind: type[T], data: object) -> TypeGuard[list[T]]:
