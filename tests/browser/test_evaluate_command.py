@@ -10,6 +10,7 @@ from sample_files import pdf
 GUEST = NAME | {"title": "Guest"}
 
 
+@pytest.mark.slow
 def test_any_file_of_cases_is_scored_against_a_threshold(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/a.pdf").write_bytes(pdf([["Dear Cy"]]))

@@ -28,6 +28,7 @@ def extract(names, tmp_path):
     return ["extract", "in", "--fields", "f.json", "--server", names.url]
 
 
+@pytest.mark.slow
 def test_a_folder_becomes_a_table_and_no_file_is_done_twice(extract, names, tmp_path):
     files = {
         "a.pdf": pdf([["Dear Ann"]]),

@@ -131,6 +131,7 @@ def test_a_new_build_replaces_the_cached_one(host, new_context, monkeypatch):
     assert page.locator("html[data-new]").count()
 
 
+@pytest.mark.slow
 def test_the_owners_page_works_offline_with_threads_its_packages_and_its_embeds(
     host, new_context, tmp_path
 ):

@@ -417,6 +417,27 @@ MESSAGES = [
     ),
 ]
 
+# The model leans to false. Each of these has one thing that is so, and one that is not.
+WISHES = [
+    ("Order 311 came in blue. Please exchange it for a red one.", "wants_exchange", "wants_repair"),
+    ("My meter reads 4410. Could you send an invoice by post?", "needs_invoice", "is_moving"),
+    ("The heater is dead again. Please repair it this week.", "wants_repair", "wants_discount"),
+    ("I changed jobs. Please update my address to 4 Elm Row.", "asks_for_update", "is_complaint"),
+    ("We land at noon. We would like a transfer to the hotel.", "wants_transfer", "wants_parking"),
+    ("Two of us arrive on Friday. Please add breakfast.", "wants_breakfast", "has_children"),
+    ("The course looks good. Please send me the brochure.", "requests_brochure", "has_enrolled"),
+    ("I lost my card yesterday. Block it at once, please.", "wants_block", "wants_loan"),
+    ("Forty chairs are needed by June. Kindly send a quote.", "wants_quote", "wants_samples"),
+    ("You write too often. Unsubscribe me from everything.", "wants_unsubscribe", "wants_call"),
+    ("The parcel never came. Do not resend it, just credit me.", "wants_credit", "wants_resend"),
+    ("Please upgrade our plan. We need no training.", "wants_upgrade", "needs_training"),
+]
+MESSAGES += [
+    (f"Subject: {text.split('.')[0]}\n\n{text}\n\n{name}", {"sender": (TEXT, name)} | answers)
+    for (text, yes, no), name in zip(WISHES, ["Ada Moss", "Bo Lind", "Cy Okafor"] * 4, strict=True)
+    for answers in [dict(sorted({yes: (YES_OR_NO, True), no: (YES_OR_NO, False)}.items()))]
+]
+
 
 def _case(text: str, fields: dict) -> dict:
     properties = {name: schema for name, (schema, _) in fields.items()}

@@ -72,6 +72,8 @@ def test_an_installation_serves_and_builds(source, checkout, wheel, tmp_path):
     assert (tmp_path / "site/index.html").read_bytes() == (WEB / "index.html").read_bytes()
     sites_wheel = contents(tmp_path / "site" / wheel.name)
     assert sites_wheel.pop("pagelm/_web/installed.txt") == b"not the checkout"
+    # A page has no Babel, so a build adds what it needs of that.
+    assert b"janvier" in sites_wheel.pop("pagelm/_values/cldr.json")
     assert sites_wheel == contents(wheel)
 
     # With all that it needs cached, a start runs no other program.

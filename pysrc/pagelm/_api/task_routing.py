@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 
 from pagelm._core.errors import BackendError, InputError, OutputError, PagelmError, UnavailableError
-from pagelm._core.prompting.decoder import ECHO_HEADER
 from pagelm._core.prompting.fingerprint import SessionSpec
 from pagelm._core.prompting.plan import PromptPlan
 from pagelm._core.prompting.request import TurnRequest
@@ -42,6 +41,8 @@ _LEAST_SHRINKAGE = 0.9
 # How many rounds there will be is not known, so each takes this share of the progress left.
 _PROGRESS_PER_ROUND = 0.85
 # How many characters are read to tell a text's language.
+# Chromium's own task APIs say this, and repeat the text.
+_PLACEHOLDER = "not available in Chromium"
 _LANGUAGE_SAMPLE = 2000
 _DETECT = TASKS["detect_language"]
 _SITE_S_DETECTOR = "ELD"
@@ -101,7 +102,7 @@ class Tasks:
         if request.api == LANGUAGE_MODEL:
             return await Asking(self._engine, handle, self._guess, name, options).reply(text)
         reply = await ask(self._engine, request, Prompt(text), handle=handle)
-        if ECHO_HEADER not in reply.text and _is_undone(name, text, reply.text, options):
+        if _PLACEHOLDER not in reply.text and _is_undone(name, text, reply.text, options):
             raise _NotDoneError
         changes = changes_between(text, reply.text) if name == "proofread" else []
         return replace(reply, output=reply.text, changes=tuple(changes))
@@ -190,7 +191,8 @@ class Tasks:
         with suppress(PagelmError):
             if reply := await self._detected_by_the_browser(text):
                 return None if reply.text == UNDETERMINED else reply.text
-        guess = await self._guess(text)
+        # Many languages share any one word, and a wrong guess would rule the browser's API out.
+        guess = await self._guess(text) if word_count(text) > 1 else None
         return guess.language if guess else None
 
     async def _detected_by_the_browser(self, text: str) -> Reply | None:

@@ -15,6 +15,7 @@ None"""
 STATE = "await app.state()"
 
 
+@pytest.mark.slow
 def test_two_tabs_run_an_approved_call_once(open_page):
     first = open_page()
     second = open_page(context=first.page.context)

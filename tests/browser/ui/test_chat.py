@@ -236,6 +236,7 @@ def test_stop_cancels_an_approved_call_and_until_then_the_card_says_that_it_will
     assert first.run("erased") == tab.run("erased") == []
 
 
+@pytest.mark.slow
 def test_a_dropped_document_is_asked_about_and_its_citation_opens_the_page(embed):
     page = embed(SAVED, "In May 2027.", "NOT_STATED", "Hello").page
     box = page.get_by_label("Message", exact=True)
@@ -260,6 +261,7 @@ def test_a_dropped_document_is_asked_about_and_its_citation_opens_the_page(embed
     assert requests(page)[-1]["text"] == "Hi"
 
 
+@pytest.mark.slow
 def test_a_draft_belongs_to_its_tab_with_its_attachments_until_it_is_sent(embed):
     first = embed(SAVED, [Stall()]).page
     say(first, "Only once")

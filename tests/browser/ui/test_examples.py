@@ -18,6 +18,7 @@ def test_the_plain_html_page(visit):
     expect(page.get_by_role("log")).to_contain_text("Soup.")
 
 
+@pytest.mark.slow
 def test_the_pyscript_page_needs_only_the_wheel(visit):
     replies = Call("add_item", {"name": "milk"}), "Added.", Call("clear_list"), ["Clear", Stall()]
     page = visit("examples/pyscript.html", *replies).page

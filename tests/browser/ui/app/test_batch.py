@@ -36,6 +36,7 @@ def statuses(page):
     return page.locator(".results .badge")
 
 
+@pytest.mark.slow
 def test_failed_rows_are_retried_without_resuming_and_the_input_is_kept(app):
     page = app("batch", {"name": "Ada"}, REFUSAL, Stall(), {"name": "Bob"}, {"name": HOSTILE})
     press(prepare(page, people_csv=PEOPLE), "Start")

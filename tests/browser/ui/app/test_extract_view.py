@@ -17,6 +17,7 @@ def name(page, number):
     return page.get_by_label(f"Name of field {number}")
 
 
+@pytest.mark.slow
 def test_an_edited_sample_a_paste_and_a_second_tab_take_nothing_away(app):
     first = app("extract", browser_options=CLIPBOARD, default="{}")
     second = app("extract", context=first.context, default="{}")

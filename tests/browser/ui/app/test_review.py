@@ -56,6 +56,7 @@ def select_in_source(page, text):
     )
 
 
+@pytest.mark.slow
 def test_documents_become_a_checked_workbook(app):
     page = app("batch", OAK, ELM, *OTHERS, default=Stall())
     define(page, SCHEMA)

@@ -61,6 +61,7 @@ def test_a_row_chosen_after_confirming_stays_open(page):
     expect(page.locator(".results .badge")).to_have_text(["Confirmed", "Not checked", "Confirmed"])
 
 
+@pytest.mark.slow
 def test_every_key_lands_in_its_box_and_stays(page):
     with storage_held(page):
         box(page, "name").fill("Ada L")
@@ -75,6 +76,7 @@ def test_every_key_lands_in_its_box_and_stays(page):
     expect(page.locator(".results .corrected").first).to_have_text("Ada Lovelace")
 
 
+@pytest.mark.slow
 def test_an_export_and_a_second_run_have_the_last_changes(page):
     with page.expect_download() as download, storage_held(page):
         box(page, "name").fill("Ada Lovelace")
