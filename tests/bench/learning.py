@@ -69,7 +69,7 @@ def measure(folder):
             longest = tab.run("longest_task()")
     yield Line("Learning 199 examples", f"{many:,.0f} ms", "", "", "10 s", many < 10_000)
     yield Line("One more", f"{one_more:,.0f} ms", "", "", "1 s", one_more < 1000)
-    yield Line.ratio("A receipt with 100 examples", taught, unaided, "without", 1 / 3)
+    yield Line.ratio("A receipt with 100 examples", taught, unaided, "without", 0.33)
     yield Line.ratio(f"A contract of {len(long_text):,} characters", long, unaided, "a receipt", 3)
     task = f"{longest:.0f} ms" if longest else "none"
     yield Line("Tasks over 50 ms meanwhile", task, "", "", "none", not longest)

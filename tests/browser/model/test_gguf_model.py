@@ -14,7 +14,7 @@ def tab(browser_with):
         yield tab
 
 
-def test_an_extraction_has_the_texts_own_date_and_amount_and_no_confidence(tab):
+def test_an_extraction_has_the_texts_own_date_and_amount_and_an_example_s_confidence(tab):
     properties = {"due": {"type": "string", "format": "date"}, "total": {"type": "number"}}
     output, confidence = tab.run(
         "found = await model.extract_with_evidence(text, schema, examples=examples)\n"
@@ -24,7 +24,8 @@ def test_an_extraction_has_the_texts_own_date_and_amount_and_no_confidence(tab):
         examples=[["5,50 on 1 May 2020", {"due": "2020-05-01", "total": 5.5}]],
     )
     assert output == {"due": "2025-06-09", "total": 39.9}
-    assert confidence == {"/due": None, "/total": None}
+    assert confidence.keys() == {"/due", "/total"}
+    assert all(0.5 < each < 1 for each in confidence.values())
     assert not any("/onnx/" in url for url in tab.requests)
 
 
