@@ -117,3 +117,12 @@ async def test_a_record_that_fails_validation_is_repaired_by_a_prompt():
     schema = record(a=TEXT) | {"not": {"const": {"a": "Ada"}}}
     found = await extract("Ada or Bo", schema, a=("Ada", 0.999), repaired={"a": "Bo"})
     assert (found.output, found.confidence) == ({"a": "Bo"}, {"/a": None})
+
+
+async def test_a_word_that_was_read_doubtfully_lowers_its_value_s_confidence():
+    async def confidence(legibility):
+        word = pagelm.Word(pagelm.Span(3, 7), pagelm.Box(1, 0, 0, 1, 1), legibility)
+        document = pagelm.Document("To Oslo", words=(word,))
+        return (await extract(document, record(a=TEXT), a=("Oslo", 0.99))).confidence["/a"]
+
+    assert await confidence(0.4) == pytest.approx(0.4 * await confidence(1))
