@@ -137,7 +137,7 @@ def test_fields_as_a_form_as_json_and_as_python(app):
     schema = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 5}}}
     define(page, schema)
     press(page, "Extract")
-    expect(page.locator(".value")).to_have_text("3")
+    expect(page.locator(".value")).to_have_text(["3"])
     assert list(requests(page)[-1]["constraint"]["properties"]) == ["n"]
     press(page, "Invoice")
     expect(page.get_by_label("JSON Schema")).to_contain_text("invoice_number")
