@@ -148,6 +148,23 @@ def test_the_part_of_the_day_counts(text, time):
     assert locate([time, "02:30"], f"({text})") == {"/0": (1, len(text) + 1), "/1": None}
 
 
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        ("2:30-4:00 pm", ["14:30", "16:00"]),
+        ("11:30 to 1 pm", ["11:30", "13:00"]),
+        ("9:00 am - 5:00", ["09:00", "17:00"]),
+        ("9:00-9:00 pm", ["09:00", "21:00"]),
+        ("noon until 2:30", ["12:00", "14:30"]),
+        ("午後2時30分～3時30分", ["14:30", "15:30"]),
+        ("2:30-4:00", ["02:30", "04:00"]),
+        ("Left 2:30, back 4 pm", ["02:30", "16:00"]),
+    ],
+)
+def test_a_range_says_the_part_of_the_day_once(text, times):
+    assert [f"{each.time:%H:%M}" for each in find_times(text)] == times
+
+
 @pytest.mark.parametrize("text", ["3時間", "12.50", "3 дня", "2 amps"])
 def test_a_duration_or_an_amount_is_no_time(text):
     assert find_times(text) == []

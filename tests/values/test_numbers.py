@@ -32,6 +32,10 @@ AMOUNTS = [
     *((text, "-12.50") for text in ("−12,50 zł", "-PLN 12,50", "-US$12.50", "-R 12,50", "▲12.50")),
     *((text, "-12.50") for text in ("12,50- €", "12,50 EUR-", "Rs.-12.50", "€ - 12,50")),
     *((text, "0.89") for text in (",89 €", "€ ,89", "$.89", "89¢", "89 cents")),
+    *((text, "-12.50") for text in ("-£         12.50", "(12,50\xa0$\xa0US)", "(12,50 $CA)")),
+    ("€ -\xa012,50", "-12.50"),
+    ("-99¢", "-0.99"),
+    ("99¢", "0.99"),
     ("-,89 €", "-0.89"),
     ("1,007.50", "1007.50"),
     ("41 210,50", "41210.50"),
@@ -54,6 +58,7 @@ AMOUNTS = [
 def test_an_amount_is_the_same_in_a_text_in_a_cell_in_a_box_and_to_locate(text, value):
     line = f"Tea 3\nSum {text}\nThanks"
     assert likely(line) == ["3", value]
+    assert value in offered(line)
     assert str(read_number(text).value) == value
     assert float(value) in typed_number(text).values
     assert locate(float(value), line)[""].start >= line.index(text)
@@ -123,6 +128,10 @@ def test_a_column_or_an_example_settles_a_cell():
 @pytest.mark.parametrize("text", ["", "12O", "3 of 5", "A12", "12/03/2026", "5 m", "9" * 300])
 def test_a_cell_with_more_than_a_number_is_none(text):
     assert read_number(text) is None
+
+
+def test_a_cell_may_have_marks_of_direction():
+    assert read_number("\u200f-1,234.50\xa0\u200f₪").value == Decimal("-1234.50")
 
 
 def test_an_integer_is_a_whole_reading():

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import pytest
 
-from pagelm import Schema, Span, locate
+from pagelm import Schema, locate
 from pagelm._values import TextIndex, place
 
 MARK = re.compile(r"«([^|]*)\|([^»]*)»")
@@ -59,8 +59,3 @@ def test_a_record_class_gives_its_own_descriptions():
 def test_a_title_counts_as_a_name():
     schema = Schema({"properties": {"f1": {"title": "Seats"}}})
     assert place({("f1",): 4}, "Row 4\nSeats 4", schema=schema) == {("f1",): (12, 13)}
-
-
-def test_only_what_was_read_is_chosen_from():
-    text = "Total 5\nSum 5\nFee 7"
-    assert place({("total",): 5, ("fee",): 7}, text, within=[Span(8, 13)]) == {("total",): (12, 13)}

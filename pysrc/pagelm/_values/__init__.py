@@ -4,13 +4,11 @@
 `Conventions` that settle what the text leaves open, which `conventions_of_*` derive.
 """
 
-from pagelm._core.spans import Span
-
 from .cells import read_date, read_integer, read_number, read_time
 from .conventions import conventions_of_column, conventions_of_examples, conventions_of_text
 from .dates import find_dates
 from .locating import locate, quotable
-from .mentions import Conventions, DateMention, NumberMention, Odds, TimeMention
+from .mentions import Conventions, NumberMention, Odds
 from .numbers import find_numbers
 from .placing import place
 from .text_index import TextIndex
@@ -19,12 +17,9 @@ from .typed import Typed, typed_date, typed_number
 
 __all__ = [
     "Conventions",
-    "DateMention",
     "NumberMention",
     "Odds",
-    "Span",
     "TextIndex",
-    "TimeMention",
     "Typed",
     "conventions_of_column",
     "conventions_of_examples",

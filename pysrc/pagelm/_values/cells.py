@@ -116,4 +116,4 @@ def _day_and_month(short: re.Match[str], conventions: Conventions) -> DateMentio
     orders = sorted(readings, key=lambda order: order != first)[: 1 if conventions.order else 2]
     mentions = [near(Span(*short.span(1)), *readings[order], period) for order in orders]
     inside = [each for each in mentions if each and period[0] <= each.date <= period[1]]
-    return either([*inside] if len(inside) == 1 else mentions)
+    return either(inside if len(inside) == 1 else mentions)

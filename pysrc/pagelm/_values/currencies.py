@@ -6,10 +6,11 @@ import re
 from .cldr import cldr
 
 _SIGNS = "$¢-¥֏؋৳฿៛\u20a0-\u20c0﷼"
-_TOKEN = rf"(?:[A-Z]{{0,3}}[{_SIGNS}]|S/|[^\W\d_]{{1,4}}\.?)"
+_TOKEN = rf"(?:\$\s?(?:US|CA)\b|[A-Z]{{0,3}}[{_SIGNS}]|S/|[^\W\d_]{{1,4}}\.?)"
 _BEFORE = re.compile(rf"(?:(?<![^\W\d])|(?=[{_SIGNS}]))({_TOKEN})[^\S\n]{{0,3}}\Z")
 _AFTER = re.compile(rf"[^\S\n]?([円元원]|{_TOKEN}(?![^\W\d_]))")
 _IS_A_SIGN = re.compile(f"[{_SIGNS}]")
+_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f]")
 # In wide use, though the CLDR has other forms.
 _ALSO = "Rs RS RP RMB Fr SFr TL KSh Kr lei руб грн 円 元 원 Euro euro euros EURO S/"
 _LONGEST = 8
@@ -29,7 +30,7 @@ def currency_after(text: str, position: int) -> int | None:
 
 def without_currency(text: str) -> str:
     """`text`, which stands beside a number, stripped. It is empty if it is only a currency."""
-    text = text.strip()
+    text = _DIRECTION_MARKS.sub("", text).strip()
     return "" if re.fullmatch(_TOKEN, text) and (_is_currency(text) or text == "R") else text
 
 

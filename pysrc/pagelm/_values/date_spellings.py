@@ -39,19 +39,14 @@ _LOOSE_YEAR = re.compile(r"(?:\.?,? |\.)(\d\d)(?![\w%]|[.,:/]\d)")
 # 2026. január 15., 2026 m. sausio 15 d., 2026. gada 15. janvāris, and 2026-Jan-15.
 _YEAR_BEFORE = re.compile(r"(?<![\d.,/-])((?:19|20)\d\d)(?:[-/ ]|(\. | m\. |\. gada ))\Z")
 _FIRST_NINE = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
-_ORDINALS = {
-    word: day
-    for day, word in enumerate(
-        [
-            *_FIRST_NINE,
-            *["tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth"],
-            *["seventeenth", "eighteenth", "nineteenth", "twentieth"],
-            *(f"twenty-{word}" for word in _FIRST_NINE),
-            *["thirtieth", "thirty-first"],
-        ],
-        1,
-    )
-}
+_ORDINALS = [
+    *_FIRST_NINE,
+    *["tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth"],
+    *["seventeenth", "eighteenth", "nineteenth", "twentieth"],
+    *(f"twenty-{word}" for word in _FIRST_NINE),
+    *["thirtieth", "thirty-first"],
+]
+_DAYS = {word: day for day, word in enumerate(_ORDINALS, 1)}
 _DAY_IN_WORDS = rf"\b(?P<day>{'|'.join(_ORDINALS).replace('-', '[- ]')})"
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 _BUDDHIST_ERA = 543
@@ -97,7 +92,7 @@ _LINK = (
     r"| (?:to|through|thru|until|till|and|or|bis(?: zum)?|und|au|et|al?|y|e|tot|t/m|по)(?: the)? )"
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}[.,]? )?"
 )
-LINKED = re.compile(_LINK, re.IGNORECASE)
+_LINKED = re.compile(_LINK, re.IGNORECASE)
 _DAY_BEFORE = re.compile(
     rf"(?<![\w.,:/-])({_DAY}(?:[./](?P<month>\d\d?))?\.?){_LINK}\Z", re.IGNORECASE
 )
@@ -135,6 +130,12 @@ def months_in(text: str) -> Iterator[tuple[tuple[int, int], Span]]:
             else:
                 months = name.months() if (name := month_named(match["name"])) else []
             yield from (((int(match["year"]), month), Span(*match.span())) for month in months)
+
+
+def are_linked(text: str, first: Span, last: Span) -> bool:
+    """Whether they are the two ends of a range."""
+    link = _LINKED.match(text, first.end)
+    return link is not None and link.end() == last.start
 
 
 def _spelled(text: str) -> _Readings:
@@ -193,7 +194,7 @@ def _named(match: re.Match[str], name: MonthName) -> _Readings:
 
 
 def _day_in_words(ordinal: str) -> int:
-    return _ORDINALS.get(ordinal.lower().replace(" ", "-"), 0)
+    return _DAYS.get(ordinal.lower().replace(" ", "-"), 0)
 
 
 def _is_possible(reading: Reading) -> bool:

@@ -86,18 +86,11 @@ class TextDates:
         return is_far and self._text[end - 3] == " " and self._text[end : end + 1] == " "
 
     def _stated(self, place: list[Reading]) -> DateMention | None:
-        dates = [
-            datetime.date(full_year(each.year or 0), each.month, each.day)
-            for each in self._likeliest(place)
-        ]
-        if not dates:
-            return None
-        best, *others = dict.fromkeys(dates)
-        return DateMention(place[0].span, best, tuple(others), bool(others))
+        return either(DateMention(each.span, _date_of(each)) for each in self._likeliest(place))
 
     def _yearless(self, place: list[Reading]) -> DateMention | None:
         readings = [each for each in self._likeliest(place) if each.year is None]
-        return either([self.years.dated(each.span, each.month, each.day) for each in readings])
+        return either(self.years.dated(each.span, each.month, each.day) for each in readings)
 
     def _likeliest(self, place: list[Reading]) -> list[Reading]:
         """The readings of one span that nothing rules out, the likeliest first."""
@@ -120,7 +113,7 @@ def usual_order(conventions: Conventions, spelling: str) -> Order:
     return "month first" if is_american else "day first"
 
 
-def either(mentions: list[DateMention | None]) -> DateMention | None:
+def either(mentions: Iterable[DateMention | None]) -> DateMention | None:
     """The first of several readings of one span, with the rest as its others."""
     if not (found := [each for each in mentions if each]):
         return None
@@ -137,10 +130,14 @@ def _is_whole(span: Span) -> bool:
     return span.end - span.start >= len("1/1/25")
 
 
-def _exists(reading: Reading) -> bool:
+def _date_of(reading: Reading) -> datetime.date:
     year = _ANY_YEAR if reading.year is None else full_year(reading.year)
+    return datetime.date(year, reading.month, reading.day)
+
+
+def _exists(reading: Reading) -> bool:
     try:
-        datetime.date(year, reading.month, reading.day)
+        _date_of(reading)
     except ValueError:  # 30 February
         return False
     return True

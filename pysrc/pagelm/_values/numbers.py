@@ -27,6 +27,7 @@ _NUMBER = re.compile(
     rf"\d++(?:[.,'’]\d++|[{TIGHT_SPACES}]\d{{3}}(?!\d))*+(?:[eE][+-]?\d{{1,3}}\b)?"
 )
 _PLAIN = re.compile(r"[0-9]{1,30}(?:\.[0-9]{1,2})?")
+_BETWEEN_SPACES, _BETWEEN_COMMAS = re.compile("[^ ]+"), re.compile("[^,]+")
 _CENTS = re.compile(r"[.,]\d\d\Z")
 _NOBODY_S_DECIMALS = re.compile(r"[1-9]\d{0,2},\d\d0")  # nobody writes twelve as 12,000
 _TIMES = re.compile(r"(?:\b|\d)[xX]\Z")
@@ -119,8 +120,8 @@ class _Reader:
         else:
             whole, parts = Odds.LIKELY, Odds.POSSIBLE
         yield from self._digits(span, whole)
-        for part in _parts(text, span, " "):
-            yield from self._digits(part, parts)
+        for part in _BETWEEN_SPACES.finditer(text, *span):
+            yield from self._digits(Span(*part.span()), parts)
         if len(groups) > 1:  # a quantity, and a price of 1 150,00
             yield from self._digits(Span(span.start + len(head) + 1, span.end), max(parts, whole))
 
@@ -150,8 +151,8 @@ class _Reader:
         is_among_cells = self._text[span.start - 1 : span.start] == ","
         # Between narrow digits, a wide comma more often parts two numbers.
         if not whole or is_among_cells or re.search("[0-9]，", self._original[slice(*span)]):
-            for part in _parts(self._text, span, ","):
-                yield from self._digits(part, Odds.POSSIBLE if whole else Odds.LIKELY)
+            for part in _BETWEEN_COMMAS.finditer(self._text, *span):
+                yield from self._digits(Span(*part.span()), Odds.POSSIBLE if whole else Odds.LIKELY)
 
     def _digits(self, span: Span, odds: Odds) -> _Mentions:
         written = self._text[slice(*span)]
@@ -217,13 +218,6 @@ class _Reader:
             if not is_a_count and currency_before(text, start) is None:
                 return True
         return bool(_CODE_GOES_ON.match(text, end))
-
-
-def _parts(text: str, span: Span, separator: str) -> Iterator[Span]:
-    start = span.start
-    for part in text[slice(*span)].split(separator):
-        yield Span(start, start + len(part))
-        start += len(part) + 1
 
 
 def _scaled(value: Decimal, power: int) -> Decimal:

@@ -8,7 +8,7 @@ and from occurrences that no other field has taken.
 import bisect
 import collections
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from pagelm._core.schema import Schema, stated_at
 from pagelm._core.schema.values import Path
@@ -31,26 +31,13 @@ _LABELS_READ = 20_000
 
 
 def place(
-    values: Mapping[Path, str | float],
-    text: str | TextIndex,
-    *,
-    schema: Schema | None = None,
-    within: Sequence[Span] | None = None,
+    values: Mapping[Path, str | float], text: str, *, schema: Schema | None = None
 ) -> dict[Path, Span]:
     """The span of each of `values` that the text has.
 
-    `schema` adds titles and descriptions to the fields' names. `within` is what was read.
+    `schema` adds titles and descriptions to the fields' names.
     """
-    index = TextIndex(text) if isinstance(text, str) else text
-    spans = {value: index.spans(value) for value in values.values()}
-    if within is not None:
-        spans = {value: _inside(each, within) for value, each in spans.items()}
-    return _Placer(values, spans, index.text, schema).placed()
-
-
-def _inside(spans: list[Span], parts: Sequence[Span]) -> list[Span]:
-    bounds = ((bisect.bisect_left(spans, (at,)) for at in part) for part in parts)
-    return sorted({span for first, end in bounds for span in spans[first:end]})
+    return _Placer(values, text, schema).placed()
 
 
 def _twins(paths: Iterable[Path]) -> set[Path]:
@@ -75,14 +62,11 @@ def _record_of(path: Path, twins: set[Path]) -> Path:
 
 class _Placer:
     def __init__(
-        self,
-        values: Mapping[Path, str | float],
-        spans: _Occurrences,
-        text: str,
-        schema: Schema | None,
+        self, values: Mapping[Path, str | float], text: str, schema: Schema | None
     ) -> None:
+        index = TextIndex(text)
         self._values = values
-        self._spans = spans
+        self._spans = {value: index.spans(value) for value in values.values()}
         self._schema = schema
         self._labels = Labels(text)
         self._words: dict[Path, Words] = {}

@@ -6,11 +6,14 @@ from typing import NamedTuple
 from pagelm._core.spans import Span
 
 from .currencies import currency_after, currency_before
+from .digits import TIGHT_SPACES
 
 _MINUS = "-−–‐‑‒"
 _TRIANGLES = "▲△"  # Japanese ledgers write these for a minus
 _ANY_NEARBY = re.compile(f"[{_MINUS}{_TRIANGLES}()]|[CD][Rr]")
-_REACH = 10
+_REACH = 40
+# A spreadsheet's accounting format puts the sign and the currency at the cell's left edge.
+_FAR_CURRENCY = re.compile(rf"(?<!\S)[{_MINUS}][$£][^\S\n]+\Z")
 _ENDS_A_RANGE = re.compile(rf"(?:[A-Za-z\d_)%À-ӿ{_MINUS}]|\d ?[$€£¥])\Z")
 _TRAILING_MINUS = re.compile(rf"[{_MINUS}](?=[\s|;)]|\Z|[€$£](?! ?\d))")
 _SPACED_MINUS = re.compile(rf" [{_MINUS}][^\S\n]*(?:\n|\Z)")
@@ -32,6 +35,8 @@ def sign_of(text: str, span: Span, *, has_cents: bool) -> Sign | None:
     if not _ANY_NEARBY.search(text, max(start - _REACH, 0), end + _REACH):
         return None
     first, last = currency_before(text, start), currency_after(text, end)
+    if first is None and (far := _FAR_CURRENCY.search(text, max(start - _REACH, 0), start)):
+        first = far.start() + 1
     is_money = has_cents or first is not None or last is not None
     if first is None and has_cents and (rand := re.search(r"\bR ?\Z", _before(text, start, 3))):
         first = start - len(rand[0])
@@ -51,15 +56,13 @@ def _leading(text: str, span: Span, outer: Span, is_money: bool) -> Sign | None:
         signed = Span(mark, span.end)
         if not _ENDS_A_RANGE.search(_before(text, mark, 3)):
             return Sign(signed, True, True)
-        code = currency_before(text, mark)
-        if code is not None and not re.search(r"\d ?\Z", _before(text, code, 2)):
+        if _follows_its_currency(text, mark):
             # CHF-12.50 is an amount. TOP-10 and PHP-8 are not, though both are currencies.
             has_decimals = not text[slice(*span)].isdecimal()
             return Sign(signed, has_decimals, has_decimals)
-    elif _is_among(text, mark, " ") and _is_among(text, mark - 1, _MINUS):
+    elif _is_among(text, mark, f" {TIGHT_SPACES}") and _is_among(text, mark - 1, _MINUS):
         signed, before = Span(mark - 1, span.end), _before(text, mark - 1, 3)
-        code = currency_before(text, mark - 1)
-        if code is not None and not re.search(r"\d ?\Z", _before(text, code, 2)):
+        if _follows_its_currency(text, mark - 1):
             return Sign(signed, True, True)  # € - 12,50
         if re.search(r"(?:[:=|\t] *|  )\Z", before) and is_money:
             return Sign(signed, True, False)
@@ -94,6 +97,12 @@ def _trailing(text: str, span: Span, outer: Span, is_money: bool) -> Sign | None
     if mark and is_money:
         return Sign(Span(span.start, outer.end + len(mark[0].rstrip())), False, False)
     return None
+
+
+def _follows_its_currency(text: str, position: int) -> bool:
+    """In "5€-10€" the currency is that of the number before."""
+    code = currency_before(text, position)
+    return code is not None and not re.search(r"\d ?\Z", _before(text, code, 2))
 
 
 def _is_among(text: str, position: int, marks: str) -> bool:

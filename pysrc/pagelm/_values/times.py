@@ -2,11 +2,13 @@
 
 import datetime
 import functools
+import itertools
 import re
 
 from pagelm._core.spans import Span
 
 from .cldr import cldr
+from .date_spellings import are_linked
 from .folding import ascii_forms, name_key
 from .mentions import TimeMention
 
@@ -23,6 +25,7 @@ _TIME = re.compile(
 _BETWEEN = re.compile(r"(?: ?(?:Uhr|uur|h|heures?|horas?|час(?:а|ов)?)\b)?[^\S\n]?")
 _WORD_END = re.compile(r"[^\s\d,;:()]\.?(?![^\W\d]|\.[^\W\d]\b)")
 _LONGEST_PERIOD = 20
+_MINUTES_A_DAY = 24 * 60
 # Other languages' short forms, such as CH and de, are too often something else.
 _SHORT_PERIODS = {"am", "pm"}
 
@@ -31,13 +34,35 @@ def find_times(text: str) -> list[TimeMention]:
     """Every time of day, in order. "pm", "abends" and "午後" count, before or after it."""
     text = ascii_forms(text)
     found: list[TimeMention] = []
+    bare: set[Span] = set()  # with no part of the day beside them
     for match in _TIME.finditer(text):
         if match["word"]:
             hour = 12 if match["word"].lower() == "noon" else 0
             found.append(TimeMention(Span(*match.span()), datetime.time(hour)))
         elif mention := _on_the_clock(match, found[-1].span.end if found else 0):
             found.append(mention)
+            if mention.span == match.span():
+                bare.add(mention.span)
+    # "2:30-4 pm" and "午後2時から4時" say it once for both ends.
+    for at, (first, last) in enumerate(itertools.pairwise(found)):
+        if (first.span in bare) != (last.span in bare) and are_linked(text, first.span, last.span):
+            if first.span in bare:
+                found[at] = _nearest(first, last.time, ahead=-1)
+            else:
+                found[at + 1] = _nearest(last, first.time, ahead=1)
     return found
+
+
+def _nearest(end: TimeMention, other: datetime.time, *, ahead: int) -> TimeMention:
+    """In the half of the day that makes the range shortest. No range is empty."""
+
+    def length(time: datetime.time) -> int:
+        minutes = 60 * (time.hour - other.hour) + time.minute - other.minute
+        return ahead * minutes % _MINUTES_A_DAY or _MINUTES_A_DAY
+
+    hour = end.time.hour
+    hours = (hour % 12, hour % 12 + 12) if 0 < hour <= 12 else (hour,)
+    return TimeMention(end.span, min((end.time.replace(hour=each) for each in hours), key=length))
 
 
 def _on_the_clock(match: re.Match[str], earliest: int) -> TimeMention | None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from pagelm._core.spans import Span
 
-from .date_spellings import LINKED
+from .date_spellings import are_linked
 from .mentions import DateMention
 
 Period = tuple[datetime.date, datetime.date]
@@ -47,7 +47,7 @@ class Years:
         self._ranges = [
             (first.span.start, (first.date, last.date))
             for first, last in itertools.pairwise(stated)
-            if first.date < last.date and self._are_linked(first.span, last.span)
+            if first.date < last.date and are_linked(text, first.span, last.span)
         ]
 
     def period(self) -> Period | None:
@@ -67,9 +67,9 @@ class Years:
         for other in reversed(neighbours):
             # "30 December to 2 January 2026" begins in the year before.
             around = _around(other.date, other.date, month, day)
-            if self._are_linked(span, other.span):
+            if are_linked(self._text, span, other.span):
                 return _last(span, [each for each in around if each <= other.date])
-            if self._are_linked(other.span, span):
+            if are_linked(self._text, other.span, span):
                 return _last(span, [each for each in around if each >= other.date][:1])
         if neighbours:
             nearest = min(neighbours, key=lambda each: abs(each.span.start - span.start))
@@ -96,10 +96,6 @@ class Years:
             return mention
         is_as_likely = mention.date != inside[0] and not mention.others
         return DateMention(mention.span, inside[0], (mention.date,) * is_as_likely, is_as_likely)
-
-    def _are_linked(self, first: Span, last: Span) -> bool:
-        link = LINKED.match(self._text, first.end)
-        return link is not None and link.end() == last.start
 
 
 def near(span: Span, month: int, day: int, period: Period) -> DateMention | None:
