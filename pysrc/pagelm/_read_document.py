@@ -10,7 +10,7 @@ from typing import Any
 from ._browser.files import Caller, load_library, off_the_page, read_blob
 from ._core.errors import InputError
 from ._documents.document import Document
-from ._documents.readers.formats import LIBRARIES, UnreadFile, format_of, read
+from ._documents.readers.formats import Format, UnreadFile, format_of, read
 from ._documents.readers.limits import MAX_NESTING, check_length, check_size
 from ._documents.recognition import Recognizer
 from ._read_pages import read_pages, recognition, render_page
@@ -83,19 +83,18 @@ async def read_document(
 async def _read(file: UnreadFile, password: str | None, depth: int, caller: Caller) -> Document:
     format = format_of(file.name, file.content)
     if format in _PAGED:
-        work = partial(read_pages, file, password)
+        work = partial(read_pages, file, format, password)
         document = await off_the_page("read", file.name, work, caller)
         return replace(document, original=file.content, password=password)
-    work = partial(_read_here, file, password, depth)
+    work = partial(_read_here, file, format, password, depth)
     return await off_the_page("read", file.name, work, caller)
 
 
 async def _read_here(
-    file: UnreadFile, password: str | None, depth: int, caller: Caller
+    file: UnreadFile, format: Format, password: str | None, depth: int, caller: Caller
 ) -> Document:
-    format = format_of(file.name, file.content)
-    if format in LIBRARIES:
-        await load_library(LIBRARIES[format])
+    if format == "workbook":
+        await load_library("openpyxl")
     attached: list[UnreadFile] = []
     steps, pause = read(file, format, attached), Pacer()
     while True:

@@ -10,7 +10,7 @@ from ._browser import page_engines
 from ._browser.files import Caller, off_the_page
 from ._core.history.messages import Image
 from ._documents.document import Document
-from ._documents.readers.formats import UnreadFile, format_of
+from ._documents.readers.formats import Format, UnreadFile, format_of
 from ._documents.readers.pdf.engine import Pdfium
 from ._documents.recognition import Recognize, RecognizedWord, Recognizer
 from ._runtime.backend import OnProgress
@@ -44,7 +44,9 @@ def recognition(
     return with_the_sites if sys.platform == "emscripten" else None
 
 
-async def read_pages(file: UnreadFile, password: str | None, caller: Caller) -> Document:
+async def read_pages(
+    file: UnreadFile, format: Format, password: str | None, caller: Caller
+) -> Document:
     from ._documents.readers.pages.scans import Helpers
 
     pause = Pacer()
@@ -54,7 +56,7 @@ async def read_pages(file: UnreadFile, password: str | None, caller: Caller) -> 
         await pause()
 
     helpers = Helpers(advance, caller.recognize)
-    if format_of(file.name, file.content) == "picture":
+    if format == "picture":
         from ._documents.readers.picture import read_picture
 
         return await read_picture(_fit(), file.name, file.content, helpers)

@@ -30,6 +30,10 @@ def test_unicode_is_read_exactly_however_odd_the_text(text, encoding):
         ("id,text\n1,café\n", "cp1252"),
         ("name,city\nJosé,São Paulo\n", "cp1252"),
         ("Datum;Betrag;Text\n01.02.2024;-12,50 €;Bäckerei Müller\n", "cp1252"),
+        # Further candidates take these for Russian, Czech and Chinese.
+        ("id;text\n1;Il file non è valido\n", "cp1252"),
+        ("id,text\n1,naïve\n", "cp1252"),
+        ("ID;DESCRIÇÃO\n1;OPÇÃO\n", "cp1252"),
         ("日付,金額,内容\n2024/01/02,1200,コンビニ\n", "cp932"),
         ("摘要,金額\nﾌﾘｺﾐ,1200\nｶ)ﾔﾏﾀﾞ,300\n", "cp932"),
     ],

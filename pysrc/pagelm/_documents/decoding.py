@@ -6,21 +6,22 @@ import json
 from pagelm._core.errors import InputError
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# What Windows and Excel save. With more candidates, Western text is taken for Polish or Greek.
+# What Windows and Excel save. Each further candidate, even a Cyrillic or a Chinese one, takes some
+# short Western files for its own.
 _GUESSES = ("cp1252", "cp932")
 # Programs put these labels on any text.
 _IDLE_LABELS = ("utf-8", "cp1252")
 _AS_IN_WINDOWS = "pagelm-as-in-windows"
 
 
-def encoding_of(name: str, content: bytes) -> str:
+def encoding_of(name: str, content: bytes, stated: str | None = None) -> str:
     import chardet  # Here, so that a start does not wait for it.
 
     encoding = chardet.detect(
         content,
         max_bytes=len(content) + 1,
         include_encodings=("ascii", *_UNICODE, *_GUESSES),
-        no_match_encoding=None,
+        no_match_encoding=stated,
         compat_names=False,
     )["encoding"]
     if encoding is None:
@@ -34,7 +35,8 @@ def encoding_of(name: str, content: bytes) -> str:
 def decode(name: str, content: bytes, label: str | None = None) -> tuple[str, list[str]]:
     """The text and the notes on it. `label` is the charset that a web page or an e-mail states."""
     stated = _codec(label) if label else None
-    encoding = stated if stated and stated not in _IDLE_LABELS else encoding_of(name, content)
+    is_believed = stated not in _IDLE_LABELS
+    encoding = stated if stated and is_believed else encoding_of(name, content, stated)
     text = content.decode(encoding, _AS_IN_WINDOWS).replace("\r\n", "\n").replace("\r", "\n")
     notes = [] if encoding in (stated, *_UNICODE) else [guess_note(encoding)]
     if "\ufffd" in text:

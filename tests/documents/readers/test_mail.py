@@ -99,6 +99,7 @@ async def test_the_plain_body_fills_in_what_the_html_lacks(plain, html, body):
         ("gb2312", "发票镕".encode("gbk"), "发票镕"),
         ("x-sjis", "①".encode("cp932"), "①"),
         ("iso-8859-1", "Grüße".encode(), "Grüße"),
+        ("iso-8859-1", "É".encode("latin-1"), "É"),
         ("utf-7", "Grüße".encode("utf-7"), "Grüße"),
     ],
 )
@@ -107,3 +108,11 @@ async def test_charsets_are_read_as_mail_programs_read_them(charset, content, te
     headers = f"Subject: {word}\n {word}\nContent-Type: text/plain; charset={charset}\n\n"
     document = await read_document(headers.encode() + content, name="a.eml")
     assert (document.text, document.notes) == (f"Subject: {text}{text}\n\n{text}", ())
+
+
+async def test_a_stray_byte_does_not_stop_an_email():
+    headers = b"Subject: \xc0\nContent-Type: text/plain; charset=utf-8\n\n"
+    body = "Привет, счёт на 12 стульев".encode() + b"\xd0 x"
+    document = await read_document(headers + body, name="a.eml")
+    assert document.text == "Subject: À\n\nПривет, счёт на 12 стульев\ufffd x"
+    assert document.notes == ("Some characters could not be decoded, and are shown as \ufffd.",)

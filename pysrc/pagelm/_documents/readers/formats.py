@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from .blocks import Block
 
 Format = Literal["PDF", "picture", "Word file", "workbook", "e-mail", "mailbox", "web page", "text"]
-LIBRARIES: dict[Format, str] = {"workbook": "openpyxl"}
 
 _ZIPPED: dict[str, Format] = {"word": "Word file", "xl": "workbook"}
 _BY_SUFFIX: dict[str, Format] = {
@@ -42,7 +41,7 @@ _OTHER_PICTURE = re.compile(rb"GIF8[79]a|II\*\0|MM\0\*|....ftyp(?:hei|mif1|avif)
 
 @dataclass(frozen=True)
 class UnreadFile:
-    """`charset` and `is_decoration` are what the e-mail that the file came in says of it."""
+    """`charset` is what its e-mail says. Nobody misses a decoration: a logo or a signature."""
 
     name: str
     content: bytes
@@ -115,14 +114,14 @@ def _blocks(
         from .web_page import html_blocks
 
         return html_blocks(name, content, file.charset)
-    from .mail import Mail, parse_mail
+    from .mail import Mail
 
     if content.startswith(_OLD_OFFICE):
         from .outlook import as_mail
 
         content = as_mail(name, content)
-    mail = Mail(name, parse_mail(name, content))
-    attached += (UnreadFile(*each) for each in mail.attachments)
+    mail = Mail(name, content)
+    attached += mail.attachments
     return mail.blocks, mail.notes
 
 
@@ -133,8 +132,9 @@ class _MergedFiles:
         self._bytes_left = MAX_UNPACKED_BYTES
 
     def __call__(self, name: str, content: bytes) -> tuple[list["Block"], list[str]]:
-        from .mail import Mail, parse_mail
+        from .mail import Mail
         from .outlook import rtf_text
+        from .web_page import html_blocks
         from .word import word_blocks
 
         if content.startswith(_RTF):
@@ -148,12 +148,12 @@ class _MergedFiles:
                     raise InputError(f"{name} is too large.")
                 return word_blocks(name, content, self)
             if format == "e-mail":  # a web page in one file
-                page = Mail(name, parse_mail(name, content), with_headers=False)
+                page = Mail(name, content, with_headers=False)
                 return page.blocks, page.notes
             if format not in ("web page", "text") or name.endswith(".xml"):
                 raise InputError(f"{name} is in a format that is not read there.")
             if format == "web page" or content.lstrip().startswith(b"<"):
-                return _blocks(UnreadFile(name, content), "web page", [])
+                return html_blocks(name, content, None)
             text, notes = decode(name, content)
             return [text.strip()], notes
 

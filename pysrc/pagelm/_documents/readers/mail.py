@@ -4,15 +4,15 @@ import email.header
 import email.policy
 import mimetypes
 import re
-from collections.abc import Iterator
 from email.errors import HeaderParseError
 from email.message import EmailMessage
-from typing import NamedTuple, cast
+from typing import cast
 
 from pagelm._core.errors import InputError
 from pagelm._documents.decoding import decode
 
 from .blocks import Block, lines_of
+from .formats import UnreadFile
 from .web_page import html_blocks
 
 _HEADERS = ("From", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject")
@@ -22,19 +22,11 @@ _LINK = re.compile(r"(?:https?|cid|mailto|tel):\S+|\[\d+\]|^\W*\d+[.)] ", re.M)
 _WORD = re.compile(r"\d+|[^\W\d]+")
 
 
-class Attachment(NamedTuple):
-    """A logo or a signature `is_decoration`: nobody misses it if it cannot be read."""
-
-    name: str
-    content: bytes
-    charset: str | None
-    is_decoration: bool
-
-
 class Mail:
-    def __init__(self, name: str, message: EmailMessage, *, with_headers: bool = True) -> None:
+    def __init__(self, name: str, content: bytes, *, with_headers: bool = True) -> None:
+        message = _parsed(name, content)
         self.notes: list[str] = []
-        self.attachments: list[Attachment] = []
+        self.attachments: list[UnreadFile] = []
         self._name = name
         headers = (f"{key}: {each}" for key in _HEADERS for each in message.get_all(key, ()))
         self.blocks: list[Block] = [*(headers if with_headers else ()), *self._body(message)]
@@ -48,7 +40,8 @@ class Mail:
             bodies = [self._body(each) for each in parts]
             if kind != "multipart/alternative":
                 return [block for body in bodies for block in body]
-            has_picture = any(b"<img" in _content(each).lower() for each in _html_parts(part))
+            pages = (each for each in part.walk() if each.get_content_type() == "text/html")
+            has_picture = any(b"<img" in _content(each).lower() for each in pages)
             return _fullest([body for body in bodies if any(body)], has_picture=has_picture)
         is_text = kind in ("text/plain", "text/html") or kind.startswith("multipart/")
         if not is_text or part.get_content_disposition() == "attachment" or part.get_filename():
@@ -69,15 +62,15 @@ class Mail:
         is_shown = kind.startswith("image/") and "Content-ID" in part
         is_shown &= part.get_content_disposition() != "attachment"
         is_decoration = is_shown or kind.endswith("-signature")
-        charset = part.get_content_charset()
-        self.attachments.append(Attachment(name, _content(part), charset, is_decoration))
+        charset = part.get_content_charset() if kind.startswith("text/") else None
+        self.attachments.append(UnreadFile(name, _content(part), charset, is_decoration))
 
 
-def parse_mail(name: str, content: bytes) -> EmailMessage:
+def _parsed(name: str, content: bytes) -> EmailMessage:
     def header_text(_: str, value: str) -> str:
         """The standard parser drops addresses that are not standard, and knows fewer charsets."""
         if not value.isascii():
-            value = decode(name, value.encode("utf-8", "surrogateescape"))[0]
+            value = decode(name, value.encode("utf-8", "surrogateescape"), "latin1")[0]
         return _ENCODED_WORDS.sub(lambda found: _decoded_words(name, found[0]), value).strip()
 
     content = content.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
@@ -114,10 +107,6 @@ def _fullest(versions: list[list[Block]], *, has_picture: bool) -> list[Block]:
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(_LINK.sub(" ", text).casefold())
-
-
-def _html_parts(message: EmailMessage) -> Iterator[EmailMessage]:
-    return (part for part in message.walk() if part.get_content_type() == "text/html")
 
 
 def _content(part: EmailMessage) -> bytes:
