@@ -23,6 +23,8 @@ _PARAGRAPHS = {*_HEADINGS, "p", "table", "pre", "blockquote", "hr"}
 _SIDE_BY_SIDE = {"flex", "inline-flex", "grid", "inline-grid", "table-row", "-webkit-box"}
 _FORMULAS = {"mfrac", "msub", "msup", "msubsup", "msqrt", "mroot"}
 _UNREAD_INPUTS = {"hidden", "password", "image", "file", "submit", "reset", "button"}
+_LIST_TYPES = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman"}
+_LIST_FORM = re.compile(r"(lower|upper)-\w+|decimal|disc|none")
 _MAX_SPANNED = 50  # or a small page could stand for a vast grid
 _MAX_COVERED_COLUMNS = 100
 _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
@@ -72,6 +74,19 @@ class _Flow:
         self.end_line(gap=not self._line)
 
 
+class _List:
+    def __init__(self, element: Element, style: Style) -> None:
+        usual = _LIST_TYPES.get(element.get("type", ""), "") if element.tag == "ol" else "disc"
+        stated = _LIST_FORM.search(style.get("list-style-type", style.get("list-style", "")))
+        self._form = stated[0] if stated else usual
+        self._number = _number(element.get("start")) - 1
+
+    def next_marker(self, item: Element) -> str:
+        self._number = _number(item.get("value")) if "value" in item.attrib else self._number + 1
+        is_counted = self._form not in ("disc", "none")
+        return f"{inline.numeral(self._number, self._form)}. " if is_counted else "- "
+
+
 class _Page:
     def __init__(self, root: Element) -> None:
         self.root = root
@@ -80,8 +95,7 @@ class _Page:
         self._has_other_styles = any("stylesheet" in a.get("rel", "") for a in root.iter("link"))
         self._has_scripts = root.find(".//script") is not None
         self._is_preformatted = False
-        # For each open list, the next item's number, if it has numbers.
-        self._lists: list[int | None] = [None]
+        self._list = _List(root, {})
         self._tables = 0
 
     def blocks_of(self, element: Element) -> list[Block]:
@@ -140,13 +154,11 @@ class _Page:
         elif display in _SIDE_BY_SIDE and len(element):
             self._write_side_by_side(element, style, flow)
         elif tag in ("ol", "ul"):
-            self._lists.append(_number(element.get("start")) if tag == "ol" else None)
+            outer, self._list = self._list, _List(element, style)
             self._write_content(element, flow)
-            self._lists.pop()
+            self._list = outer
         elif tag == "li":
-            number = _number(element.get("value")) if "value" in element.attrib else self._lists[-1]
-            flow.marker = "- " if number is None else f"{number}. "
-            self._lists[-1] = None if number is None else number + 1
+            flow.marker = self._list.next_marker(element)
             self._write_content(element, flow)
             flow.marker = ""
         else:
@@ -203,7 +215,8 @@ class _Page:
         # By column, how many more rows a cell from above reaches down.
         covered: dict[int, float] = {}
         last_group = table
-        for group, row in self._parts(table, {"tr"}, outside, table):
+        parts = self._parts(table, {"tr"}, outside, table)
+        for group, row in sorted(parts, key=lambda part: part[0].tag == "tfoot"):
             if group is not last_group:
                 covered, last_group = {}, group
             tables, cells = self._tables, list[list[Block] | Merged]()

@@ -13,6 +13,7 @@ Style = dict[str, str]
 _MATTERS = re.compile(
     r"display|visibility|opacity|float|position|vertical-align|white-space|overflow(-y)?"
     r"|text-decoration(-line)?|flex-(direction|flow)|grid-template-columns|font-size"
+    r"|list-style(-type)?"
     r"|(max-)?height|(margin|padding)(-left|-right|-inline(-start|-end)?)?"
 )
 _OTHER_MEDIA = re.compile(r"print|speech|max-|dark|portrait|\bnot\b")

@@ -3,13 +3,10 @@
 import re
 from xml.etree.ElementTree import Element
 
+from ..inline import numeral
 from .markup import Styles, child, is_on, setting, value, within
 
 _LEVELS = 9
-_ROMAN = (
-    *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
-    *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
-)
 
 
 class Numbering:
@@ -67,20 +64,7 @@ def _label(levels: dict[str, Element], depth: int, counts: list[int | None]) -> 
     def number(found: re.Match[str]) -> str:
         of = int(found[1]) - 1
         form = "" if is_on(child(level, "isLgl")) else value(child(levels.get(str(of)), "numFmt"))
-        return _spelled(counts[of] or 0, form)
+        return numeral(counts[of] or 0, form)
 
     label = re.sub(r"%([1-9])", number, value(child(level, "lvlText"))).strip()
     return label and f"{label} "
-
-
-def _spelled(number: int, form: str) -> str:
-    """A form that is not known here, such as Chinese numerals, is written in digits."""
-    text = "" if form == "none" else f"{number:02}" if form == "decimalZero" else str(number)
-    if form.endswith("Letter") and 0 < number < 800:
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif form.endswith("Roman") and 0 < number < 4000:
-        text = ""
-        for worth, letters in _ROMAN:
-            times, number = divmod(number, worth)
-            text += letters * times
-    return text.upper() if form.startswith("upper") else text
