@@ -15,8 +15,8 @@ from pagelm._documents.document import Cell, cell_text
 
 _Kind = Literal["general", "code", "amount", "day", "moment", "part of a date", "duration"]
 _LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*\]|[_*].')
-# Leading zeros, or digits in groups, as in 00000 and (###) ###-####.
-_CODE = re.compile(r"[^.,%/E]*(00|[0#][ -]+[0#])[^.,%/E]*")
+# Leading zeros, or digits in groups, as in 00000 and (###) ###-####. But # ##0 groups thousands.
+_CODE = re.compile(r"(?!.*# ##0)[^.,%/E]*(00|[0#][ -]+[0#])[^.,%/E]*")
 
 
 def read_cell(value: Any, form: str, epoch: datetime.datetime) -> tuple[Cell, str]:
