@@ -49,9 +49,10 @@ def _under_titles(rows: Rows) -> int:
     lines = [*rows] or [1]
     for line in lines[:-1]:
         if (count := sum(map(bool, rows[line]))) > 1:
-            is_header = count * 2 > _usual_width(rows) > 1 or len(rows[line]) >= _usual_width(rows)
+            usual = _usual_width(rows)
+            is_header = usual > 1 and (count * 2 > usual or len(rows[line]) >= usual)
             is_names = not any(_is_number(cell) for cell in rows[line])
-            return line if is_header and is_names and _usual_width(rows) > 1 else lines[0]
+            return line if is_header and is_names else lines[0]
     return lines[0]
 
 

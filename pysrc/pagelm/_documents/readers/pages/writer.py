@@ -18,12 +18,7 @@ from pagelm._documents.readers.limits import check_length
 from .columns import blocks_of
 from .lines import Cell, Line, Piece, lines_of
 from .outline import Outline, WrittenLine
-from .right_to_left import (
-    RIGHT_TO_LEFT,
-    in_reading_order,
-    runs_from_the_right,
-    spelled,
-)
+from .right_to_left import RIGHT_TO_LEFT, in_reading_order, runs_from_the_right, spelled
 
 # Ligatures, and the forms that an Arabic letter takes by its place in a word.
 _SHAPES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
@@ -50,9 +45,8 @@ class PageWriter:
         self._page_starts.append(self._length + (2 if self._texts else 0))
         parts: list[str] = []
         written: list[WrittenLine] = []
-        at = self._page_starts[-1]
+        page, at = len(self._page_starts), self._page_starts[-1]
         for turn, layer in _layers(pieces):
-            pack = _Boxes(len(self._page_starts), turn, width, height).pack
             for line, words, breaks in _laid_out(layer):
                 breaks *= bool(parts)
                 start = at + breaks + words[0][0]
@@ -60,7 +54,8 @@ class PageWriter:
                 for spaces, word in words:
                     text += " " * spaces + word.text
                     end = at + len(text)
-                    self._words += pack(end - len(word.text), end, word)
+                    span, box = (end - len(word.text), end), _box(word, turn, width, height)
+                    self._words += WORD.pack(*span, page, *box, word.confidence)
                 parts.append(text)
                 at += len(text)
                 written.append(WrittenLine(Span(start, at), text.strip(), line, breaks > 1))
@@ -84,22 +79,15 @@ class PageWriter:
         )
 
 
-class _Boxes:
-    """Takes the words of one direction back to where they are on their page."""
-
-    def __init__(self, page: int, turn: complex, width: float, height: float) -> None:
-        self._page, self._turn, self._width, self._height = page, turn, width, height
-
-    def pack(self, start: int, end: int, word: Piece) -> bytes:
-        left, right, baseline = word.left, word.right, word.baseline + word.drop
-        top, bottom = baseline - ASCENT * word.size, baseline + DESCENT * word.size
-        if self._turn != 1:
-            corners = [complex(x, y) * self._turn for x in (left, right) for y in (top, bottom)]
-            left, *_, right = sorted(corner.real for corner in corners)
-            top, *_, bottom = sorted(corner.imag for corner in corners)
-        width, height = self._width, self._height
-        box = (left / width, top / height, right / width, bottom / height)
-        return WORD.pack(start, end, self._page, *box, word.confidence)
+def _box(word: Piece, turn: complex, width: float, height: float) -> tuple[float, ...]:
+    """Where a word that was turned level is on its page, in fractions of that."""
+    left, right, baseline = word.left, word.right, word.baseline + word.drop
+    top, bottom = baseline - ASCENT * word.size, baseline + DESCENT * word.size
+    if turn != 1:
+        corners = [complex(x, y) * turn for x in (left, right) for y in (top, bottom)]
+        left, *_, right = sorted(corner.real for corner in corners)
+        top, *_, bottom = sorted(corner.imag for corner in corners)
+    return left / width, top / height, right / width, bottom / height
 
 
 def _layers(pieces: Iterable[Piece]) -> Iterator[tuple[complex, list[Piece]]]:

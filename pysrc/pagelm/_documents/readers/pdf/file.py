@@ -1,5 +1,6 @@
 """An open PDF and its pages."""
 
+import functools
 import struct
 import zlib
 from collections.abc import Callable, Iterator
@@ -66,12 +67,8 @@ class PdfFile:
     def __init__(self, api: Api, name: str, handle: int, form: int) -> None:
         self.api, self.name, self.handle, self.form = api, name, handle, form
         self.page_count: int = api.FPDF_GetPageCount(handle)
-        self._keys: dict[str, int] = {}
-
-    def key(self, name: str) -> int:
-        if name not in self._keys:
-            self._keys[name] = self.api.keep(f"{name}\0".encode())
-        return self._keys[name]
+        # A pointer to the name of a dictionary's entry.
+        self.key = functools.cache(lambda name: api.keep(f"{name}\0".encode()))
 
     @contextmanager
     def page(self, number: int) -> Iterator["Page | None"]:

@@ -42,16 +42,9 @@ class NativePdfium:
         return ctypes.string_at(pointer, size)
 
     def runs(self, text_page: int) -> list[Run]:
-        unicode, is_generated, object_of, origin, loose_box = (
-            _function(f"FPDFText_{name}")
-            for name in [
-                "GetUnicode",
-                "IsGenerated",
-                "GetTextObject",
-                "GetCharOrigin",
-                "GetLooseCharBox",
-            ]
-        )
+        unicode, is_generated = _function("FPDFText_GetUnicode"), _function("FPDFText_IsGenerated")
+        object_of, origin = _function("FPDFText_GetTextObject"), _function("FPDFText_GetCharOrigin")
+        loose_box = _function("FPDFText_GetLooseCharBox")
         point, box = (ctypes.c_double * 2)(), (ctypes.c_float * 4)()
         x_at = ctypes.addressof(point)
         runs: list[list[Any]] = []
