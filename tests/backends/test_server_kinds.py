@@ -47,12 +47,14 @@ async def test_without_a_model_that_is_known_to_be_local_nothing_is_sent(start):
         assert server.requests == []
 
 
-async def test_a_visitor_s_model_that_is_replaced_by_a_remote_one_is_refused(start):
+@pytest.mark.parametrize("name", ["small:latest", "small"])
+async def test_a_visitor_s_model_that_is_replaced_by_a_remote_one_is_refused(start, name):
     server = start(Ollama())
-    model = model_on(server, model="small:latest", local_only=True)
-    assert (await model.probe(trial=False)).address == server.url
+    model = model_on(server, model=name, local_only=True)
+    found = await model.probe(trial=False)
+    assert (found.availability, found.address) == ("available", server.url)
     server.models = {"small:latest": REMOTE}
-    assert "does not run small:latest itself" in (await model.probe(trial=False)).reason
+    assert f"does not run {name} itself" in (await model.probe(trial=False)).reason
 
 
 async def test_the_window_and_the_counts_are_ollama_s(start):
@@ -73,11 +75,12 @@ async def test_an_answer_to_a_cut_prompt_does_not_pass(start, words, keeps):
     assert server.cut == [True]
 
 
-async def test_a_server_of_no_known_kind_that_cuts_is_found_out_too(start):
+@pytest.mark.parametrize("text", ["12.50 " * 500, "word " * 400], ids=["much", "a little"])
+async def test_a_server_of_no_known_kind_that_cuts_is_found_out_too(start, text):
     server = start(Ollama(window=1024))
     server.routes["/api/tags"] = Plain(404, "")
     with pytest.raises(pagelm.ContextOverflowError, match="cut the text"):
-        await model_on(server, model="small").prompt("12.50 " * 500)
+        await model_on(server, model="small").prompt(text)
 
 
 async def test_a_prompt_that_fills_half_of_the_window_is_not_taken_for_a_cut_one(start):

@@ -24,18 +24,19 @@ class Traits(NamedTuple):
 class Catalogue:
     """A server of no known kind."""
 
+    may_cut_prompts = True  # where they are too long, and not refuse them
+
     def __init__(self, server: Server, listing: Listing, details: Listing | None = None) -> None:
         self.listing = listing
         self._server = server
         self._details = details or {}
 
+    def lists(self, name: str) -> bool:
+        return name in self.listing
+
     def is_remote(self, name: str) -> bool:
         """Whether the server passes this model's requests on to another machine."""
         return bool(_CLOUD_TAG.search(name) or self.listing.get(name, {}).get("remote_host"))
-
-    def cuts_prompts(self, name: str) -> bool | None:
-        """Whether a prompt that is too long is cut and not refused, if that is known."""
-        return None
 
     async def can_chat(self, name: str) -> bool:
         return True
@@ -45,8 +46,7 @@ class Catalogue:
 
 
 class _LlamaCpp(Catalogue):
-    def cuts_prompts(self, name: str) -> bool:
-        return False
+    may_cut_prompts = False
 
     async def traits(self, name: str) -> Traits:
         """Its listing has only the window that the model was trained with."""
@@ -65,8 +65,8 @@ class _LlamaCpp(Catalogue):
 
 
 class _Ollama(Catalogue):
-    def cuts_prompts(self, name: str) -> bool | None:
-        return None if self.is_remote(name) else True
+    def lists(self, name: str) -> bool:
+        return _tagged(name) in self._details
 
     def is_remote(self, name: str) -> bool:
         details = self._details.get(_tagged(name))

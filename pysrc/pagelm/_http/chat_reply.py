@@ -67,6 +67,7 @@ class ChatReply:
         calls = delta.get("tool_calls") or ()
         for position, piece in enumerate(calls):
             self._take_call(piece.get("index", position), piece)
+        # join() refuses what is not a string, which the client reports as a malformed answer.
         text = "".join([delta.get("content") or ""])
         if reasoning := "".join([delta.get("reasoning") or delta.get("reasoning_content") or ""]):
             self._hold(self._reasoning, reasoning)

@@ -125,7 +125,7 @@ class OpenAICompatible(Backend):
                 raise
             catalogue = Catalogue(self._server, listing)
         self._name = name = self._name or await self._first_offered(catalogue)
-        if self._must_be_local and (name not in listing or catalogue.is_remote(name)):
+        if self._must_be_local and (not catalogue.lists(name) or catalogue.is_remote(name)):
             raise UnavailableError(
                 f"The server at {self._server.url} does not run {name} itself.",
                 advice=ForVisitors("Choose another model."),

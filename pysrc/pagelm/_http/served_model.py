@@ -21,7 +21,6 @@ class ServedModel:
         stated_window: int | None,
     ) -> None:
         self.catalogue = catalogue
-        self.cuts_prompts = catalogue.cuts_prompts(name)
         self.traits = Traits()
         self._server = server
         self._name = name

@@ -25,8 +25,6 @@ from .served_model import ServedModel
 _ASSUMED_WINDOW = 4096
 _SMALLEST_DEFAULT_WINDOW = 2048
 _MOST_TEMPLATE_TOKENS = 128
-# A server of no known kind is doubted if it counts less than this share of the estimate.
-_PLAUSIBLE_SHARE = 0.7
 _A_FEW_TOKENS = " 1 2 3 4"
 # About a token each: a short word, three capitals, two letters of another alphabet, or any other
 # character. Many vocabularies spell a number digit by digit.
@@ -70,7 +68,7 @@ class ServerSession(TranscriptSession):
                     raise _overflow("The answer outgrew", model.traits.window)
         reply.is_reasoning = False
         self.counted = reply.usage
-        if reply.has_ended and model.cuts_prompts is not False:
+        if reply.has_ended and model.catalogue.may_cut_prompts:
             await self._require_whole(body, self.usage + await self.measure(transcript[-1:]))
         for chunk in reply.finish(constrained=constraint is not None):
             yield chunk
@@ -85,9 +83,8 @@ class ServerSession(TranscriptSession):
             return
         read, size = counted.input_tokens, _bytes([body["messages"], body.get("tools")])
         window = model.traits.window
-        is_doubted = model.cuts_prompts or read < estimate * _PLAUSIBLE_SHARE
         may_be_cut = size - self._spare_bytes > (model.window or _SMALLEST_DEFAULT_WINDOW)
-        if is_doubted and may_be_cut and await self._was_cut(body, read):
+        if may_be_cut and await self._was_cut(body, read):
             raise _overflow("The server cut the text, which is too long for", model.window)
         if window and read + counted.output_tokens > window:  # it made room by forgetting
             raise _overflow("The text and the answer together outgrew", window)
