@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from browsers import running
+from chat_server import Ollama
 from name_server import NAME, NameServer, run_command, start_command
 from pagelm._app.schema_editor.field_sets import FieldSet, exported
 from sample_files import docx, mail, paragraph, pdf
@@ -87,6 +88,16 @@ def test_all_gives_a_row_for_each_record(extract, tmp_path):
     assert status == 0, progress
     rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert [(row["file"], row["name"]) for row in rows] == [("in/a.txt", n) for n in ("Ann", "Bob")]
+
+
+@pytest.mark.slow
+def test_no_text_goes_to_a_model_that_the_server_passes_on(extract, tmp_path):
+    (tmp_path / "in/a.txt").write_text("Dear Ann")
+    with running(Ollama({"far:latest": {"remote_host": "https://example.com"}})) as server:
+        options = ["--server", server.url, "--model", "far", "--out", "out.csv"]
+        status, _, progress = run_command(*extract, *options, cwd=tmp_path)
+    assert (status, server.requests) == (2, [])
+    assert "does not run far itself" in progress
 
 
 @pytest.mark.slow

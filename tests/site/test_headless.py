@@ -1,15 +1,19 @@
 """What `pagelm extract` and `pagelm evaluate` settle before they start a browser."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
 import pytest
 
+from browsers import running
+from chat_server import ChatServer, Plain
 from name_server import NAME, write_lines
 from pagelm._site.cli import main
 from pagelm._site.headless.cases import drawn, read_cases
 from pagelm._site.headless.journal import Journal
+from pagelm._site.headless.worker import Worker
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +27,23 @@ def folder(tmp_path, monkeypatch):
     Path("record.json").write_text('{"name": "Ann"}')
     write_lines(Path("cases.jsonl"), [{"text": "Dear Ann", "expected": {"name": "Ann"}}])
     write_lines(Path("lost.jsonl"), [{"file": "lost.pdf", "expected": {}, "schema": NAME}])
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """In place of the page: the texts that reach it. Each gives the model's name."""
+    texts = []
+
+    def ask(worker, method, source, many):
+        texts.append(source["text"])
+        return {"output": {"name": worker._model}}
+
+    monkeypatch.setattr(Worker, "_ask", ask)
+    return texts
+
+
+def rows_of(file):
+    return [json.loads(line) for line in Path(file).read_text().splitlines()]
 
 
 def run(command, capsys):
@@ -64,6 +85,54 @@ def test_a_table_in_doubt_is_a_failed_row_that_names_the_option(capsys):
     )
     assert run("extract b.csv --fields f.json --out o.jsonl", capsys)[0] == 1
     assert "Give --header 2 or --header 1" in json.loads(Path("o.jsonl").read_text())["error"]
+
+
+def test_a_folder_s_links_are_shown_and_its_fields_and_cases_are_no_inputs(asked, capsys):
+    for name in ("f.json", "cases.jsonl"):
+        Path(name).rename(f"in/{name}")
+    Path("elsewhere").mkdir()
+    Path("in/linked").symlink_to("../elsewhere")
+    Path("in/lost.pdf").symlink_to("../lost.pdf")
+    command = "extract in --fields in/f.json --examples in/cases.jsonl --example-count 0"
+    assert run(f"{command} --out o.jsonl", capsys)[0] == 1
+    assert [(row["file"], row["error"]) for row in rows_of("o.jsonl")] == [
+        ("in/a.csv", None),
+        ("in/linked", "linked cannot be read: Is a directory."),
+        ("in/lost.pdf", "lost.pdf cannot be read: No such file or directory."),
+    ]
+
+
+def test_the_answers_of_a_server_s_earlier_model_are_not_reused(asked, capsys):
+    def model_in_output():
+        assert run(f"extract in --fields f.json --out o.jsonl --server {url}", capsys)[0] == 0
+        return rows_of("o.jsonl")[0]["name"]
+
+    with running(ChatServer()) as server:
+        url = server.url
+        assert [model_in_output(), model_in_output(), len(asked)] == ["small", "small", 1]
+        server.routes["/v1/models"] = Plain(200, {"data": [{"id": "other"}]})
+        assert model_in_output() == "other"
+    assert [model_in_output(), len(asked)] == ["other", 2]
+
+
+def test_the_answers_of_a_model_s_earlier_file_are_not_reused(asked, capsys):
+    Path("m.gguf").touch()
+    for date in (1, 1, 2):
+        os.utime("m.gguf", (date, date))
+        run("extract in --fields f.json --out o.jsonl --model m.gguf", capsys)
+    assert len(asked) == 2
+
+
+def test_a_second_run_for_the_same_output_is_refused(monkeypatch, capsys):
+    command, second = "extract in --fields f.json --out o.csv", []
+
+    def ask(*_, **__):
+        second.extend(run(command, capsys))
+        return {"output": {"name": "Ann"}}
+
+    monkeypatch.setattr(Worker, "_ask", ask)
+    assert run(command, capsys)[0] == 0
+    assert (second[0], "Another run is writing o.csv" in second[1]) == (2, True)
 
 
 def test_a_line_that_was_cut_short_loses_no_other_answer():

@@ -142,7 +142,7 @@ def _port(text: str) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="pagelm", description="An on-device language model for Python in the browser."
+        prog="pagelm", description="Turn documents into checked data, on your own device."
     )
     parser.add_argument("--version", action="version", version=f"pagelm {version('pagelm')}")
     commands = parser.add_subparsers(dest="command", required=True)

@@ -4,8 +4,7 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from pagelm import InputError, Mark, Report
 from pagelm._app.schema_editor.field_sets import FieldSet
@@ -18,6 +17,13 @@ from .journal import Journal, digest
 from .worker import Worker, file_source, printable, report
 
 
+class _Group(NamedTuple):
+    """The cases of one schema, and the examples that they are shown."""
+
+    cases: list[Case]
+    examples: list[Any]
+
+
 def run(options: argparse.Namespace) -> bool:
     """Whether the score reaches the threshold."""
     fields = read_fields(options.fields) if options.fields else FieldSet(None)
@@ -27,17 +33,20 @@ def run(options: argparse.Namespace) -> bool:
     if not documents and any(case.kind == "question" and not case.source for case in cases):
         raise InputError("A question has no text to be answered from.", advice="Give --documents.")
     groups = _groups(cases, offered, fields, options)
+    if skipped := len(cases) - sum(len(group.cases) for group in groups):
+        report(f"{skipped:,} of the cases are examples, and are not scored.")
+    groups = _first_cases(groups, options.first)
     kept = options.answers or cache_dir() / "runs" / digest(str(options.cases.resolve()))
     kept.parent.mkdir(parents=True, exist_ok=True)
-    journal, total = Journal(kept), sum(len(group) for group, _ in groups)
+    total = sum(len(group.cases) for group in groups)
 
     reports, done, failed = [], 0, 0
-    with Worker(options) as worker:
+    with Worker(options, Journal(kept)) as worker:
         for group, examples in groups:
             worker.prepare(group[0].schema, examples, documents)
             marks: list[Mark] = []
             for case in group:
-                answer = _answer(case, worker, journal)
+                answer = _answer(case, worker)
                 marks += _marks(case, answer)
                 done, failed = done + 1, failed + ("error" in answer)
                 report(f"[{done}/{total}] {case.id}: {answer.get('error', 'done')}")
@@ -59,8 +68,8 @@ def run(options: argparse.Namespace) -> bool:
 
 def _groups(
     cases: list[Case], offered: list[Case], fields: FieldSet, options: argparse.Namespace
-) -> list[tuple[list[Case], list[Any]]]:
-    """The cases of each schema, with their examples. What is an example is never scored."""
+) -> list[_Group]:
+    """What is an example is never scored."""
     by_schema = defaultdict(list)
     for case in cases:
         by_schema[case.kind, json.dumps(case.schema)].append(case)
@@ -73,16 +82,22 @@ def _groups(
             examples = example_pairs(own, chosen, many=kind == "rows")
             shown += len(chosen)
         seen = {_content(source) for source, _ in examples}
-        groups.append(([c for c in group if not seen or _content(c.source) not in seen], examples))
+        unseen = [case for case in group if not seen or _content(case.source) not in seen]
+        groups.append(_Group(unseen, examples))
     if offered and not shown and options.example_count != 0:
         raise InputError(f"No case of {options.examples} has a schema of {options.cases}.")
-    lines = sorted(case.line for group, _ in groups for case in group)
-    if skipped := len(cases) - len(lines):
-        report(f"{skipped:,} of the cases are examples, and are not scored.")
-    if not (lines := lines[: options.first]):
-        raise InputError("No case is left to score.", advice="Give a lower --example-count.")
-    groups = [([c for c in group if c.line <= lines[-1]], examples) for group, examples in groups]
-    return [(group, examples) for group, examples in groups if group]
+    return groups
+
+
+def _first_cases(groups: list[_Group], count: int | None) -> list[_Group]:
+    lines = sorted(case.line for group in groups for case in group.cases)[:count]
+    if not lines:
+        raise InputError("No case is left to score.", advice="See --first and --example-count.")
+    return [
+        _Group(first, examples)
+        for cases, examples in groups
+        if (first := [case for case in cases if case.line <= lines[-1]])
+    ]
 
 
 def _content(source: Any) -> str:
@@ -90,19 +105,16 @@ def _content(source: Any) -> str:
     return digest(source.get("text"), source.get("data"))
 
 
-def _answer(case: Case, worker: Worker, journal: Journal) -> Json:
+def _answer(case: Case, worker: Worker) -> Json:
     try:
-        arguments: Json = {"source": case.source}
+        source = case.source
     except InputError as error:
         return {"error": str(error)}
     if case.kind == "question":
-        method, arguments["question"] = "ask", case.given["question"]
-    elif case.kind == "tools":
-        method, arguments["tools"] = "call_a_tool", case.given["tools"]
-    else:
-        method, arguments["many"] = "extract", case.kind == "rows"
-    ask = partial(worker.call, method, **arguments)
-    return journal.answer(digest(worker.key, method, arguments), ask)
+        return worker.answer("ask", source=source, question=case.given["question"])
+    if case.kind == "tools":
+        return worker.answer("call_a_tool", source=source, tools=case.given["tools"])
+    return worker.answer("extract", source=source, many=case.kind == "rows")
 
 
 def _marks(case: Case, answer: Json) -> list[Mark]:

@@ -3,10 +3,11 @@
 import argparse
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from pagelm import InputError, Schema
 from pagelm._app.batch.shape import Shape
@@ -20,6 +21,7 @@ from pagelm._app.batch.tables import (
     is_table,
 )
 from pagelm._app.batch.tables.table import unused_name
+from pagelm._site.cache import cache_dir
 
 from .cases import drawn, example_pairs, is_list, read_cases, read_fields
 from .in_page import Json
@@ -29,7 +31,7 @@ from .worker import Worker, file_source, report
 
 _SUFFIXES = (".xlsx", ".csv", ".jsonl")
 
-# A row's own cells, and the answer for it.
+# A row's own cells, and the answer for it. Each comes with a label for the progress.
 Row = tuple[Json, Json]
 
 
@@ -38,27 +40,35 @@ def run(options: argparse.Namespace) -> bool:
     out: Path = options.out
     if out.suffix.lower() not in _SUFFIXES or out.is_dir():
         raise InputError(f"--out must name a file that ends in {', '.join(_SUFFIXES)}.")
+    try:
+        with FileLock(cache_dir() / "runs" / f"{digest(str(out.resolve()))}.lock", timeout=0):
+            return _extract(options, out)
+    except Timeout:
+        raise InputError(f"Another run is writing {out}.", advice="Let it end first.") from None
+
+
+def _extract(options: argparse.Namespace, out: Path) -> bool:
     fields = read_fields(options.fields)
     schema, many = fields.schema, options.all and not is_list(fields.schema)
     cases = read_cases(options.examples, schema) if options.examples else []
-    if cases and not (cases := drawn(cases, schema, options.example_count)):
+    if cases and not drawn(cases, schema, None):
         raise InputError(f"No case of {options.examples} has the schema of {options.fields}.")
+    cases = drawn(cases, schema, options.example_count)
     journal = Journal(out.with_name(f".{out.name}.progress"))
-    files = _inputs(options, journal, [options.fields, options.examples, *(c.file for c in cases)])
+    files = _inputs(options, journal, [case.file for case in cases if case.file])
     out.parent.mkdir(parents=True, exist_ok=True)
 
     # Before the browser starts, so that what is noted of a table is seen before a long wait.
     as_rows = options.column or not (options.whole or options.all)
     tables = {f: _table(f, options) for f in files if as_rows and is_table(f.name)}
     rows: list[Row] = []
-    with Worker(options) as worker:
+    with Worker(options, journal) as worker:
         worker.prepare(schema, example_pairs(fields.examples, cases, many=many), [])
-        extraction = _Extraction(worker, journal, many=many)
         for number, file in enumerate(files, 1):
             if file in tables:
-                found = extraction.of_table(file, tables[file], is_named=len(files) > 1)
+                found = _of_table(worker, file, tables[file], many=many, is_named=len(files) > 1)
             else:
-                found = extraction.of_file(file)
+                found = _of_file(worker, file, many=many)
             for label, row in found:
                 rows.append(row)
                 report(f"[{number}/{len(files)}] {label}: {row[1].get('error', 'done')}")
@@ -69,72 +79,53 @@ def run(options: argparse.Namespace) -> bool:
     return not failed
 
 
-class _Extraction:
-    """Its rows come with a label for the progress."""
-
-    def __init__(self, worker: Worker, journal: Journal, *, many: bool) -> None:
-        self._worker, self._journal, self._many = worker, journal, many
-
-    def of_file(self, path: Path) -> Iterator[tuple[str, Row]]:
-        name = os.fsencode(path).decode(errors="replace")
-        try:
-            source = file_source(path)
-        except InputError as error:
-            yield name, ({"file": name}, {"error": str(error)})
-            return
-        key, is_open = digest(self._worker.key, self._many, source), False
-
-        def open_file() -> Json:
-            nonlocal is_open
-            opened = self._worker.call("open", source=source)
-            is_open = "error" not in opened
-            return opened
-
-        def extract(part: int) -> Json:
-            nonlocal is_open
-            if not is_open and "error" in (opened := open_file()):
-                return opened
-            answer = self._worker.call("extract_part", number=part, many=self._many)
-            is_open = self._worker.has_page
-            return answer
-
-        opened = self._journal.answer(key, open_file)
-        if "error" in opened:
-            yield name, ({"file": name}, opened)
-        for part, inner in enumerate(opened.get("parts", ())):
-            answer = self._journal.answer(digest(key, part), partial(extract, part))
-            yield name + inner, ({"file": name + inner}, answer)
-
-    def of_table(
-        self, path: Path, read: tuple[Table, str] | InputError, *, is_named: bool
-    ) -> Iterator[tuple[str, Row]]:
-        name = os.fsencode(path).decode(errors="replace")
-        if isinstance(read, InputError):
-            yield name, ({"file": name}, {"error": str(read)})
-            return
-        table, column = read
-        origin = {unused_name("file", table.columns): name} if is_named else {}
-        for index in range(len(table)):
-            cells, answer = table.row(index), {"error": "The row has no text in this column."}
-            if (text := cell_text(cells.get(column))).strip():
-                ask = partial(self._worker.call, "extract", source={"text": text}, many=self._many)
-                answer = self._journal.answer(digest(self._worker.key, self._many, text), ask)
-            yield f"{name}, row {index + 1:,} of {len(table):,}", (origin | cells, answer)
+def _of_file(worker: Worker, path: Path, *, many: bool) -> Iterator[tuple[str, Row]]:
+    name = _name_of(path)
+    try:
+        source = file_source(path)
+    except InputError as error:
+        yield name, ({"file": name}, {"error": str(error)})
+        return
+    for inner, answer in worker.extract_parts(source, many=many):
+        yield name + inner, ({"file": name + inner}, answer)
 
 
-def _inputs(options: argparse.Namespace, journal: Journal, others: list[Path | None]) -> list[Path]:
-    """The output may lie in a folder of inputs only if an earlier run wrote it."""
+def _of_table(
+    worker: Worker, path: Path, read: tuple[Table, str] | InputError, *, many: bool, is_named: bool
+) -> Iterator[tuple[str, Row]]:
+    name = _name_of(path)
+    if isinstance(read, InputError):
+        yield name, ({"file": name}, {"error": str(read)})
+        return
+    table, column = read
+    origin = {unused_name("file", table.columns): name} if is_named else {}
+    for index in range(len(table)):
+        cells, answer = table.row(index), {"error": "The row has no text in this column."}
+        if (text := cell_text(cells.get(column))).strip():
+            answer = worker.answer("extract", source={"text": text}, many=many)
+        yield f"{name}, row {index + 1:,} of {len(table):,}", (origin | cells, answer)
+
+
+def _name_of(path: Path) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _inputs(options: argparse.Namespace, journal: Journal, examples: list[Path]) -> list[Path]:
+    """A folder's files are without the fields, the cases and an output that a run has written."""
     out, files = options.out, files_named(options.files)
-    if out.is_file():
-        is_ours = journal.get(_digest_of([out.read_bytes()])) is not None
-        for file in [*files, *others]:
-            if file and file.exists() and file.samefile(out):
-                if not (is_ours and files.get(file)):
-                    raise InputError(f"{out} is one of the inputs.", advice="Give another --out.")
-                del files[file]
-    if not any(file.exists() for file in files):
+    settings = [file for file in (options.fields, options.examples) if file]
+    is_ours = out.is_file() and journal.get(_digest_of(out.read_bytes())) is not None
+    left_out = [*settings, out] if is_ours else settings
+    inputs = [f for f, in_folder in files.items() if not (in_folder and _is_among(f, left_out))]
+    if _is_among(out, [*inputs, *settings, *examples]):
+        raise InputError(f"{out} is one of the inputs.", advice="Give another --out.")
+    if not any(file.exists() for file in inputs):
         raise InputError(f"There are no files at {', '.join(options.files)}.")
-    return list(files)
+    return inputs
+
+
+def _is_among(file: Path, others: list[Path]) -> bool:
+    return os.path.exists(file) and any(os.path.exists(o) and file.samefile(o) for o in others)
 
 
 def _table(path: Path, options: argparse.Namespace) -> tuple[Table, str] | InputError:
@@ -175,18 +166,18 @@ def _remarks(answer: Json) -> Any:
 def _write(out: Path, results: Results, shape: Shape, journal: Journal) -> None:
     """The file appears whole or not at all."""
     if out.suffix.lower() == ".xlsx":
-        chunks = list(export_workbook(results, shape.date_fields))
+        content = b"".join(export_workbook(results, shape.date_fields))
     else:
         export = export_csv if out.suffix.lower() == ".csv" else export_json_lines
-        chunks = [chunk.encode(errors="replace") for chunk in export(results)]
-    journal.keep(_digest_of(chunks), {})
+        content = "".join(export(results)).encode(errors="replace")
+    journal.keep(_digest_of(content), {})
     draft = out.with_name(f".{out.name}.part")
     try:
-        draft.write_bytes(b"".join(chunks))
+        draft.write_bytes(content)
         draft.replace(out)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _digest_of(chunks: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"".join(chunks)).hexdigest()
+def _digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

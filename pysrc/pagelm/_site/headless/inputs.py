@@ -57,16 +57,23 @@ def read_table(path: Path, options: argparse.Namespace) -> tuple[Table, str]:
     column = options.column or table.wordiest_column(range(len(table)))
     if column not in table.columns:
         raise InputError(f"{path.name} has no column {column}, but {', '.join(table.columns)}.")
-    for note in (f"The column {column} is read.", findings.warning, findings.quote_warning):
-        table.notes += [f"{path.name}: {note}"] * bool(note)
-    for note in table.notes:
+    remarks = (f"The column {column} is read.", findings.warning, findings.quote_warning)
+    for note in (*table.notes, *(f"{path.name}: {each}" for each in remarks if each)):
         report(note)
     return table, column
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
-    """Without hidden files, and the lock files that Office leaves."""
-    for file in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        if file.is_file() and not is_hidden:
-            yield file
+    """Without hidden files and Office's locks. What cannot be read is given too, to fail."""
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError:
+        yield folder
+        return
+    for entry in entries:
+        if entry.name.startswith((".", "~$")):
+            continue
+        if entry.is_symlink() or entry.is_file():
+            yield entry
+        elif entry.is_dir():
+            yield from _files_in(entry)

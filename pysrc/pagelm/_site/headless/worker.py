@@ -1,26 +1,32 @@
 """The page in which a command's work is done. It is opened by the first call that needs it."""
 
 import argparse
+import asyncio
 import base64
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import urlsplit
 
-from pagelm._core.errors import InputError, UnavailableError
+from pagelm._core.errors import InputError, PagelmError, UnavailableError
 from pagelm._documents.readers.limits import check_size
 from pagelm._site.cache import cache_dir, key_of
 from pagelm._site.models import DEFAULT_EMBEDDING_MODEL, DEFAULT_MODEL, resolve, resolve_embedding
 from pagelm._site.server import SiteServer
 from pagelm._site.site import assemble
 from pagelm._site.wheel import package_files
+from pagelm.backends import OpenAICompatible
 
 from .chromium import BLANK, BLANK_PAGE, PythonError, Tab, launch, running, start_playwright
 from .in_page import Json, Source
+from .journal import Journal, digest
 
 NO_MODEL = "none"
+_LISTING_SECONDS = 10
 
 
 def printable(text: str) -> str:
@@ -41,10 +47,13 @@ def file_source(path: Path) -> Source:
 
 
 class Worker(ExitStack):
-    def __init__(self, options: argparse.Namespace) -> None:
+    """Gives each answer from the journal if it is there, and else from the page."""
+
+    def __init__(self, options: argparse.Namespace, journal: Journal) -> None:
         super().__init__()
-        self._server = options.server and _local_address(options.server)
-        self._model: str = options.model or ("" if self._server else DEFAULT_MODEL)
+        self._journal = journal
+        self._server = _server_options(options.server) if options.server else None
+        self._model: str | None = options.model or self._usual_model()
         usual_embedder = NO_MODEL if self._server else DEFAULT_EMBEDDING_MODEL
         self._embedder: str = options.embedding_model or usual_embedder
         self._languages: list[str] = options.language
@@ -52,23 +61,54 @@ class Worker(ExitStack):
         self._tab: Tab | None = None
         self._setting: Json = {}
         self._is_prepared = False
-        models = (self._server, self._model, self._embedder, self._languages)
-        self._base = self.key = key_of(models, sorted(package_files().items()))
-
-    def __enter__(self) -> Self:
-        return self
-
-    @property
-    def has_page(self) -> bool:
-        return self._tab is not None
+        self._open_file: Source | None = None
+        address = self._server and self._server["base_url"]
+        models = (address, _version_of(self._model), _version_of(self._embedder))
+        self._base = self._key = key_of(models, self._languages, sorted(package_files().items()))
 
     def prepare(self, schema: Any, examples: list[Any], documents: list[Source]) -> None:
-        """For the calls that follow. `key` then stands for all that their answers depend on."""
+        """For the answers that follow. `_key` then stands for all that they depend on."""
         self._setting = {"schema": schema, "examples": examples, "documents": documents}
-        self.key, self._is_prepared = key_of(self._base, self._setting), False
+        self._key, self._is_prepared = key_of(self._base, self._setting), False
 
-    def call(self, method: str, **arguments: Any) -> Json:
-        """A method of `in_page.Work`. If the page crashes over it, the next call has a new one."""
+    def answer(self, method: str, **arguments: Any) -> Json:
+        """What a method of `in_page.Work` gives."""
+        key = digest(self._key, method, arguments)
+        return self._journal.answer(key, partial(self._ask, method, **arguments))
+
+    def extract_parts(self, file: Source, *, many: bool) -> Iterator[tuple[str, Json]]:
+        """The answer for each part of a file, with what follows the file's name in the part's."""
+        key = digest(self._key, many, file)
+        opened = self._journal.answer(key, partial(self._open, file))
+        if "error" in opened:
+            yield "", opened
+        for number, name in enumerate(opened.get("parts", ())):
+            extract = partial(self._extract_part, file, number, many)
+            yield name, self._journal.answer(digest(key, number), extract)
+
+    def _usual_model(self) -> str | None:
+        """A server's may change between runs. While it is down, that of the last run is taken."""
+        if not self._server:
+            return DEFAULT_MODEL
+        address = self._server["base_url"]
+        with suppress(PagelmError, TimeoutError, ValueError, IndexError):  # The page will say why.
+            listing = OpenAICompatible(**self._server).models()
+            names = asyncio.run(asyncio.wait_for(listing, _LISTING_SECONDS))
+            self._journal.keep(address, {"model": names[0]})
+        return (self._journal.get(address) or {}).get("model")
+
+    def _open(self, file: Source) -> Json:
+        opened = self._ask("open", source=file)
+        self._open_file = None if "error" in opened else file
+        return opened
+
+    def _extract_part(self, file: Source, number: int, many: bool) -> Json:
+        if self._open_file is not file and "error" in (opened := self._open(file)):
+            return opened
+        return self._ask("extract_part", number=number, many=many)
+
+    def _ask(self, method: str, **arguments: Any) -> Json:
+        """If the page crashes over it, the next call has a new one."""
         if self._tab is None:
             self._start()
         from playwright.sync_api import Error
@@ -82,7 +122,7 @@ class Worker(ExitStack):
             cause = str(error).strip().splitlines()[-1 if isinstance(error, PythonError) else 0]
             with suppress(Error):
                 self.close()
-            self._tab, self._is_prepared = None, False
+            self._tab, self._is_prepared, self._open_file = None, False, None
             return {"error": f"The page failed: {cause}"}
 
     def _call(self, method: str, arguments: Json) -> Json:
@@ -102,14 +142,12 @@ class Worker(ExitStack):
         try:
             browser = self.enter_context(launch(playwright, flags))
             site = self.enter_context(running(self._site()))
-            report("Loading the model")
+            report(f"Loading the model {self._model or ''}")
             self._tab = Tab(browser.new_page(), site.url)
             self._tab.page.goto(site.url + BLANK)
             self._tab.run(Path(__file__).with_name("in_page.py").read_text(encoding="utf-8"))
-            key = os.environ.get("PAGELM_API_KEY") or None
-            server = {"base_url": self._server, "model": self._model or None, "api_key": key}
             start = {
-                "server": self._server and server,
+                "server": self._server and self._server | {"model": self._model},
                 "has_model": self._model != NO_MODEL,
                 "has_embedder": bool(site.embedding),
                 "password": self._password,
@@ -120,16 +158,28 @@ class Worker(ExitStack):
 
     def _site(self) -> SiteServer:
         folder = cache_dir() / "models"
-        model = None if self._server or self._model == NO_MODEL else resolve(self._model, folder)
-        embedding = (
-            None if self._embedder == NO_MODEL else resolve_embedding(self._embedder, folder)
-        )
+        model = embedding = None
+        if self._model and self._model != NO_MODEL and not self._server:
+            model = resolve(self._model, folder)
+        if self._embedder != NO_MODEL:
+            embedding = resolve_embedding(self._embedder, folder)
         for each in filter(None, (model, embedding)):
             each.prepare(report)
         files = assemble(report, languages=self._languages)
         server = SiteServer(0, model, report, embedding=embedding)
         server.site = files | {BLANK: BLANK_PAGE}
         return server
+
+
+def _version_of(model: str | None) -> object:
+    """A model's file may be replaced between runs."""
+    return (model, os.path.getmtime(model)) if model and os.path.isfile(model) else model
+
+
+def _server_options(address: str) -> Json:
+    """For `OpenAICompatible`. No text leaves the machine, whichever model is named."""
+    key = os.environ.get("PAGELM_API_KEY") or None
+    return {"base_url": _local_address(address), "api_key": key, "local_only": True}
 
 
 def _local_address(given: str) -> str:
