@@ -8,7 +8,9 @@ import { FileWeights, RemoteWeights } from "./models/shared/weights.js";
 const TEMPERATURES = {
   "most-predictable": 0,
   predictable: 0.2,
+  "slightly-predictable": 0.35,
   balanced: 0.5,
+  "slightly-creative": 0.65,
   creative: 0.8,
   "most-creative": 1,
 };
@@ -57,12 +59,11 @@ class OpenModel {
     if (samplingMode !== undefined && !Object.hasOwn(TEMPERATURES, samplingMode)) {
       throw new TypeError(`samplingMode must be one of ${Object.keys(TEMPERATURES).join(", ")}.`);
     }
-    const messages = readMessages(initialPrompts, { first: true });
     await this.#scheduler.load({ monitor, signal });
     const { temperature = TEMPERATURES[samplingMode], topK, toolFormat } = options;
     const tools = toolFormat && options.tools?.length ? options.tools : undefined;
     const settings = { reusePrefix, temperature, topK, tools, toolFormat };
-    return Session.create(this.#scheduler, settings, messages, signal);
+    return Session.create(this.#scheduler, settings, readMessages(initialPrompts), signal);
   }
 
   /** `toolFormat` comes from the model's profile in Python. Without one it has no calls of its own. */

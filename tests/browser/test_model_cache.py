@@ -10,6 +10,7 @@ from playwright.sync_api import Error
 
 from browsers import BLANK, launch, report, running
 from file_host import FileHost, Served
+from pagelm._http.chat_request import TEMPERATURES
 from pagelm._site.build import build
 from pagelm._site.models import resolve
 from static_hosts import PlainHost
@@ -190,6 +191,15 @@ def test_without_64_bit_webassembly_as_in_safari_only_gguf_is_refused(new_tab, h
     ask = "async (url) => (await import('/open-model.js')).openModel(url).availability()"
     assert page.evaluate(ask, host.url + "m.pagelm") == "downloadable"
     assert page.evaluate(ask, host.model) == "unavailable"
+
+
+def test_the_open_model_knows_each_sampling_mode_that_a_server_does(new_tab):
+    create = """async (samplingMode) => {
+      const model = (await import("/open-model.js")).openModel(new Blob(["No model"]));
+      return model.create({ samplingMode }).catch((error) => error.message);
+    }"""
+    page, modes = new_tab(), [*TEMPERATURES, "wild"]
+    assert [mode for mode in modes if "samplingMode" in page.evaluate(create, mode)] == ["wild"]
 
 
 @pytest.mark.slow

@@ -1,17 +1,8 @@
 // The Prompt API's messages as chat templates take them.
 
-const ROLES = ["system", "user", "assistant"];
-
-/** `first` says that nothing comes before `input`, so that it may open with a system message. */
-export function readMessages(input, { first }) {
+export function readMessages(input) {
   const messages = Array.isArray(input) ? input : [{ role: "user", content: input }];
-  return messages.flatMap(({ role, content }, index) => {
-    if (!ROLES.includes(role)) throw new TypeError(`"${role}" is not a valid role.`);
-    if (role === "system" && !(first && index === 0)) {
-      throw new TypeError("A system message must be the first message of a session.");
-    }
-    return messagesOf(role, Array.isArray(content) ? content : [String(content)]);
-  });
+  return messages.flatMap(({ role, content }) => messagesOf(role, Array.isArray(content) ? content : [content]));
 }
 
 /** From a stream's chunks, or a message's parts. A tool's result is a message of its own. */

@@ -7,6 +7,7 @@
 
 import { isBundle } from "../shared/bundle.js";
 import { Loader } from "../shared/loader.js";
+import { oneAtATime } from "../shared/worker-host.js";
 
 const MAX_WINDOW = 4096;
 const MAX_ANSWER_TOKENS = 2048;
@@ -17,8 +18,7 @@ export class Scheduler {
   window = MAX_WINDOW;
   /** @type {Loader<any>} */
   #loader;
-  /** @type {Promise<unknown>} */
-  #queue = Promise.resolve();
+  #inOrder = oneAtATime((/** @type {() => Promise<unknown>} */ job) => job());
   /** @type {Set<() => void>} */
   #waiting = new Set();
 
@@ -51,12 +51,10 @@ export class Scheduler {
    */
   inTurn(onProgress, job) {
     this.#waiting.add(onProgress);
-    const result = this.#queue.then(() => {
+    return this.#inOrder(() => {
       this.#waiting.delete(onProgress);
       return job();
     });
-    this.#queue = result.catch(() => {});
-    return result;
   }
 
   /**

@@ -1,6 +1,6 @@
 // A session is only its messages: the runner finds by itself the prefix that it has already read.
 
-import { constraintRefused, destroyed, inputTooLarge } from "../shared/errors.js";
+import { destroyed, inputTooLarge } from "../shared/errors.js";
 import { alternating, messagesOf, readMessages } from "./messages.js";
 
 // A small model rambles when it is sampled freely, and a record has one best answer.
@@ -43,14 +43,11 @@ export class Session extends EventTarget {
     return this.#scheduler.window;
   }
 
-  async measureContextUsage(input, options = {}) {
+  async measureContextUsage(input) {
     this.#life.signal.throwIfAborted();
-    // A constraint takes no room, but reading it is how a probe learns that it is understood.
-    readConstraint(options);
-    const added = readMessages(input, { first: true });
     const [before, after] = await Promise.all([
       this.#scheduler.count(this.#conversation()),
-      this.#scheduler.count(this.#conversation(added), { open: true }),
+      this.#scheduler.count(this.#conversation(readMessages(input)), { open: true }),
     ]);
     return after - before;
   }
@@ -78,10 +75,9 @@ export class Session extends EventTarget {
     const signals = [this.#life.signal, cancelled.signal, options.signal];
     const signal = AbortSignal.any(signals.filter(Boolean));
     signal.throwIfAborted();
-    const added = readMessages(input, { first: this.#messages.length === 0 });
-    const constraint = readConstraint(options);
+    const added = readMessages(input);
     return new ReadableStream({
-      start: (stream) => void this.#answer(added, constraint, signal, stream),
+      start: (stream) => void this.#answer(added, options.responseConstraint, signal, stream),
       cancel: (reason) => cancelled.abort(reason),
     });
   }
@@ -96,7 +92,7 @@ export class Session extends EventTarget {
     });
   }
 
-  async #answer(added, constraint, signal, stream) {
+  async #answer(added, schema, signal, stream) {
     // The runner stops between batches; the caller need not wait for that.
     const fail = () => stream.error(signal.reason);
     signal.addEventListener("abort", fail);
@@ -106,11 +102,11 @@ export class Session extends EventTarget {
       if (typeof chunk === "string" || chunk.type === "tool-call") said.push(chunk);
       if (!signal.aborted) stream.enqueue(chunk);
     };
-    const { temperature = constraint.schema ? CONSTRAINED_TEMPERATURE : PROSE_TEMPERATURE } = this.#settings;
+    const { temperature = schema ? CONSTRAINED_TEMPERATURE : PROSE_TEMPERATURE } = this.#settings;
     try {
       await this.#scheduler.inTurn(() => onChunk({ type: "progress" }), async () => {
         signal.throwIfAborted();
-        const request = { ...this.#settings, ...this.#conversation(added), ...constraint, temperature };
+        const request = { ...this.#settings, ...this.#conversation(added), schema, temperature };
         const counted = await this.#scheduler.run("generate", request, { signal, onChunk });
         const exchange = [...added, ...messagesOf("assistant", said)];
         const usage = counted ?? (await this.#scheduler.count(this.#conversation(exchange)));
@@ -130,9 +126,4 @@ export class Session extends EventTarget {
   #conversation(added = []) {
     return { messages: alternating([...this.#messages, ...added]), tools: this.#settings.tools };
   }
-}
-
-function readConstraint({ responseConstraint }) {
-  if (responseConstraint instanceof RegExp) throw constraintRefused();
-  return responseConstraint ? { schema: responseConstraint } : {};
 }
