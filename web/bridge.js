@@ -256,27 +256,27 @@ function reads(api, options, name, value) {
 export function create(api, options, messages, attachments) {
   return new Operation(async (operation) => {
     const prompts = revive(messages, attachments);
-    const monitor = (events) =>
-      events.addEventListener("downloadprogress", ({ loaded, total }) =>
-        operation.push(loaded / (total || 1)),
-      );
     const session = await api.create({
       ...JSON.parse(options),
       ...(prompts.length && { initialPrompts: prompts }),
-      monitor,
+      monitor: monitorOf(operation),
       signal: operation.signal,
     });
     return new Session(session);
   });
 }
 
-/** The model stays in memory for a while after its session, so each request can have its own. */
-export function embed(api, texts) {
-  return new Operation(async ({ signal }) => {
-    const session = await api.create({ signal });
-    return session.embed(JSON.parse(texts).map((text) => text.toWellFormed())).finally(() => session.destroy());
+const monitorOf = (operation) => (events) =>
+  events.addEventListener("downloadprogress", ({ loaded, total }) => operation.push(loaded / (total || 1)));
+
+// These two are for embedding-model.js.
+export const load = (model) =>
+  new Operation(async (operation) => {
+    await model.load({ monitor: monitorOf(operation), signal: operation.signal });
   });
-}
+
+export const embed = (model, texts) =>
+  new Operation(({ signal }) => model.embed(JSON.parse(texts).map((text) => text.toWellFormed()), { signal }));
 
 export const isAttachable = (source) =>
   source instanceof Blob ||

@@ -1,7 +1,6 @@
-// The site's embedding model, in the shape of Chrome's task APIs.
+// The site's embedding model.
 
-import * as errors from "./models/shared/errors.js";
-import { Loader, unlessAborted } from "./models/shared/loader.js";
+import { Loader } from "./models/shared/loader.js";
 import { RemoteWeights } from "./models/shared/weights.js";
 import { threadCount } from "./models/shared/worker-client.js";
 import { WorkerRunner } from "./models/shared/worker-runner.js";
@@ -11,71 +10,33 @@ const WORKER = new URL("models/embedding/worker.js", import.meta.url);
 // anything else wants one, a single thread is the faster.
 const THREADS = Math.ceil(threadCount() / 2);
 
-let shared;
+const weights = RemoteWeights.ofSiteEmbedding();
+const loader = new Loader(weights, startRunner);
 
-export function embeddingModel() {
-  return (shared ??= new EmbeddingModel(RemoteWeights.ofSiteEmbedding()));
-}
+/** `{name, size}`, to show before a download. `size` is in bytes, or null if unknown. */
+export const describe = () => weights.describe();
 
-class EmbeddingModel {
-  #weights;
-  #loader;
+export const availability = () => weights.availability();
 
-  constructor(weights) {
-    this.#weights = weights;
-    this.#loader = new Loader(weights, startRunner);
-  }
+/** Takes the `monitor` and `signal` of Chrome's `create()`. */
+export const load = (options) => loader.load(options);
 
-  /** `{name, size}`, to show before a download. `size` is in bytes, or null if unknown. */
-  describe() {
-    return this.#weights.describe();
-  }
-
-  availability() {
-    return this.#weights.availability();
-  }
-
-  async create(options = {}) {
-    await this.#loader.load(options);
-    return new Session(this.#loader, options.signal);
-  }
-}
-
-class Session {
-  #loader;
-  #destroyed = new AbortController();
-  #ended;
-
-  /** As in Chrome, the signal that `create()` was given also ends the session. */
-  constructor(loader, signal) {
-    signal?.throwIfAborted();
-    this.#loader = loader;
-    this.#ended = AbortSignal.any([this.#destroyed.signal, signal].filter(Boolean));
-    this.#ended.addEventListener("abort", loader.hold());
-  }
-
-  /** A unit vector for each text. */
-  async embed(texts, options = {}) {
-    if (!Array.isArray(texts) || !Array.from(texts).every((text) => typeof text === "string")) {
-      throw new TypeError("embed() takes an array of strings.");
-    }
-    const signal = AbortSignal.any([this.#ended, options.signal].filter(Boolean));
-    signal.throwIfAborted();
-    this.#loader.dropIfSpent();
-    const runner = await unlessAborted(this.#loader.runner(), signal);
+/** A unit vector for each text. The model stays in memory for a while afterwards. */
+export async function embed(texts, { signal } = {}) {
+  const release = loader.hold();
+  try {
+    loader.dropIfSpent();
+    const runner = await load({ signal });
     // Vectors come one by one, since reading thousands in one message would block the page.
     const vectors = [];
-    const onChunk = (vector) => vectors.push(Array.from(vector));
-    await runner.call("embed", texts, { signal, onChunk });
+    await runner.call("embed", texts, { signal, onChunk: (vector) => vectors.push(Array.from(vector)) });
     return vectors;
-  }
-
-  destroy() {
-    this.#destroyed.abort(errors.destroyed());
+  } finally {
+    release();
   }
 }
 
-async function startRunner(weights) {
+async function startRunner() {
   const runner = new WorkerRunner(WORKER);
   return (await runner.load(weights, { threads: THREADS })) && runner;
 }

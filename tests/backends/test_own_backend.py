@@ -103,4 +103,6 @@ async def test_changing_the_fallback_keeps_a_back_end_of_your_own():
     assert answers == ["own", "spare", "own"]
     model.switch(backend="built-in")
     model.switch(fallback=None)
-    assert "outside a browser" in (await model.probe()).reason
+    reason = (await model.probe()).reason
+    ways = ("outside a browser", "OpenAICompatible", "pagelm extract", "ScriptedModel")
+    assert [way for way in ways if way not in reason] == []

@@ -14,12 +14,12 @@ from pagelm._site.wheel import WEB
 
 APP_POLICY = re.search(rb"<meta http-equiv=.*>", (WEB / "index.html").read_bytes())[0]
 CREATE = """async (site) => {
-  globalThis.model = (await import(`${site}embedding-model.js`)).embeddingModel();
+  globalThis.model = await import(`${site}embedding-model.js`);
   const [before, fractions] = [await model.availability(), []];
   const monitor = (events) =>
     events.addEventListener("downloadprogress", ({ loaded }) => fractions.push(loaded));
   const description = await model.describe();
-  globalThis.session = await model.create({ monitor });
+  await model.load({ monitor });
   return { ...description, before, fractions, after: await model.availability() };
 }"""
 
@@ -35,7 +35,7 @@ def page(browser_with, server):
 
 
 def embed(page, *texts):
-    return page.evaluate("(texts) => session.embed(texts)", list(texts))
+    return page.evaluate("(texts) => model.embed(texts)", list(texts))
 
 
 def cosine(left, right):
@@ -74,17 +74,13 @@ def test_every_window_begins_with_the_model_s_prefix(page):
     assert windows == [[101, 8, 9, 1, 2, 102], [101, 8, 9, 3, 4, 102]]
 
 
-def test_bad_input_an_abort_and_a_destroyed_session_reject(page):
+def test_an_abort_rejects_and_leaves_the_model_sound(page):
     names = page.evaluate("""async () => {
       const name = (promise) => promise.then(() => "fine", (error) => error.name);
-      const [other, many] = [await model.create(), Array(100_000).fill("Some words")];
-      const aborted = await name(other.embed(many, { signal: AbortSignal.timeout(50) }));
-      const running = name(other.embed(many));
-      other.destroy();
-      const later = [other.embed(["a"]), session.embed("a"), session.embed(["a"])];
-      return [aborted, await running, ...(await Promise.all(later.map(name)))];
+      const [many, signal] = [Array(100_000).fill("Some words"), AbortSignal.timeout(50)];
+      return [await name(model.embed(many, { signal })), await name(model.embed(["a"]))];
     }""")
-    assert names == ["TimeoutError", *["InvalidStateError"] * 2, "TypeError", "fine"]
+    assert names == ["TimeoutError", "fine"]
 
 
 @pytest.mark.slow

@@ -15,6 +15,8 @@ _NEED_A_SITE = (
     "readers/tesseract",
 )
 
+_scripts: dict[str, Any] = {}
+
 
 def _site() -> Any:
     """What web/site.js registered, or None in somebody's own Pyodide."""
@@ -51,6 +53,8 @@ def read_web_file(name: str) -> str:
 
 async def import_script(name: str) -> Any:
     """The ES module `web/<name>.js`."""
+    if name in _scripts:
+        return _scripts[name]
     from pyodide.code import run_js
     from pyodide.ffi import JsException
 
@@ -67,7 +71,7 @@ async def import_script(name: str) -> Any:
             "a site that `pagelm build` wrote.",
         )
     try:
-        return await (site.importScript if site else run_js("(url) => import(url)"))(url)
+        _scripts[name] = await (site.importScript if site else run_js("(url) => import(url)"))(url)
     except JsException as error:
         raise UnavailableError(
             f"pagelm's {name}.js could not be loaded.",
@@ -77,3 +81,4 @@ async def import_script(name: str) -> Any:
                 "page's Content-Security-Policy; then reload the page.",
             ),
         ) from error
+    return _scripts[name]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pagelm._core.errors import InputError
-from pagelm._site.cache import Progress, cached, discard_damaged, key_of
+from pagelm._site.cache import Progress, cached, key_of
 from pagelm._site.vendor import npm_install
 
 FOLDER = "tesseract/"
@@ -43,7 +43,7 @@ def recognition_files(
     for tag, code in _codes_of(tags).items():
         package = _DATA + code
         modules = npm_install({package: _DATA_VERSION}, on_progress)
-        data = _file(modules, f"{package}/4.0.0_best_int/{code}.traineddata.gz")
+        data = modules / f"{package}/4.0.0_best_int/{code}.traineddata.gz"
         languages[tag] = {"code": code, **add(code, data)}
     return files, {"engine": add("core", engine / "core.bin"), "languages": languages}
 
@@ -64,15 +64,9 @@ def _codes_of(tags: Iterable[str]) -> dict[str, str]:
 def _engine(on_progress: Progress) -> Path:
     def fill(folder: Path) -> None:
         modules = npm_install(_ENGINE, on_progress)
-        script = _file(modules, f"{_BUILD}.js").read_bytes()
+        script = (modules / f"{_BUILD}.js").read_bytes()
         (folder / "core.js").write_bytes(script + b"\nexport default TesseractCore;\n")
-        wasm = _file(modules, f"{_BUILD}.wasm").read_bytes()
+        wasm = (modules / f"{_BUILD}.wasm").read_bytes()
         (folder / "core.bin").write_bytes(gzip.compress(wasm, mtime=0))
 
     return cached("recognition", key_of(_ENGINE, Path(__file__).read_bytes()), fill)
-
-
-def _file(modules: Path, name: str) -> Path:
-    if not (modules / name).is_file():
-        raise discard_damaged(modules.parent, f"node_modules/{name}")
-    return modules / name

@@ -33,7 +33,7 @@ export class Loader {
   }
 
   /**
-   * Downloads and starts the model, with the events of Chrome's `create()`.
+   * Downloads and starts the model, with the events of Chrome's `create()`. Gives its runner.
    * @param {CreateOptions} options
    */
   async load({ monitor, signal }) {
@@ -45,8 +45,9 @@ export class Loader {
       events.dispatchEvent(new ProgressEvent("downloadprogress", { loaded, total: 1 }));
     report(0);
     await this.#weights.fetch(report, signal);
-    await unlessAborted(this.runner(), signal);
+    const runner = await unlessAborted(this.runner(), signal);
     report(1);
+    return runner;
   }
 
   /** Keeps the model in memory until the returned function is called. */
@@ -96,7 +97,7 @@ export class Loader {
  * @param {AbortSignal} [signal]
  * @returns {Promise<T>}
  */
-export function unlessAborted(promise, signal) {
+function unlessAborted(promise, signal) {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal?.reason);
     if (signal?.aborted) abort();

@@ -1,7 +1,8 @@
 // The page's side of a module worker whose script calls `serve()` of worker-host.js.
 
 /** Half of the logical cores, since two threads on one core gain nothing, but two at least. */
-export function threadCount(cores = navigator.hardwareConcurrency ?? 1) {
+export function threadCount() {
+  const cores = navigator.hardwareConcurrency ?? 1;
   return Math.min(cores, 8, Math.max(2, Math.floor(cores / 2)));
 }
 
@@ -73,7 +74,7 @@ export class WorkerClient {
     if (message.failure) return this.#die(`could not start: ${message.failure}`);
     const call = this.#calls.get(message.id);
     if (!call) return;
-    if ("error" in message) return call.reject(revived(message.error));
+    if ("error" in message) return call.reject(Object.assign(new Error(), message.error));
     if ("value" in message) return call.resolve(message.value);
     try {
       call.onEvent?.(message.event);
@@ -99,10 +100,4 @@ async function startInWorker(script) {
 
 function workerError(cause) {
   return new DOMException(`The model's worker ${cause.replace(/\.$/, "")}.`, "UnknownError");
-}
-
-function revived({ name, message, isDomException, ...figures }) {
-  if (isDomException) return Object.assign(new DOMException(message, name), figures);
-  const Kind = { TypeError, RangeError, SyntaxError }[name] ?? Error;
-  return Object.assign(new Kind(message), { name }, figures);
 }

@@ -12,7 +12,6 @@ export function serve(methods) {
     running.set(id, controller);
     const emit = (event) => postMessage({ id, event });
     try {
-      if (!Object.hasOwn(methods, method)) throw new TypeError(`There is no method ${method}.`);
       postMessage({ id, value: await methods[method](args, { signal: controller.signal, emit }) });
     } catch (error) {
       postMessage({ id, error: described(error) });
@@ -47,6 +46,5 @@ export async function checkpoint(signal) {
 // WebAssembly may throw a bare number.
 function described(error) {
   const { name = "Error", message = String(error), requested, quota } = Object(error);
-  const figures = requested === undefined ? {} : { requested, quota };
-  return { name, message, isDomException: error instanceof DOMException, ...figures };
+  return { name, message, requested, quota };
 }

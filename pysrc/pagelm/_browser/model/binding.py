@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
 from typing import Any, Self, get_args
 
 from pagelm._browser.host import import_script, is_in_worker
@@ -18,7 +17,6 @@ from pagelm._runtime.backend_handle import answered
 from . import wire
 from .failures import FRAME_FORBIDS
 from .operation import Operation, result_of, session_from
-from .relay import relay_client
 from .session import BrowserSession
 
 _OR_FALL_BACK = "or pass fallback=True to run an open model in the page."
@@ -49,7 +47,6 @@ _OBSTACLES = {
 _MEDIA: dict[str, type[Image] | type[Audio]] = {"image": Image, "audio": Audio}
 
 _IN_BROWSER = sys.platform == "emscripten"
-_bridge_module: Any = None
 
 
 class Binding(Backend):
@@ -67,7 +64,7 @@ class Binding(Backend):
             source = await _bridge()
             obstacle = source.obstacleTo(api)
             if obstacle and is_in_worker():
-                source = await relay_client()
+                source = await import_script("relay-client")
                 obstacle = await source.obstacleTo(api)
             if obstacle:
                 cause, advice = _OBSTACLES[obstacle]
@@ -170,7 +167,8 @@ class Binding(Backend):
             check_attachment_size(int(source.size))
         decoded = await bridge.decode(source, media_type)
         if decoded.kind not in _MEDIA and is_in_worker():
-            decoded = await (await relay_client()).decode(source, media_type) or decoded
+            relay = await import_script("relay-client")
+            decoded = await relay.decode(source, media_type) or decoded
         if decoded.kind not in _MEDIA:
             raise InputError(
                 f"it could not be decoded as an image or as audio ({decoded.reason}).",
@@ -186,23 +184,18 @@ class Binding(Backend):
     async def _open(self, spec: SessionSpec, history: Sequence[Message]) -> Session:
         api, bridge = await self._find(spec.api), await _bridge()
         creating = bridge.create(api, wire.options(spec), *wire.initial_prompts(spec, history))
-        handle = await session_from(creating, "start")
-        return BrowserSession(handle, spec, partial(self.create, spec, history))
+        return BrowserSession(await session_from(creating, "start"), spec)
 
 
 async def _bridge() -> Any:
-    global _bridge_module
-    if _bridge_module is None:
-        if not _IN_BROWSER:
-            raise UnavailableError(
-                "There is no LanguageModel API outside a browser, and no open model.",
-                advice="Use a local server with get_model(backend=pagelm.backends."
-                'OpenAICompatible("http://localhost:11434/v1")), run the open model with the '
-                "command `pagelm extract`, or in tests pass "
-                "backend=pagelm.testing.ScriptedModel(...).",
-            )
-        _bridge_module = await import_script("bridge")
-    return _bridge_module
+    if not _IN_BROWSER:
+        raise UnavailableError(
+            "There is no LanguageModel API outside a browser, and no open model.",
+            advice="Use a local server with get_model(backend=pagelm.backends."
+            'OpenAICompatible("http://localhost:11434/v1")), run the open model with the '
+            "command `pagelm extract`, or in tests pass backend=pagelm.testing.ScriptedModel(...).",
+        )
+    return await import_script("bridge")
 
 
 def _built_in_name() -> str:

@@ -72,15 +72,6 @@ def _lost(failure: Failure) -> PagelmError:
     return SessionLostError(message, advice=ForVisitors("Try again."), transient=True)
 
 
-def _cannot_start(failure: Failure) -> PagelmError:
-    advice = ForVisitors(
-        "Restart the browser, or use another model.",
-        programmer="Pass fallback=True to run an open model in the page.",
-    )
-    cause = _explained("This device cannot start the model.", failure)
-    return CannotStartError(cause, advice=advice)
-
-
 def _no_room_for_answer(failure: Failure) -> PagelmError:
     return ContextOverflowError(
         "The model's answer did not fit in what was left of its window.",
@@ -108,6 +99,13 @@ _INELIGIBLE = (
     "This device is not eligible for the built-in model, or this browser has none.",
     "Pass fallback=True to run an open model in the page.",
 )
+_CANNOT_START = (
+    "This device cannot start the model.",
+    ForVisitors(
+        "Restart the browser, or use another model.",
+        programmer="Pass fallback=True to run an open model in the page.",
+    ),
+)
 _LANGUAGE = (
     "The model does not support this language.",
     "Change get_model(languages=...), or pass fallback=True to run an open model in the page.",
@@ -116,7 +114,7 @@ _LANGUAGE = (
 # Name, a pattern for the message, the stage if it matters, and the meaning. The first match wins.
 _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
     ("InvalidStateError", "decoded", None, lambda f: InputError(f"Bad attachment {f}.")),
-    ("InvalidStateError", "unable to create a session", None, _cannot_start),
+    ("InvalidStateError", "unable to create a session", None, _barred(*_CANNOT_START)),
     ("InvalidStateError", "", None, _lost),
     ("AbortError", "", None, _lost),
     ("QuotaExceededError", "output limit|truncated", None, lambda f: TruncatedError(f.message)),

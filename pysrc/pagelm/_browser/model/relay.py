@@ -3,7 +3,6 @@
 import json
 import uuid
 from collections.abc import Callable
-from typing import Any
 
 from pagelm._browser.host import import_script, read_web_file
 from pagelm._core.errors import UnavailableError
@@ -18,19 +17,10 @@ _START = """(async (address, sources) => {
   relay.startRelay(bridge, address);
 })"""
 
-_client: Any = None
-
-
-async def relay_client() -> Any:
-    global _client
-    if _client is None:
-        _client = await import_script("relay-client")
-    return _client
-
 
 async def start_relay(run_in_page: Callable[[str], None]) -> None:
     """For a page that does not import pagelm.js, but runs the scripts that its worker sends."""
-    client = await relay_client()
+    client = await import_script("relay-client")
     if client.isAddressed() or not client.canConnect():
         return
     address = f"pagelm-notebook {uuid.uuid4()}"

@@ -1,7 +1,7 @@
 """A session of the Prompt API, or of a task API."""
 
 import json
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import Any
 
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
@@ -15,14 +15,9 @@ from .operation import Operation, result_of, session_from
 
 
 class BrowserSession(Session):
-    """`recreate` stands in for `clone()` where a polyfill lacks it."""
-
-    def __init__(
-        self, handle: Any, spec: SessionSpec, recreate: Callable[[], Awaitable[Session]]
-    ) -> None:
+    def __init__(self, handle: Any, spec: SessionSpec) -> None:
         self._handle = handle
         self._spec = spec
-        self._recreate = recreate
         self._task = next((task for task in TASKS.values() if task.api == spec.api), None)
         self._awaited_ids: list[str] = []
 
@@ -65,11 +60,10 @@ class BrowserSession(Session):
             return estimate_tokens(sum(len(message.text) for message in messages))
         return int(tokens)
 
-    async def clone(self) -> Session:
-        if not self._handle.canClone:
-            return await self._recreate()
-        handle = await session_from(self._handle.clone(), "request")
-        return BrowserSession(handle, self._spec, self._recreate)
+    async def clone(self) -> Session | None:
+        if not self._handle.canClone:  # a polyfill
+            return None
+        return BrowserSession(await session_from(self._handle.clone(), "request"), self._spec)
 
     def destroy(self) -> None:
         self._handle.destroy()
