@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pagelm._core.schema import NullOffered, Schema, description_at, stated_at
+from pagelm._core.schema.regex import portable_pattern
+from pagelm._core.schema.validation.string_formats import TIME_PATTERNS
 from pagelm._core.schema.values import Node, Path
 from pagelm._values.labels import Words, field_words
 
@@ -101,7 +103,8 @@ class Shape:
         [(kind, format)] = kinds
         if format == "date":
             return "date"
-        if format in ("date-time", "time", "duration") or self._is_composed(path):
+        is_a_time = nodes[0].get("pattern") in map(portable_pattern, TIME_PATTERNS)
+        if is_a_time or format in ("date-time", "time", "duration") or self._is_composed(path):
             return "free"
         return _KINDS.get(kind, "free")
 

@@ -14,7 +14,8 @@ from .fields import QUOTED, Field
 from .ranker.choosing import choose, score, shares
 from .ranker.lesson import Lesson
 from .ranker.traits import Traits
-from .sources.sides import labelled_sides
+from .sources.moments import moments_for
+from .sources.sides import on_its_side
 from .sources.votes import Opinion, Said, Vote, proposed_stretches
 
 _STYLES = {"number": "mention", "integer": "mention", "date": "mention"}
@@ -86,40 +87,12 @@ class Gatherer:
                 found, Schema(node | {"$defs": self._lesson.shape.definitions})
             )
         if vote and (vote.value is not None or field.kind == "choice"):
-            key = key_of(vote.value)
-            alike = [each for each in found if each.key == key]
-            # Asked for what the text lacks, the decoder makes something up, such as "null".
-            is_made_up = field.may_be_empty and vote.likelihood is not None and not vote.places
-            if not (alike or is_made_up):
-                alike = [Candidate(vote.value, next(iter(vote.places), None))]
-            for each in alike:
-                if each not in found:
-                    found.append(each)
-                is_prompted = vote.likelihood is None
-                each.value = vote.value if is_prompted else each.value
-                each.is_as_written = each.value == vote.value
+            found = _with_the_vote(field, vote, found)
         if vote and vote.likelihood is not None and field.kind == "text":
-            found = self._on_its_side(field, vote, found)
+            found = on_its_side(field, vote, found, self._scan)
         if field.may_be_empty or field.is_list:
             found.append(Candidate(None, features={"empty": 1}))
         return [*found, Candidate(UNKNOWN, features={"unknown": 1})]
-
-    def _on_its_side(self, field: Field, vote: Vote, found: list[Candidate]) -> list[Candidate]:
-        """A label that says whose a name is outweighs the decoder, however sure that is."""
-        own, other = labelled_sides(field, self._scan)
-
-        def touches(span: Span | None, spans: list[Span]) -> bool:
-            return any(span and overlap(span, each) for each in spans)
-
-        if own:
-            kept = [each for each in found if touches(each.span, own)]
-            known = {each.span for each in kept}
-            return kept + [self._scan.stretch(field, span) for span in own if span not in known]
-        if not (vote.places and all(touches(place, other) for place in vote.places)):
-            return found
-        phrases = dict.fromkeys(filter(None, self._scan.phrases(field)))
-        rest = [self._scan.stretch(field, span) for span in phrases if not touches(span, other)]
-        return [each for each in rest if not any(map(str.isdigit, each.value))] or found
 
     def _proposed(
         self, field: Field, vote: Vote | None, learned: list[Span]
@@ -202,9 +175,28 @@ class Gatherer:
         if inner.kind in ("date", "number") and vote.places:
             mentions = self._scan.mentions(inner.kind)
             written.is_guess = any(guess for _, at, guess, _ in mentions if at == vote.places[0])
+        for node in self._lesson.shape.values_at(vote.path):
+            moments = moments_for(node, self._scan)
+            written.is_guess |= any(each.is_guess for each in moments if each.value == vote.value)
         return Slot(
             field, vote.path, "model", "free", [written, Candidate(UNKNOWN, None, {"unknown": 1})]
         )
+
+
+def _with_the_vote(field: Field, vote: Vote, found: list[Candidate]) -> list[Candidate]:
+    """Marks the candidates that the model wrote, and adds its value if that is none of them."""
+    is_prompted = vote.likelihood is None
+    alike = [each for each in found if each.key == key_of(vote.value)]
+    # Asked for what the text lacks, the decoder makes something up, such as "null".
+    is_made_up = field.may_be_empty and not is_prompted and not vote.places
+    if not (alike or is_made_up):
+        alike = [Candidate(vote.value, next(iter(vote.places), None))]
+        found = found + alike
+    for each in alike:
+        if is_prompted:
+            each.value = vote.value
+        each.is_as_written = each.value == vote.value
+    return found
 
 
 async def measure_trust(lesson: Lesson, pause: Pacer) -> None:

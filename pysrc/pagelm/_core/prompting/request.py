@@ -35,6 +35,8 @@ class TurnRequest:
     briefing: Briefing | None = None
     # A narrower constraint than the schema's own, until an answer needs a repair.
     first_constraint: Any = None
+    # Those that its caller has already used, of `max_repairs`.
+    repairs_made: int = 0
     # There is one best answer, so the model is to sample as little as it can.
     predictable: bool = False
     api: str = LANGUAGE_MODEL

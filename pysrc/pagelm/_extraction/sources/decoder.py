@@ -20,6 +20,7 @@ from pagelm._runtime.report import Report
 from pagelm._values import read_number
 
 from ..fields import Field, Shape
+from .moments import moments_for
 from .questions import Questions
 from .text import Scan
 from .votes import Fork, Said, Vote
@@ -81,8 +82,12 @@ class Decoder:
         return Said(meant, list(votes.values()))
 
     def _as_meant(self, vote: Vote, scan: Scan) -> Any:
-        """Dates and numbers are written as strings, in the text's own spelling."""
+        """Dates, times and numbers are written as strings, in the text's own spelling."""
         kind = self._shape.kind_at(vote.path)
+        for node in self._shape.values_at(vote.path):
+            for moment in moments_for(node, scan):
+                if moment.spelling.split() == str(vote.value).split():
+                    return moment.value
         if kind not in ("date", "number", "integer") or not isinstance(vote.value, str):
             return vote.value
         if readings := [each for each, at, *_ in scan.mentions(kind) if at in vote.places[:1]]:

@@ -7,7 +7,6 @@ from typing import Any
 from pagelm._core.prompting.request import TurnRequest
 from pagelm._core.results import Reply
 from pagelm._core.schema import NullMeansUnstated, Schema
-from pagelm._core.schema.values import Node
 from pagelm._runtime.backend_handle import BackendHandle
 from pagelm._runtime.engine import Engine
 from pagelm._runtime.one_shot import ask
@@ -16,6 +15,7 @@ from pagelm._runtime.report import Listener
 
 from ..examples import WorkedExample, that_fit
 from ..fields import Field, Shape
+from .moments import moments_for
 from .text import Scan
 from .votes import Said, Vote
 from .wording import for_prompt
@@ -46,13 +46,20 @@ class Prompted:
         self.request = TurnRequest(schema=self._schema, briefing=briefing, predictable=True)
 
     async def answer(
-        self, scan: Scan, context: str, attachments: Attachments | None, listener: Listener | None
+        self,
+        scan: Scan,
+        context: str,
+        attachments: Attachments | None,
+        listener: Listener | None,
+        *,
+        repairs: int = 0,
     ) -> Reply:
+        """`repairs` counts those that have been made, with this one."""
         profile = self._handle.profile
         # A model that can be held to the text is asked here only once that has failed.
         is_narrowed = profile.imitates and not profile.choosing
         narrowed = _narrowed(self._shape.root, scan) if is_narrowed else None
-        request = replace(self.request, first_constraint=narrowed)
+        request = replace(self.request, first_constraint=narrowed, repairs_made=repairs)
         text = self._wording(scan.text) if scan.text else ""
         prompt = Prompt(text, attachments, context=context)
         return await ask(self._engine, request, prompt, listener, self._handle)
@@ -74,13 +81,14 @@ class Prompted:
 
 
 def _narrowed(node: Any, scan: Scan) -> Any:
-    """A small model garbles dates and amounts, so its constraint lists the text's own."""
+    """A small model garbles dates, times and amounts, so its constraint lists the text's own."""
     if isinstance(node, list):
         return [_narrowed(item, scan) for item in node]
     if not isinstance(node, dict):
         return node
     if node in ({"type": "string", "format": "date"}, {"type": "number"}):
-        mentions = scan.mentions("date" if "format" in node else "number")
-        listed: Node = {"enum": sorted({value for value, *_ in mentions})}
-        return listed if mentions else node
+        values = {value for value, *_ in scan.mentions("date" if "format" in node else "number")}
+        return {"enum": sorted(values)} if values else node
+    if node.get("type") == "string" and (moments := moments_for(node, scan)):
+        return {"enum": sorted({each.value for each in moments})}
     return {key: each if key == "enum" else _narrowed(each, scan) for key, each in node.items()}

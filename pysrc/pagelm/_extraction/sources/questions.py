@@ -4,7 +4,7 @@ web/models/language/onnx/quoting.js says what a rule is, and follows it.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pagelm._core.prompting.profiles import Choosing
@@ -13,6 +13,7 @@ from pagelm._core.spans import Span
 from pagelm._values.currencies import currency_before
 
 from ..fields import MOST_DEPTH, Field, Kind, Shape, item_of
+from .moments import moments_for
 from .text import Scan
 
 # A recursive schema has no end of places.
@@ -85,25 +86,32 @@ class Questions:
         kind, choosing = self._shape.kind_at(path), self._choosing
         if kind == "text":
             return node, {"quote": True, "leave": choosing.leave_for_text}
-        if kind == "date" and self._list("date", "date"):
-            return _STRING, {"among": "date", "leave": 0}
-        if node.get("format") == "date-time" and self._list("day", "date"):
-            return node, {"among": "day", "leave": 0, "open": True}
-        if kind in ("number", "integer") and self._list(kind, kind):
+        if kind == "date" and self._list(kind, self._mentions(kind)):
+            return _STRING, {"among": kind, "leave": 0}
+        if kind in ("number", "integer") and self._list(kind, self._mentions(kind)):
             leave = choosing.leave_for_number if kind == "number" else choosing.leave_for_integer
             return _STRING, {"among": kind, "leave": leave, "outside": _DIGITS}
+        if moments := moments_for(node, self._scan):
+            name = node.get("format") or node["pattern"]
+            spelled = ((s, each.span) for each in moments for s in (each.spelling, each.value))
+            if self._list(name, spelled):
+                return _STRING, {"among": name, "leave": 0}
         return node, {}
 
-    def _list(self, name: str, kind: Kind) -> list[tuple[str, int, int]]:
+    def _list(self, name: str, spelled: Iterable[tuple[str, Span]]) -> bool:
+        """Adds a list to the request, once. False if the passages have nothing for it."""
         if name not in self._lists:
-            self._lists[name] = [
+            listed = (
                 (spelling, *span)
-                for value, span, *_ in self._scan.mentions(kind)
+                for spelling, span in spelled
                 if any(start <= span.start < end for start, end in self._passages)
-                for spelling in ([value] if name == "day" else self._spellings(value, span))
-            ]
-            self._lists[name] = list(dict.fromkeys(self._lists[name]))
-        return self._lists[name]
+            )
+            self._lists[name] = list(dict.fromkeys(listed))
+        return bool(self._lists[name])
+
+    def _mentions(self, kind: Kind) -> Iterator[tuple[str, Span]]:
+        for value, span, *_ in self._scan.mentions(kind):
+            yield from ((spelling, span) for spelling in self._spellings(value, span))
 
     def _spellings(self, value: Any, span: Span) -> Iterator[str]:
         text = self._scan.text

@@ -4,8 +4,10 @@ import re
 
 from pagelm._core.spans import Span
 
+from ..candidates import Candidate, overlap
 from ..fields import Field
 from .text import Scan
+from .votes import Vote
 
 _SIDES = [
     re.compile(rf"(?i)\b(?:{words})\b")
@@ -19,7 +21,25 @@ _OPENS = re.compile(r"(?:\A|\n ?|  |\t)\Z")
 _LABELLED = re.compile(r"(?: name)?(?: ?:|[ \t]*$)\s*(\S+(?: \S+)*)", re.IGNORECASE | re.MULTILINE)
 
 
-def labelled_sides(field: Field, scan: Scan) -> tuple[list[Span], list[Span]]:
+def on_its_side(field: Field, vote: Vote, found: list[Candidate], scan: Scan) -> list[Candidate]:
+    """A label that says whose a name is outweighs the decoder, however sure that is."""
+    own, other = _labelled_sides(field, scan)
+    if own:
+        kept = [each for each in found if _touches(each.span, own)]
+        known = {each.span for each in kept}
+        return kept + [scan.stretch(field, span) for span in own if span not in known]
+    if not (vote.places and all(_touches(place, other) for place in vote.places)):
+        return found
+    phrases = dict.fromkeys(filter(None, scan.phrases(field)))
+    rest = [scan.stretch(field, span) for span in phrases if not _touches(span, other)]
+    return [each for each in rest if not any(map(str.isdigit, each.value))] or found
+
+
+def _touches(span: Span | None, spans: list[Span]) -> bool:
+    return any(span and overlap(span, each) for each in spans)
+
+
+def _labelled_sides(field: Field, scan: Scan) -> tuple[list[Span], list[Span]]:
     """What the text labels as the field's own side, and what as the other."""
     name = " ".join(word for word, weight in field.words if weight == 1)
     sides = [side for side in _SIDES if side.fullmatch(name.removesuffix(" name"))]

@@ -13,7 +13,9 @@ from pagelm._core.schema import read_json
 from pagelm._core.spans import Span
 from pagelm._values import Conventions, Odds, TextIndex, find_dates, find_numbers
 from pagelm._values.labels import Labels
+from pagelm._values.mentions import TimeMention
 from pagelm._values.terms import are_forms_of_one, terms
+from pagelm._values.times import find_times
 
 from ..candidates import Candidate, Features
 from ..excerpt import Excerpt
@@ -62,6 +64,10 @@ class Scan:
     @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset(terms(self.text))
+
+    @cached_property
+    def times(self) -> list[TimeMention]:
+        return find_times(self.text)
 
     def line_at(self, position: int) -> int:
         return max(bisect.bisect_right(self._starts, position) - 1, 0)

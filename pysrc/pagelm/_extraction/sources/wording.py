@@ -7,6 +7,7 @@ from typing import Any
 from pagelm._core.prompting.profiles import ModelProfile
 from pagelm._core.prompting.request import Briefing
 from pagelm._core.schema import Schema, field_list
+from pagelm._core.schema.validation.string_formats import TIME_PATTERNS
 
 from ..examples import WorkedExample
 
@@ -45,6 +46,10 @@ _LIST_EXAMPLES = (
     ),
 )
 
+_FORMS = [
+    *(("format", name) for name in ("date", "time", "date-time")),
+    *(("pattern", pattern) for pattern in TIME_PATTERNS),
+]
 # A longer schema is shown as its outline, which has a limit.
 _MOST_SCHEMA_CHARACTERS = 3000
 
@@ -90,7 +95,7 @@ def _without_leads(node: Any) -> Any:
     return {
         key: _without_leads(each)
         for key, each in node.items()
-        if (key, each) != ("format", "date") and not (key == "enum" and isinstance(each, list))
+        if (key, each) not in _FORMS and not (key == "enum" and isinstance(each, list))
     }
 
 

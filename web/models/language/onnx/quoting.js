@@ -3,11 +3,11 @@
 // Python says what each value should be, in a tree of rules that has the shape of the answer:
 //   {fields: {name: rule}, items: rule}     for an object or an array
 //   {quote: true, leave}                    a stretch of one of the passages
-//   {among: name, leave, outside, open}     one of the `[spelling, start, end]` of that name
+//   {among: name, leave, outside}           one of the `[spelling, start, end]` of that name
 // Each such value is a JSON string, also a number: JSON cannot spell 4,224.00 as the text does.
 // `leave` weighs a token that departs from these: 0 forbids it. `outside` has the only characters
-// that a value may then consist of. If `open`, a spelling is only the value's beginning. The grammar
-// keeps the JSON valid, so nothing here has to. Offsets count code points, as Python does.
+// that a value may then consist of. The grammar keeps the JSON valid, so nothing here has to.
+// Offsets count code points, as Python does.
 
 import { bytesOf } from "./vocabulary.js";
 
@@ -213,7 +213,7 @@ export class Cursor {
 
   #inValue(byte) {
     this.held += byte;
-    if (this.matches && !(this.rule.open && this.matches.ended())) {
+    if (this.matches) {
       const next = this.matches.after(byte);
       this.#weigh(next.all.length ? next : undefined);
       if (next.all.length) return void (this.matches = next);

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..enums import NAMES
 from ..validation.checked_schema import CheckedSchema, item_schemas
+from ..validation.string_formats import CLOCK, DATE_TIME, LOCAL_DATE_TIME
 from ..values import Node, shortened
 
 _MAX_FIELDS = 200
@@ -14,6 +15,11 @@ _FORMATS = {
     "date": "date as YYYY-MM-DD",
     "date-time": "date and time as YYYY-MM-DDThh:mm:ssZ",
     "time": "time as hh:mm:ssZ",
+}
+_PATTERNS = {
+    CLOCK: "time as hh:mm:ss, with a zone only if one is stated",
+    DATE_TIME: "date and time as YYYY-MM-DDThh:mm:ss, with a zone only if one is stated",
+    LOCAL_DATE_TIME: "date and time as YYYY-MM-DDThh:mm:ss",
 }
 _LIMITS = {
     "minimum": "at least {}",
@@ -62,6 +68,8 @@ class _Outliner:
             values = [merged["const"]] if "const" in merged else merged["enum"]
             listed = ", ".join(_choices(values, nodes))
             return shortened(f"one of {listed}" if len(values) > 1 else listed, 1000), []
+        if merged.get("type") == "string" and merged.get("pattern") in _PATTERNS:
+            return _PATTERNS[merged["pattern"]], []
         if len(parents) > _MAX_DEPTH or self._steps > _MAX_STEPS:
             return "value", []
         # The same keyword's value, met again further in, means that the schema is recursive.

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import SchemaError
 from ..enums import names_of
-from ..validation.string_formats import CLOCK, LOCAL_DATE_TIME
+from ..validation.string_formats import CLOCK, DATE_TIME, LOCAL_DATE_TIME
 from ..values import Node
 from .converters import Convert, leaf
 
@@ -45,8 +45,9 @@ def _generator() -> type:
             return {"type": "string", "pattern": CLOCK}
 
         def datetime_schema(self, schema: Node) -> Any:
-            if schema.get("tz_constraint") == "naive":
-                return {"type": "string", "pattern": LOCAL_DATE_TIME}
+            patterns = {None: DATE_TIME, "naive": LOCAL_DATE_TIME}
+            if pattern := patterns.get(schema.get("tz_constraint")):
+                return {"type": "string", "pattern": pattern}
             return super().datetime_schema(schema)
 
         def enum_schema(self, schema: Node) -> Any:

@@ -16,7 +16,7 @@ from ...errors import PagelmError, SchemaError
 from ..enums import Numbered, goes_by_name, names_of
 from ..strict_json import as_decimal
 from ..validation.checked_schema import MAX_LEVELS, too_deep
-from ..validation.string_formats import CLOCK
+from ..validation.string_formats import CLOCK, DATE_TIME
 from ..values import Node, to_json, whole_number
 from . import converters, metadata, pydantic_types
 from .converters import Convert, leaf
@@ -37,8 +37,8 @@ _SCALARS: dict[Any, Described] = {
     uuid.UUID: ({"type": "string", "format": "uuid"}, leaf(uuid.UUID)),
     datetime.date: ({"type": "string", "format": "date"}, leaf(datetime.date.fromisoformat)),
     datetime.datetime: (
-        {"type": "string", "format": "date-time"},
-        leaf(lambda text: datetime.datetime.fromisoformat(text.upper())),
+        {"type": "string", "pattern": DATE_TIME},
+        leaf(datetime.datetime.fromisoformat),
     ),
     datetime.time: ({"type": "string", "pattern": CLOCK}, leaf(datetime.time.fromisoformat)),
 }

@@ -8,10 +8,14 @@ import jsonschema
 
 from ..regex import PatternError, compile_pattern
 
-# The formats "time" and "date-time" demand a zone, which a time of day seldom has.
+# The formats "time" and "date-time" demand a zone. Texts seldom state one, so a model makes it up.
+_DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _TIME = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?"
-CLOCK = rf"^{_TIME}(Z|[+-][0-9]{{2}}:[0-9]{{2}})?$"
-LOCAL_DATE_TIME = rf"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}T{_TIME}$"
+_ZONE = r"(Z|[+-][0-9]{2}:[0-9]{2})"
+CLOCK = rf"^{_TIME}{_ZONE}?$"
+DATE_TIME = rf"^{_DAY}T{_TIME}{_ZONE}?$"
+LOCAL_DATE_TIME = rf"^{_DAY}T{_TIME}$"
+TIME_PATTERNS = (CLOCK, DATE_TIME, LOCAL_DATE_TIME)
 
 _FROM_JSONSCHEMA = ("date", "date-time", "time", "hostname", "ipv4", "ipv6", "uri", "uri-reference")
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]++"
