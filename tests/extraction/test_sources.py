@@ -126,3 +126,19 @@ async def test_a_word_that_was_read_doubtfully_lowers_its_value_s_confidence():
         return (await extract(document, record(a=TEXT), a=("Oslo", 0.99))).confidence["/a"]
 
     assert await confidence(0.4) == pytest.approx(0.4 * await confidence(1))
+
+
+@pytest.mark.parametrize("most", [0, 1, 2])
+async def test_that_repair_counts_towards_max_repairs(most):
+    schema = record(a=TEXT) | {"not": {"const": {"a": "Ada"}}}
+    model = pagelm.get_model(
+        backend=Quoter(a=("Ada", 0.999), repaired={"a": "Ada"}), max_repairs=most
+    )
+    events = []
+    with pytest.raises(pagelm.OutputError):
+        async with model.extract_stream("Ada or Bo", schema) as stream:
+            async for event in stream:
+                events.append(event)
+    await model.dispose()
+    attempts = [event.attempt for event in events if isinstance(event, pagelm.Retrying)]
+    assert attempts == list(range(1, most + 1))

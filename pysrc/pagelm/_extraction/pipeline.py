@@ -275,7 +275,8 @@ class _Run:
         self._report.emit(Retrying(1, 0, error.cause))
         problems = "".join(f"- {problem}\n" for problem in error.problems[:5])
         context = f"An earlier answer was rejected:\n{problems}\n{self._context}"
-        reply = await self._prompted().answer(self._scan, context, None, self._report.listener)
+        source = self._prompted()
+        reply = await source.answer(self._scan, context, None, self._report.listener, repairs=1)
         return replace(reply, usage=reply.usage + self._report.usage)
 
     def _prompted(self) -> Prompted:

@@ -33,7 +33,8 @@ class Step:
         announced = min(state.context.start, state.log.turn_start)
         self._retry = RetryState(final=self._at_limit or tools_are_done, announced=announced)
         self._needs_words = tools_are_done
-        self._withdrawals = self._retries = self._repairs = 0
+        self._withdrawals = self._repairs = state.plan.request.repairs_made
+        self._retries = 0
         self._refused = set(state.handle.refused_constraints)
         self._rebuilt = False
 
