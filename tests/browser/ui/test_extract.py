@@ -141,7 +141,7 @@ def test_a_dropped_pdf_is_read_and_its_values_lead_to_their_pages(embed):
     expect(page.get_by_alt_text("Page 1 of ada.pdf")).to_be_visible()
     button(page, "Show age in the text, on page 3").focus()
     expect(page.get_by_alt_text("Page 3 of ada.pdf")).to_be_visible()
-    expect(page.locator("rect")).to_have_class("active")
+    expect(page.locator("rect")).to_have_class(["active"])
     press(page, "Text")
     # The box closes the gap between the columns, which the model still sees.
     assert page.get_by_label("Text", exact=True).input_value().endswith("Age   36")

@@ -131,24 +131,3 @@ def test_inspect_examines_an_open_model_that_is_there_from_an_earlier_visit(app)
     expect(enforces).to_contain_text("Yes")
     page.reload()
     expect(enforces).to_contain_text("Yes")
-
-
-@pytest.mark.slow
-def test_a_failed_download_is_forgotten_once_a_retry_succeeds(app):
-    page = app("extract", "Unused")
-    page.evaluate("""() => {
-      let tries = 0;
-      globalThis.Summarizer = class {
-        static availability = async () => (tries > 1 ? "available" : "downloadable");
-        static async create() {
-          if (++tries === 1) throw new DOMException("No network.", "NetworkError");
-          return { destroy() {} };
-        }
-      };
-      location.hash = "write";
-    }""")
-    press(page, "Download it")
-    expect(page.get_by_role("alert")).to_contain_text("The download failed")
-    press(page, "Download it")
-    expect(button(page, "Download it")).to_have_count(0)
-    expect(page.get_by_role("alert")).to_have_count(0)

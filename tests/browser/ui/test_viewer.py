@@ -65,7 +65,7 @@ def test_values_are_boxed_on_their_page_and_words_are_picked_by_mouse_and_keys(e
 
     press(page, "Show the next unused line")
     expect(page.get_by_alt_text("Page 3 of a.pdf")).to_be_visible()
-    expect(page.locator("rect")).to_have_class("unused")
+    expect(page.locator("rect")).to_have_class(["unused"])
     press(page, "Text")
     expect(page.locator(".marks mark")).to_have_text(["Cover", "12.50", "Terms"])
     page.get_by_label("Source").evaluate("box => box.setSelectionRange(0, 6)")

@@ -1,5 +1,7 @@
 """Whatever the visitor does in Extract, their own texts, documents and fields are not lost."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -83,3 +85,18 @@ def test_a_locked_pdf_takes_the_place_of_a_text_and_its_pages_outlast_a_reload(a
     expect(box(page)).to_have_value("Typed")
     expect(button(page, "Page")).to_have_count(0)
     assert "1815" not in page.evaluate("Object.values({...localStorage, ...sessionStorage})")
+
+
+@pytest.mark.slow
+def test_a_new_field_wipes_no_found_record(app):
+    page = app("extract", json.dumps([{"shop": "Oak"}, {"shop": "Elm"}]))
+    for _ in range(3):
+        press(page, "Remove field 2")
+    box(page).fill("We went to Oak, and then to Elm.")
+    page.get_by_label("Find every such record").check()
+    press(page, "Extract")
+    expect(button(page, "Copy JSON")).to_be_visible()
+    press(page, "+ Add a field")
+    page.keyboard.type("town")
+    expect(page.locator("#verdict")).to_have_text("2 recordsThe fields have changed")
+    expect(page.locator(".value")).to_have_text(["Oak", "Elm"])

@@ -1,6 +1,17 @@
 from playwright.sync_api import expect
 
-from browser.ui.steps import HOSTILE, press
+from browser.ui.steps import HOSTILE, button, press
+
+FAILS_ONCE = """() => {
+  let tries = 0;
+  globalThis.Summarizer = class {
+    static availability = async () => (tries > 1 ? "available" : "downloadable");
+    static async create() {
+      if (++tries === 1) throw new DOMException("No network.", "NetworkError");
+      return { destroy() {} };
+    }
+  };
+}"""
 
 
 def test_write_shows_corrections_marks_an_outdated_result_and_detects_without_a_model(visit):
@@ -24,3 +35,14 @@ def test_write_shows_corrections_marks_an_outdated_result_and_detects_without_a_
     page.locator("#write-run").click()
     expect(answer).to_have_text("French (fr)")
     assert page.evaluate("scriptedModel.requests.length") == 1
+
+
+def test_a_failed_download_is_forgotten_once_a_retry_succeeds(app):
+    page = app("extract", "Unused")
+    page.evaluate(FAILS_ONCE)
+    page.get_by_role("link", name="Write").click()
+    press(page, "Download it")
+    expect(page.get_by_role("alert")).to_contain_text("The download failed")
+    press(page, "Download it")
+    expect(button(page, "Download it")).to_have_count(0)
+    expect(page.get_by_role("alert")).to_have_count(0)
