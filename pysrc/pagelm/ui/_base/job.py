@@ -39,9 +39,9 @@ class JobView(View):
             self.job.cancel()
 
     async def settle(self) -> None:
-        """Stop the job, and wait until it has let go of what it held."""
+        """Stop the job as the button does, and wait until it has let go of what it held."""
         if job := self.job:
-            job.cancel()
+            self.on_stop()
             await asyncio.wait([job])
 
     def show_running(self, running: bool) -> None:

@@ -85,6 +85,11 @@ class ChatView(ElementView):
         self._redraw()
         self.announce_error(error)
 
+    async def settle(self) -> None:
+        await super().settle()
+        if self._withdrawal:
+            await asyncio.wait([self._withdrawal])
+
     def job_ended(self) -> None:
         if self["history"].classList.contains("replacing"):  # the old answer stands
             self._draft.show("")

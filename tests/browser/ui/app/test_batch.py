@@ -48,7 +48,7 @@ def test_failed_rows_are_retried_without_resuming_and_the_input_is_kept(app):
     assert len(requests(page)) == 4
     press(page, "Resume")
     expect(statuses(page)).to_have_text(["1 to check", UNCHECKED, UNCHECKED])
-    expect(page.locator(".doubt")).to_have_text(HOSTILE)
+    expect(page.locator(".doubt")).to_have_text([HOSTILE])
     rows = list(csv.reader(io.StringIO(downloaded(page, "Export CSV").decode("utf-8-sig"))))
     assert rows == [
         ["id", "note", "name", "error"],
@@ -80,6 +80,22 @@ def test_a_second_tab_follows_and_a_reload_redoes_no_row(app):
     expect(statuses(second)).to_have_text([UNCHECKED] * 3)
     [asked] = requests(second)
     assert "Cy wrote" in asked["text"]
+
+
+@pytest.mark.parametrize("action", ["add", pytest.param("remove", marks=pytest.mark.slow)])
+def test_a_row_confirmed_during_a_run_holds_up_no_action(app, action):
+    page = app("batch", {"name": "Ada"}, {"name": "Bob"}, default=Stall())
+    press(prepare(page, people_csv=PEOPLE), "Start")
+    expect(statuses(page)).to_have_text([UNCHECKED, UNCHECKED, "Waiting"])
+    press(page, "Confirm row")
+    expect(page.get_by_text("1 confirmed")).to_be_visible()
+    if action == "add":
+        upload(page.locator("#batch-drop input"), di_txt=b"Di wrote")
+        expect(page.get_by_text("2 of 4 done")).to_be_visible()
+    else:
+        press(page, "Remove")
+        press(page.locator("#batch-question"), "Remove")
+        expect(button(page, "Choose files…")).to_be_visible()
 
 
 @pytest.mark.slow
@@ -165,7 +181,7 @@ def test_a_batch_of_the_release_opens_whole_and_a_newer_one_is_refused(visit, ap
     page.get_by_label("name", exact=True).fill("Ada")
     press(page, "Confirm row")
     press(page, "Review row 3")
-    expect(page.locator("#review mark")).to_have_text("Cy")
+    expect(page.locator("#review mark")).to_have_text(["Cy"])
     assert list(map(json.loads, downloaded(page, "Export JSON Lines").splitlines())) == [
         {"id": 1, "note": "Ada wrote", "name": "Ada", "error": None},
         {"note": "Bob wrote", "error": json.loads(RELEASED["tables"]["results"][1][1])["error"]},
@@ -215,7 +231,7 @@ def test_files_join_a_batch_before_and_after_it_starts(app):
     # A table waits until the user has seen how it is read.
     upload(files, four_csv=b"who;remark\nAda four;This is the longest text\n")
     page.get_by_label("Column to read").select_option("who")
-    expect(page.locator("td.chosen")).to_have_text("Ada four")
+    expect(page.locator("td.chosen")).to_have_text(["Ada four"])
     press(page, "Resume")
     expect(page.get_by_text("4 of 5 done")).to_be_visible()
     expect(page.get_by_text("Finished")).to_be_visible()
