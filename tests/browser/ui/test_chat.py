@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -60,6 +62,7 @@ def test_a_draft_is_stopped_retried_or_withdrawn_and_a_stopped_turn_is_marked(em
     release(page)
     expect(page.locator("#draft")).to_have_text("Right")
     expect(page.get_by_text("Retrying")).to_be_visible()
+    assert "Error" not in page.get_by_text("Retrying").text_content()
     press(page, "Stop")
     say(page, "Never mind")
     expect(page.locator(".message:has(.unanswered)")).to_contain_text(["Again"])
@@ -237,6 +240,24 @@ def test_stop_cancels_an_approved_call_and_until_then_the_card_says_that_it_will
 
 
 @pytest.mark.slow
+def test_stop_in_python_cancels_an_approved_call_too(embed):
+    first = embed(SAVED, Call("erase", {"name": "a"}))
+    first.run(MOUNT)
+    say(first.page, "Erase a")
+    heard(first.page, 1)
+    tab = embed(SAVED, availability="downloadable", context=first.page.context)
+    tab.run(MOUNT)
+    press(tab.page, "Approve")
+    expect(button(tab.page, "Stop")).to_be_visible()
+    stop = """
+        await chat.stop()
+        stored = await pagelm.get_model().conversation(id="saved", store=pagelm.IndexedDBStore())
+        len(stored.approved)
+    """
+    assert tab.run(stop) == 0
+
+
+@pytest.mark.slow
 def test_a_dropped_document_is_asked_about_and_its_citation_opens_the_page(embed):
     page = embed(SAVED, "In May 2027.", "NOT_STATED", "Hello").page
     box = page.get_by_label("Message", exact=True)
@@ -282,14 +303,56 @@ def test_a_draft_belongs_to_its_tab_with_its_attachments_until_it_is_sent(embed)
     expect(first.locator(".bubble")).to_have_text(["Only once"])
 
 
+ASKED_ABOUT_A_PICTURE = """
+    import pagelm
+    from pagelm import Image, Message, Text
+    said = [Message("user", [Text("What is it?"), Image(b"cat", "image/png")])]
+    said.append(Message("assistant", [Text("A cat.")]))
+    store = pagelm.IndexedDBStore()
+    (await pagelm.get_model().conversation(id="saved", store=store, messages=said)).close()
+"""
+# As the release stored an edit of that prompt, with a new message set aside.
+RELEASED_DRAFT = {
+    "text": "half a thought",
+    "edit": {
+        "text": "What breed is it?",
+        "index": 0,
+        "history": "1c5ddc7af14223d49832d7ddd3dbb2e6b5ac5ecd1f693a0d13649fdea0f1d199",
+    },
+}
+
+
+@pytest.mark.parametrize(
+    "storages",
+    [["localStorage"], pytest.param(["localStorage", "sessionStorage"], marks=pytest.mark.slow)],
+    ids=["new tab", "reload"],
+)
+def test_a_draft_of_the_release_opens_whole(embed, storages):
+    tab = embed("", "A tabby.", modalities=["image"])
+    page, box = tab.page, tab.page.get_by_label("Message", exact=True)
+    tab.run(ASKED_ABOUT_A_PICTURE)
+    for storage in storages:
+        store = f"(draft) => {storage}.setItem('pagelm/1/draft/pagelm/saved', draft)"
+        page.evaluate(store, json.dumps(RELEASED_DRAFT))
+    page.evaluate("(markup) => document.querySelector('main').innerHTML = markup", SAVED)
+    expect(box).to_have_value("What breed is it?")
+    expect(button(page, "Remove Image")).to_be_visible()
+    box.press("Enter")
+    expect(answers(page)).to_have_text(["A tabby."])
+    [sent] = requests(page)[0]["messages"]
+    assert sorted(part["type"] for part in sent["content"]) == ["image", "text"]
+    expect(box).to_have_value("half a thought")
+
+
 @pytest.mark.slow
 def test_a_failed_turn_says_so_after_a_reload_and_deleting_it_leaves_no_edit(embed):
-    tab = embed(SAVED, *[Fail("QuotaExceededError", "The response exceeded output limits")] * 9)
+    tab = embed(SAVED, default=Fail("UnknownError", "kErrorNonRetryableError"))
     page = tab.page
     say(page, "Go")
     expect(page.get_by_role("alert")).to_be_visible()
     page.reload()
     expect(page.locator("#notice")).to_contain_text("This turn failed.")
+    assert "UnknownError" not in page.locator("#notice").text_content()
     press(page, "Edit")
     page.get_by_label("Message", exact=True).fill("PIN 4711")
     stored = "JSON.stringify([localStorage, sessionStorage])"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pagelm import Audio, Conversation, Document, Image, InputError, Message
+from pagelm import Conversation, Document, InputError, Message
 from pagelm.ui._base.html import button, join, shorten, tag
 from pagelm.ui._base.view import Action, View
 from pagelm.ui._frame.attachments import AttachmentsView
 
 from .kept_draft import KeptDraft, Unsent
-from .writing import Edit, Writing, without
+from .writing import Edit, Writing, media_of, without
 
 
 class Composer(View):
@@ -57,8 +57,7 @@ class Composer(View):
         if not earlier or earlier[0].text != self.writing.text:
             self._set_aside += self.writing
         prompt, edit = history[index], Edit.of(index, history)
-        media = [part for part in prompt.parts if isinstance(part, Image | Audio)]
-        self._show(Writing(prompt.text, media, chat.documents_of(index), edit))
+        self._show(Writing(prompt.text, media_of(prompt), chat.documents_of(index), edit))
 
     def discard(self) -> None:
         """Empty the box, or end the edit and bring back what was set aside."""

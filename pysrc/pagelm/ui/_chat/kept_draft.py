@@ -12,7 +12,7 @@ from pagelm.ui._base.dom import js_value, read_bytes, window
 from pagelm.ui._base.kept_input import KeptFiles, LastingText
 from pagelm.ui._base.preferences import take_setting
 
-from .writing import Edit, Writing, has_prompt
+from .writing import Edit, Writing, has_prompt, media_of
 
 _DOCUMENT = "application/x-pagelm-document"
 _PARTS = ("new", "edit", "sending")
@@ -125,7 +125,12 @@ def _unsent_parts(stored: str, history: Sequence[Message]) -> list[tuple[str, Wr
             case {"text": str(text), "at": int(at)} if has_prompt(history[at:], text):
                 pass
             case {"text": str(text), "index": int(index), "history": str(seen), **more}:
-                parts.append((part, Writing(text, edit=Edit(index, seen)), more.get("files", [])))
+                edit = Edit(index, seen)
+                # An edit that was stored without `files` has those of its prompt.
+                media = (
+                    media_of(history[index]) if "files" not in more and edit.fits(history) else []
+                )
+                parts.append((part, Writing(text, media, edit=edit), more.get("files", [])))
             case {"text": str(text), **more}:
                 parts.append((part, Writing(text), more.get("files", [])))
     return parts

@@ -14,6 +14,7 @@ from pagelm import (
     ToolCalled,
     ToolFinished,
 )
+from pagelm.ui._base.explain import without_error_names
 from pagelm.ui._base.html import Html, join, plural, tag, working
 
 from .transcript import Transcript
@@ -50,7 +51,8 @@ class OpenChat:
             async for event in stream:
                 match event:
                     case Retrying(attempt, _, reason):
-                        self.doing = working(f"Retrying (attempt {attempt}). {reason}", tone="warn")
+                        note = f"Retrying (attempt {attempt}). {without_error_names(reason)}"
+                        self.doing = working(note, tone="warn")
                     case ToolCalled(call):
                         self.doing = working(f"Running {call.name}…")
                     case StepFinished() | ToolFinished():

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from pagelm import Audio, Citation, Conversation, Image, Message, Text, ToolCall, ToolResult
+from pagelm import Citation, Conversation, Message, Text, ToolCall, ToolResult
+from pagelm.ui._base.explain import without_error_names
 from pagelm.ui._base.html import Html, as_text, badge, button, file_size, shorten, tag
+
+from .writing import media_of
 
 _DETAIL_LIMIT = 4000
 _REFUSED = "The model would not answer with this in view, so it is left out of later turns."
@@ -38,7 +41,9 @@ class Transcript:
         prompt = next((n for n in range(index, -1, -1) if self.messages[n].role == "user"), -1)
         if prompt in self.refused:
             return _REFUSED
-        return f"This turn failed. {self.failed[prompt]}" if prompt in self.failed else _STOPPED
+        if prompt in self.failed:
+            return f"This turn failed. {without_error_names(self.failed[prompt])}"
+        return _STOPPED
 
 
 @dataclass(frozen=True)
@@ -120,8 +125,7 @@ def draw(entry: TranscriptEntry, markdown: Callable[[str], Html]) -> Html:
 def _asked(entry: TranscriptEntry) -> Html:
     media = [
         tag("span.chip", f"{type(part).__name__}, {file_size(len(part.data))}")
-        for part in entry.message.parts
-        if isinstance(part, Image | Audio)
+        for part in media_of(entry.message)
     ]
     media += [tag("span.chip", shorten(name, 28)) for name in entry.sources]
     return tag(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagelm import Document, Message
+from pagelm import Audio, Document, Image, Message
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Writing:
 def without(documents: Sequence[Document], others: Sequence[Document]) -> list[Document]:
     known = {(each.name, each.text) for each in others}
     return [each for each in documents if (each.name, each.text) not in known]
+
+
+def media_of(message: Message) -> list[Image | Audio]:
+    return [part for part in message.parts if isinstance(part, Image | Audio)]
 
 
 def has_prompt(messages: Sequence[Message], text: str) -> bool:
