@@ -2,10 +2,14 @@
 
 import functools
 import json
+from collections.abc import Callable
 from typing import Any
 
 from pagelm import IndexedDBTables, StorageError
+from pagelm.ui._base.dom import window
+from pagelm.ui._base.kept_input import KeptText
 from pagelm.ui._base.preferences import read_setting, write_setting
+from pagelm.ui._base.view import View
 
 VERSION = 1
 NAME = "pagelm-app"
@@ -33,9 +37,23 @@ def unstamped(text: str, what: str, latest: int = VERSION) -> dict[str, Any]:
     return dict(fields)
 
 
+def storage_key(name: str) -> str:
+    return f"{NAME}/{VERSION}/{name}"
+
+
 def remember(name: str, value: str) -> None:
-    write_setting(f"{NAME}/{VERSION}/{name}", value)
+    write_setting(storage_key(name), value)
 
 
 def recall(name: str) -> str | None:
-    return read_setting(f"{NAME}/{VERSION}/{name}")
+    return read_setting(storage_key(name))
+
+
+def keep_text(view: View, name: str, current: Callable[[], str]) -> str:
+    """Store `current()` whenever the page is left, and give what the page before stored.
+
+    It may be private, so it ends with its tab.
+    """
+    kept = KeptText(storage_key(f"text/{name}"))
+    view.listen(window.document, "visibilitychange", lambda _: kept.write(current()))
+    return kept.read()

@@ -8,16 +8,14 @@ from contextlib import suppress
 from typing import Any
 
 from pagelm._app.saved_state import NAME
-from pagelm.ui._base.dom import read_bytes, window
+from pagelm.ui._base.dom import new_file, read_bytes, window
 
 _CACHE = f"{NAME}/originals"
 
 
 class Originals:
     async def keep(self, number: int, content: bytes) -> None:
-        from pyodide.ffi import to_js
-
-        await self._ask("put", _address(number), window.Response.new(to_js(content)))
+        await self._ask("put", _address(number), window.Response.new(new_file("", content)))
 
     async def fetch(self, number: int) -> bytes | None:
         response = await self._ask("match", _address(number))

@@ -5,11 +5,11 @@ import uuid
 from typing import Any
 
 from pagelm import ConversationInfo, IndexedDBStore, InputError
-from pagelm._app.saved_state import NAME, VERSION, recall, remember
+from pagelm._app.saved_state import recall, remember, storage_key
 from pagelm.ui import Chat
 from pagelm.ui._base.dom import chosen_files, download, read_bytes
 from pagelm.ui._base.html import Html, button, file_size, join, tag
-from pagelm.ui._base.preferences import read_tab_setting, write_tab_setting
+from pagelm.ui._base.preferences import read_in_tab, write_in_tab
 from pagelm.ui._base.view import Action, View
 
 from .chat_tools import TOOLS, preview
@@ -17,7 +17,7 @@ from .notes import notes_markup
 
 SYSTEM = "You are a helpful assistant. Be brief."
 _UNTITLED = "Untitled"
-_OPEN_CONVERSATION = f"{NAME}/{VERSION}/conversation"
+_OPEN_CONVERSATION = "conversation"  # Each tab has its own, and a new one begins with the latest.
 # More than a page can export, since the text is in its memory several times over.
 MAX_IMPORT_BYTES = 1_000_000_000
 
@@ -30,9 +30,10 @@ class ChatsView(View):
         self._store = IndexedDBStore()
         self._saved: list[ConversationInfo] = []
         self._suggested = ""
-        self._current = read_tab_setting(_OPEN_CONVERSATION) or uuid.uuid4().hex
+        earlier = read_in_tab(storage_key(_OPEN_CONVERSATION)) or recall(_OPEN_CONVERSATION)
+        self._current = earlier or uuid.uuid4().hex
         self._asking: str | None = None  # "rename" or "delete", about the current conversation
-        write_tab_setting(_OPEN_CONVERSATION, self._current)
+        _remember_open(self._current)
         tools = recall("tools") != "off"
         self["conversations"].innerHTML = _panel(tools)
         self._chat = Chat(
@@ -121,7 +122,7 @@ class ChatsView(View):
 
     def _switch(self, id: str) -> None:
         self._current, self._asking = id, None
-        write_tab_setting(_OPEN_CONVERSATION, id)
+        _remember_open(id)
         self._chat.conversation = id
         self.show(self.notice_id)
         self._draw()
@@ -156,6 +157,11 @@ class ChatsView(View):
                 button("Delete", "ask", "quiet", "delete"),
             )
         return tag("li.current", head, tag("div.row", steps))
+
+
+def _remember_open(id: str) -> None:
+    write_in_tab(storage_key(_OPEN_CONVERSATION), id)
+    remember(_OPEN_CONVERSATION, id)
 
 
 def _panel(tools: bool) -> Html:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from pagelm import Document
-from pagelm._app.saved_state import NAME, VERSION
+from pagelm._app.saved_state import storage_key
 from pagelm.ui._base.dom import new_file, read_bytes
 from pagelm.ui._base.kept_input import KeptFiles
 
@@ -15,7 +15,7 @@ class KeptDocuments:
 
     def __init__(self) -> None:
         self.lost: list[str] = []  # the names of those that the browser did not keep
-        self._files = KeptFiles(f"{NAME}/{VERSION}/documents")
+        self._files = KeptFiles(storage_key("documents"))
         self._kept: list[tuple[Document, Any]] = []
         self._turn = asyncio.Lock()
 
@@ -36,9 +36,8 @@ class KeptDocuments:
             for text in texts:
                 same = [each for each in self._kept if each[0] == text]
                 if isinstance(text, Document) and not any(each[0] is text for each in same):
-                    same = [
-                        (text, new_file(text.name, text.to_json(), b"\0", text.original or b""))
-                    ]
+                    file = new_file(text.name, text.to_json(), b"\0", text.original or b"")
+                    same = [(text, file)]
                 kept += same[:1]
             self._kept = kept
             await self._files.write([file for _, file in kept])

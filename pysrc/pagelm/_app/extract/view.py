@@ -3,7 +3,7 @@
 from typing import Any
 
 from pagelm import Document, Schema
-from pagelm._app.kept_text import keep_text
+from pagelm._app.saved_state import keep_text
 from pagelm._app.schema_editor.samples import SAMPLES, sample_for
 from pagelm._app.schema_editor.view import SchemaEditor
 from pagelm.ui import Extract

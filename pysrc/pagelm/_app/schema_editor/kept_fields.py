@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from pagelm._app.saved_state import NAME, VERSION, recall, remember
+from pagelm._app.saved_state import recall, remember, storage_key
 from pagelm.ui._base.preferences import read_in_tab, write_in_tab
 
 from .flat_fields import from_text, to_schema
@@ -27,7 +27,7 @@ class Definition(NamedTuple):
 
 class KeptFields:
     def __init__(self) -> None:
-        text, set_name = (read_in_tab(f"{NAME}/{VERSION}/{key}") for key in _KEYS)
+        text, set_name = (read_in_tab(storage_key(key)) for key in _KEYS)
         self._hold(_latest() if text is None else Definition(text, set_name or ""))
 
     @property
@@ -60,7 +60,7 @@ class KeptFields:
     def _hold(self, definition: Definition) -> None:
         self.current = definition
         for key, value in zip(_KEYS, definition, strict=True):
-            write_in_tab(f"{NAME}/{VERSION}/{key}", value)
+            write_in_tab(storage_key(key), value)
 
 
 def _latest() -> Definition:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pagelm import InputError, Reply, UnavailableError, read_document
-from pagelm._app.kept_text import keep_text
+from pagelm._app.saved_state import keep_text
 from pagelm.ui import PageModel
 from pagelm.ui._base.documents import DOCUMENT_FILES, for_a_box
 from pagelm.ui._base.dom import append_text, chosen_files, copy, window

@@ -90,10 +90,10 @@ async def show_image(node: Any, picture: Image, description: str) -> Any:
     return image
 
 
-def new_file(name: str, *contents: str | bytes) -> Any:
+def new_file(name: str, *contents: str | bytes, media_type: str = "") -> Any:
     from pyodide.ffi import to_js
 
-    return window.File.new(window.Array.of(*map(to_js, contents)), name)
+    return window.File.new(to_js(list(contents)), name, js_value({"type": media_type}))
 
 
 def utf16_length(text: str) -> int:
@@ -130,16 +130,10 @@ def chosen_files(file_input: Any) -> list[Any]:
 
 
 async def download(name: str, media_type: str, content: str | AsyncIterable[str | bytes]) -> None:
-    from pyodide.ffi import to_js
-
-    parts = window.Array.new()
-    if isinstance(content, str):
-        parts.push(content)
-    else:
-        async for piece in content:
-            parts.push(window.Blob.new(window.Array.of(to_js(piece))))
+    # Each piece leaves Python's memory as it comes.
+    parts = [content] if isinstance(content, str) else [new_file("", p) async for p in content]
     link = window.document.createElement("a")
-    link.href = window.URL.createObjectURL(window.Blob.new(parts, js_value({"type": media_type})))
+    link.href = window.URL.createObjectURL(new_file(name, *parts, media_type=media_type))
     link.download = name
     link.click()
     window.URL.revokeObjectURL(link.href)

@@ -5,13 +5,12 @@ import functools
 import json
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from .dom import js_value, window
-from .preferences import read_in_tab, write_in_tab, write_setting
-from .view import View
+from .dom import js_value, new_file, window
+from .preferences import read_in_tab, setting_keys, take_setting, write_in_tab, write_setting
 
 _FILES = "pagelm-kept-files"
 _SECONDS_A_FILE_IS_KEPT = 7 * 24 * 3600
@@ -30,11 +29,6 @@ class KeptText:
         write_in_tab(self.key, "")  # or a text too long to store would bring back an old one
         write_in_tab(self.key, text)
 
-    def follow(self, view: View, current: Callable[[], str]) -> str:
-        """Store `current()` whenever the page is left, and give what the page before stored."""
-        view.listen(window.document, "visibilitychange", lambda _: self.write(current()))
-        return self.read()
-
 
 class LastingText(KeptText):
     """It also outlasts its tab: the next page to call `inherit()` becomes its owner.
@@ -48,44 +42,23 @@ class LastingText(KeptText):
             self.write(text)
 
     def write(self, text: str) -> None:
-        self._forget(read_in_tab(f"{self.key}/owner") or "")
+        take_setting(self._copy_of(read_in_tab(f"{self.key}/owner") or ""))
         write_in_tab(f"{self.key}/owner", _this_page())
         super().write(text)
         if text:
-            write_setting(f"{self.key}/of/{_this_page()}", text)
+            write_setting(self._copy_of(_this_page()), text)
 
     async def inherit(self) -> list[str]:
         """What closed tabs have left. It is taken out of storage, so write what is to stay."""
         if not (locks := getattr(window.navigator, "locks", None)):
             return []
-        owners = {_this_page(), *(lock.name for lock in (await locks.query()).held)}
-        return [
-            text for page in self._pages() if page not in owners if (text := self._forget(page))
-        ]
+        open_pages = {_this_page(), *(lock.name for lock in (await locks.query()).held)}
+        owned = set(map(self._copy_of, open_pages))
+        left = [key for key in setting_keys(self._copy_of("")) if key not in owned]
+        return [text for key in left if (text := take_setting(key))]
 
-    def erase(self) -> None:
-        """Delete it for good, with every tab's lasting copy."""
-        self.write("")
-        for page in self._pages():
-            self._forget(page)
-
-    def _pages(self) -> list[str]:
-        from pyodide.ffi import JsException
-
-        prefix = f"{self.key}/of/"
-        with suppress(JsException):
-            keys = window.Object.keys(window.localStorage)
-            return [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
-        return []
-
-    def _forget(self, page: str) -> str | None:
-        from pyodide.ffi import JsException
-
-        with suppress(JsException):
-            text = window.localStorage.getItem(key := f"{self.key}/of/{page}")
-            window.localStorage.removeItem(key)
-            return text or None
-        return None
+    def _copy_of(self, page: str) -> str:
+        return f"{self.key}/of/{page}"
 
 
 @functools.cache
@@ -162,8 +135,8 @@ def _address(id: str) -> str:
 
 async def _fetch(entry: dict[str, str]) -> Any:
     if stored := await (await window.caches.open(_FILES)).match(_address(entry["id"])):
-        content = window.Array.of(await _cipher("decrypt", entry, stored))
-        return window.File.new(content, entry["name"], js_value({"type": entry["type"]}))
+        content = await _cipher("decrypt", entry, stored)
+        return new_file(entry["name"], content, media_type=entry["type"])
     return None
 
 

@@ -6,58 +6,40 @@ from .dom import window
 
 
 def write_setting(key: str, value: str) -> None:
-    from pyodide.ffi import JsException
-
-    with suppress(JsException):
-        window.localStorage.setItem(key, value)
+    _ask("localStorage", "setItem", key, value)
 
 
 def read_setting(key: str) -> str | None:
-    from pyodide.ffi import JsException
-
-    with suppress(JsException):
-        return window.localStorage.getItem(key) or None
-    return None
+    return _ask("localStorage", "getItem", key)
 
 
 def take_setting(key: str) -> str | None:
-    from pyodide.ffi import JsException
-
     value = read_setting(key)
-    with suppress(JsException):
-        window.localStorage.removeItem(key)
+    _ask("localStorage", "removeItem", key)
     return value
 
 
-def write_tab_setting(key: str, value: str) -> None:
-    """Each tab has its own, also after a reload. A new tab begins with the latest of any."""
+def setting_keys(prefix: str) -> list[str]:
     from pyodide.ffi import JsException
 
-    write_in_tab(key, value)
     with suppress(JsException):
-        if value:
-            window.localStorage.setItem(key, value)
-        else:
-            window.localStorage.removeItem(key)
-
-
-def read_tab_setting(key: str) -> str | None:
-    own = read_in_tab(key)
-    return read_setting(key) if own is None else own or None
+        return [key for key in window.Object.keys(window.localStorage) if key.startswith(prefix)]
+    return []
 
 
 def write_in_tab(key: str, value: str) -> None:
     """For this tab alone. A value that is too long to store leaves the old one."""
-    from pyodide.ffi import JsException
-
-    with suppress(JsException):
-        window.sessionStorage.setItem(key, value)
+    _ask("sessionStorage", "setItem", key, value)
 
 
 def read_in_tab(key: str) -> str | None:
+    return _ask("sessionStorage", "getItem", key)
+
+
+def _ask(storage: str, method: str, *arguments: str) -> str | None:
     from pyodide.ffi import JsException
 
     with suppress(JsException):
-        if isinstance(value := window.sessionStorage.getItem(key), str):
-            return value
+        if isinstance(answer := getattr(getattr(window, storage), method)(*arguments), str):
+            return answer
     return None

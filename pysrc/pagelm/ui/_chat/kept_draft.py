@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pagelm import Audio, Document, Image, Message
-from pagelm.ui._base.dom import js_value, read_bytes, window
+from pagelm.ui._base.dom import new_file, read_bytes
 from pagelm.ui._base.kept_input import KeptFiles, LastingText
 from pagelm.ui._base.preferences import take_setting
 
@@ -31,7 +31,6 @@ class KeptDraft:
     """One tab's for one conversation. What a closed tab has left goes to the next that opens it."""
 
     def __init__(self, key: str) -> None:
-        self.key = key
         self._text = LastingText(key)
         self._files = {part: KeptFiles(f"{key}/files/{part}") for part in _PARTS}
         self._as_files: list[tuple[Any, Any]] = []
@@ -40,7 +39,7 @@ class KeptDraft:
     async def read(self, history: Sequence[Message]) -> tuple[Unsent, list[str]]:
         """What is there and not in `history`, and the names of attachments that were not kept."""
         attached = {part: await self._read_files(part) for part in _PARTS}
-        left = [*await self._text.inherit(), take_setting(self.key)]
+        left = [*await self._text.inherit(), take_setting(self._text.key)]
         new, edit, lost = Writing(), Writing(), []
         for text in filter(None, dict.fromkeys([self._text.read(), *left])):
             for part, writing, names in _unsent_parts(text, history):
@@ -78,13 +77,10 @@ class KeptDraft:
         known = next((file for each, file in self._as_files if each is attachment), None)
         if known or not isinstance(attachment, Document | Image | Audio):
             return known or attachment
-        from pyodide.ffi import to_js
-
         if isinstance(attachment, Document):
-            kind, content = _DOCUMENT, [f"{attachment.to_json()}\n", attachment.original or b""]
-        else:
-            kind, content = attachment.media_type, [attachment.data]
-        return window.File.new(to_js(content), _name(attachment), js_value({"type": kind}))
+            stored, original = attachment.to_json(), attachment.original or b""
+            return new_file(attachment.name, stored, "\n", original, media_type=_DOCUMENT)
+        return new_file(_name(attachment), attachment.data, media_type=attachment.media_type)
 
     async def _read_files(self, part: str) -> Writing:
         found = Writing()

@@ -11,7 +11,7 @@ from pagelm._app.batch import revisions
 from pagelm._app.batch.row_result import Correction, RowResult
 from pagelm._app.batch.saved_batch import Batch
 from pagelm._app.batch.shape import Shape
-from pagelm._app.kept_text import keep_text
+from pagelm._app.saved_state import keep_text
 from pagelm.ui._base.html import Html, join, tag
 from pagelm.ui._base.view import Action, View
 
