@@ -1,6 +1,5 @@
 """Where web/elements.js hands an element to Python."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from ._chat.view import ChatView
@@ -10,6 +9,6 @@ from ._frame.view import ElementView
 _VIEWS: dict[str, type[ElementView]] = {"pagelm-chat": ChatView, "pagelm-extract": ExtractView}
 
 
-def connect(element: Any, options: Mapping[str, Any] | None = None) -> None:
+def connect(element: Any) -> None:
     """Bring `element` to life. It keeps its view until it is removed."""
-    _VIEWS[element.localName](element, options or {})
+    _VIEWS[element.localName](element, {})

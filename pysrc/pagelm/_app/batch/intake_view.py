@@ -65,8 +65,20 @@ class IntakeView(View):
         return bool(self._file and self._dropped and self._dropped.end > self._dropped.first)
 
     def take(self, files: list[Any]) -> None:
-        """They become the batch, or join it. Files that come during a reading wait for it."""
-        self._begin_reading(files)
+        """They become the batch, or join it. Files that come during a reading wait for it.
+
+        Without `files`, the last ones are read again.
+        """
+
+        def end(reading: asyncio.Task[None]) -> None:
+            self._readings.discard(reading)
+            if reading.cancelled():
+                self.let_go()
+            if not self._readings and not self.closed:
+                self._on_read(bool(files) and not reading.cancelled() and not reading.exception())
+
+        self._readings.add(reading := self.spawn(self._read(files)))
+        reading.add_done_callback(end)
 
     def let_go(self) -> None:
         """The files will not be read again."""
@@ -109,22 +121,9 @@ class IntakeView(View):
             # Another sheet has another header.
             earlier = Reading() if setting == "sheet" else file.chosen
             file.chosen = replace(earlier, **{setting: value})
-            self._begin_reading([])
-
-    def _begin_reading(self, files: list[Any]) -> None:
-        def end(reading: asyncio.Task[None]) -> None:
-            self._readings.discard(reading)
-            if reading.cancelled():
-                self.let_go()
-            if not self._readings and not self.closed:
-                self._on_read(bool(files) and not reading.cancelled() and not reading.exception())
-
-        self._readings.add(reading := self.spawn(self._read(files)))
-        reading.add_done_callback(end)
+            self.take([])
 
     async def _read(self, files: list[Any]) -> None:
-        """Without `files`, the last ones are read again."""
-
         def report(doing: str, fraction: float) -> None:
             self.show("intake-doing", working(f"{shorten(doing, 60)}… {fraction:.0%}"))
             self["intake-activity"].hidden = False
@@ -135,10 +134,8 @@ class IntakeView(View):
             if files:
                 self.let_go()
                 batch = batch or Batch(app_shelf(), BatchHeader())
-                self._dropped, self._previewed = (
-                    DroppedFiles(files, batch, self._passwords.unlock),
-                    0,
-                )
+                self._dropped = DroppedFiles(files, batch, self._passwords.unlock)
+                self._previewed = 0
             if not (dropped := self._dropped) or not dropped.can_be_read_into(self._shared.batch):
                 raise InputError("These rows are in use, so they cannot be read in another way.")
             self.show(self.notice_id)

@@ -3,7 +3,18 @@
 from pagelm import StorageError
 from pagelm.ui._base.documents import DOCUMENT_FILES
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, shorten, tag
+from pagelm.ui._base.html import (
+    Html,
+    badge,
+    button,
+    file_input,
+    join,
+    notice,
+    plural,
+    select,
+    shorten,
+    tag,
+)
 from pagelm.ui._base.reading import camera
 
 from .exporting import FORMATS
@@ -30,9 +41,11 @@ def layout() -> Html:
             "span.hint",
             "PDFs, scans, photos, Word files and e-mails, or Excel, CSV and JSON with a text a row",
         ),
-        tag("div.row", button("Choose files…", "pick_files", "primary"), camera("files")),
+        tag(
+            "div.row", button("Choose files…", "browse", "primary", "batch-files"), camera("files")
+        ),
         tag("span.hint", "The files stay on this device."),
-        tag("input", type="file", accept=accept, multiple=True, hidden=True, data_change="files"),
+        file_input("batch-files", "files", accept=accept, multiple=True),
         id="batch-drop",
         hidden=True,
     )
@@ -47,7 +60,7 @@ def layout() -> Html:
         "div.row",
         button("", "start_classifying", id="batch-classify", hidden=True),
         button("Start", "start", "primary", id="batch-start"),
-        button("Pause", "pause", id="batch-pause", hidden=True),
+        button("Pause", "stop", id="batch-pause", hidden=True),
         tag("div.row", id="batch-steps"),
         exports,
     )
@@ -87,7 +100,7 @@ def file_line(batch: Batch) -> Html:
         tag(
             "div.row.push",
             columns,
-            button("Add files…", "pick_files", "quiet"),
+            button("Add files…", "browse", "quiet", "batch-files"),
             camera("files"),
             batch.has_begun and button("Save fields…", "question", "quiet", "save"),
             batch.has_begun and button("Start over", "question", "quiet", "restart"),
@@ -100,7 +113,7 @@ def question(about: str) -> Html:
     if about == "save":
         return notice(
             "Save these fields, with the confirmed rows as their examples, for another batch.",
-            tag("input", aria_label="Name", placeholder="Name", data_keydown="name_key"),
+            tag("input", aria_label="Name", placeholder="Name", data_enter="save_fields"),
             button("Save", "save_fields"),
             button("Cancel", "question", "quiet"),
         )

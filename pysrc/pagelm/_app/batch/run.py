@@ -7,6 +7,7 @@ from contextlib import aclosing
 from typing import Any
 
 from pagelm import BatchResult, Extraction, Model, Span, UnavailableError
+from pagelm._app.schema_editor.field_sets import Example
 from pagelm._extraction.doubt import Evidence
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import plural
@@ -17,8 +18,6 @@ from .standing import MOST_EXAMPLES
 
 # So many rows after the open one are updated before any that has never run.
 _ROWS_AHEAD = 20
-
-Example = tuple[str, Any]
 
 
 class Run:

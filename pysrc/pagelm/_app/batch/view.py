@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Container
-from contextlib import suppress
 from typing import Any, Literal
 
 from pagelm import BusyError, Schema, SchemaError, has_only_choices
@@ -70,9 +69,6 @@ class BatchView(JobView):
         if self._reviewed_meanwhile:
             self._update()
 
-    def on_pick_files(self, _: Action) -> None:
-        self["batch-drop"].querySelector("input[multiple]").click()
-
     def on_files(self, action: Action) -> None:
         if files := chosen_files(action.control):
             self._take(files)
@@ -111,9 +107,6 @@ class BatchView(JobView):
             self._begin("everything")
             self["batch-pause"].focus()
 
-    def on_pause(self, _: Action) -> None:
-        self.on_stop()
-
     def on_stop(self, _: object = None) -> None:
         self._reviewed_meanwhile = False
         super().on_stop()
@@ -139,10 +132,6 @@ class BatchView(JobView):
         self.show("batch-question", markup.question(action.key) if action.key else "")
         place = self["batch-question" if action.key else "batch-file"]
         place.querySelector("input, [data-click=question]").focus()
-
-    async def on_name_key(self, action: Action) -> None:
-        if action.event.key == "Enter" and not action.event.isComposing:
-            await self.on_save_fields(action)
 
     async def on_save_fields(self, _: Action) -> None:
         name = self["batch-question"].querySelector("input").value
@@ -244,10 +233,12 @@ class BatchView(JobView):
 
     def _begin(self, scope: Scope, *, download_classifier: bool = False) -> None:
         async def work() -> None:
-            # A tab that is running the batch hears of confirmations, and makes the updates.
-            with suppress(*[BusyError] * (scope == "updates")):
+            try:
                 async with self._shared.owned() as batch:
                     await self._work_on(batch, scope, download_classifier)
+            except BusyError:
+                if scope != "updates":  # The tab that is running the batch makes those.
+                    raise
 
         self.begin(work())
         self._scope = scope

@@ -8,12 +8,11 @@ from pagelm import ConversationInfo, IndexedDBStore, InputError
 from pagelm._app.saved_state import recall, remember, storage_key
 from pagelm.ui import Chat
 from pagelm.ui._base.dom import chosen_files, download, read_bytes
-from pagelm.ui._base.html import Html, button, file_size, join, tag
+from pagelm.ui._base.html import Html, button, file_input, file_size, join, tag
 from pagelm.ui._base.preferences import read_in_tab, write_in_tab
 from pagelm.ui._base.view import Action, View
 
-from .chat_tools import TOOLS, preview
-from .notes import notes_markup
+from .chat_tools import TOOLS, list_notes, preview
 
 SYSTEM = "You are a helpful assistant. Be brief."
 _UNTITLED = "Untitled"
@@ -76,49 +75,32 @@ class ChatsView(View):
         if action.key == "rename":
             control.select()
 
-    def on_title_key(self, action: Action) -> None:
-        if action.event.key in ("Enter", "Escape") and not action.event.isComposing:
-            action.event.preventDefault()
-            choice = "rename" if action.event.key == "Enter" else "ask"
-            self["saved"].querySelector(f"[data-click={choice}]").click()
+    # These three take the id at the click: after an `await`, another one may be open.
+    async def on_rename(self, action: Action) -> None:
+        id = self._current
+        if title := self["saved"].querySelector("input").value.strip():
+            await self._store.rename(id, title)
+        if id == self._current and self._asking == "rename":
+            self.on_ask(action)
 
-    # These three take the id at the click: by the time a task runs, another one may be open.
-    def on_rename(self, action: Action) -> None:
-        title = self["saved"].querySelector("input").value.strip()
-        self.spawn(self._rename(self._current, title, action))
+    async def on_delete(self, action: Action) -> None:
+        id = self._current
+        await self._chat.stop()
+        await self._store.delete(id)
+        if id == self._current:
+            self.on_new_chat(action)
 
-    def on_delete(self, action: Action) -> None:
-        self.spawn(self._delete(self._current, action))
-
-    def on_export(self, action: Action) -> None:
+    async def on_export(self, action: Action) -> None:
         self.show(self.notice_id)
-        self.spawn(self._export(self._current, action.key))
-
-    def on_pick_import(self, _: Action) -> None:
-        self["import"].click()
+        name = re.sub(r"\W+", "-", action.key).strip("-")[:60] or "conversation"
+        content = await self._store.export_json(self._current)
+        await download(f"{name}.json", "application/json", content)
 
     async def on_import(self, action: Action) -> None:
         for file in chosen_files(action.control):
             if file.size > MAX_IMPORT_BYTES:
                 raise InputError(f"{file.name} is over the limit of {file_size(MAX_IMPORT_BYTES)}.")
             self._switch(await self._store.import_json(await read_bytes(file), id=uuid.uuid4().hex))
-
-    async def _rename(self, id: str, title: str, action: Action) -> None:
-        if title:
-            await self._store.rename(id, title)
-        if id == self._current and self._asking == "rename":
-            self.on_ask(action)
-
-    async def _delete(self, id: str, action: Action) -> None:
-        if id == self._current:
-            await self._chat.stop()
-        await self._store.delete(id)
-        if id == self._current:
-            self.on_new_chat(action)
-
-    async def _export(self, id: str, title: str) -> None:
-        name = re.sub(r"\W+", "-", title).strip("-")[:60] or "conversation"
-        await download(f"{name}.json", "application/json", await self._store.export_json(id))
 
     def _switch(self, id: str) -> None:
         self._current, self._asking = id, None
@@ -131,7 +113,7 @@ class ChatsView(View):
         """Each run of a tool is stored, so this also follows the notes, in every tab."""
         self._saved = await self._store.list()
         self._draw()
-        self.show("notes", await notes_markup())
+        self.show("notes", _notes(await list_notes()))
 
     def _draw(self) -> None:
         empty = tag("p.hint", "Conversations are saved in this browser, and listed here.")
@@ -144,9 +126,8 @@ class ChatsView(View):
         head = button(title, "open_chat", key=info.id, dir="auto", aria_current="true")
         cancel = button("Cancel", "ask", "quiet")
         if self._asking == "rename":
-            head = tag(
-                "input", value=title, dir="auto", aria_label="Title", data_keydown="title_key"
-            )
+            keys = {"data_enter": "rename", "data_escape": "ask"}
+            head = tag("input", value=title, dir="auto", aria_label="Title", **keys)
             steps = join(button("Save", "rename", "link"), cancel)
         elif self._asking == "delete":
             steps = join(button("Delete for good", "delete", "link.danger"), cancel)
@@ -164,16 +145,20 @@ def _remember_open(id: str) -> None:
     remember(_OPEN_CONVERSATION, id)
 
 
+def _notes(notes: list[dict[str, Any]]) -> Html:
+    """They show what a tool did, whatever the model says it did."""
+    items = [tag("li", note["text"], value=note["id"], dir="auto") for note in notes]
+    return join(tag("h2", "Notes"), tag("ol", items) if items else tag("p.hint", "None saved."))
+
+
 def _panel(tools: bool) -> Html:
     switch = tag("input", type="checkbox", checked=tools, data_change="use_tools")
     return join(
         tag(
             "div.row",
             button("New chat", "new_chat"),
-            button("Import…", "pick_import", "quiet.push"),
-            tag(
-                "input", id="import", type="file", accept=".json", hidden=True, data_change="import"
-            ),
+            button("Import…", "browse", "quiet.push", "import"),
+            file_input("import", "import", accept=".json"),
         ),
         tag("div", id=ChatsView.notice_id),
         tag("div", id="saved", role="group", aria_label="Saved conversations"),

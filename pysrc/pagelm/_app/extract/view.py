@@ -4,11 +4,12 @@ from typing import Any
 
 from pagelm import Document, Schema
 from pagelm._app.saved_state import keep_text
+from pagelm._app.schema_editor.field_sets import FieldSet
 from pagelm._app.schema_editor.samples import SAMPLES, sample_for
 from pagelm._app.schema_editor.view import SchemaEditor
 from pagelm.ui import Extract
 from pagelm.ui._base.dom import breathe
-from pagelm.ui._base.html import button, join, tag
+from pagelm.ui._base.html import button, join, switches, tag
 from pagelm.ui._base.view import Action, View
 
 from .kept_documents import KeptDocuments
@@ -45,8 +46,8 @@ class ExtractionView(View):
 
     def on_sample(self, action: Action) -> None:
         self._set_aside += self._own
-        sample = SAMPLES[int(action.key)]
-        self._editor.replace(sample.schema)
+        sample = next(each for each in SAMPLES if each.title == action.key)
+        self._editor.use("", FieldSet(sample.schema))
         self._show(sample.text)
 
     def on_own(self, _: Action) -> None:
@@ -117,10 +118,8 @@ class ExtractionView(View):
 
     def _draw(self) -> None:
         current = sample_for(self._editor.json_schema)
-        chips = (
-            button(each.title, "sample", key=index, aria_pressed=str(each is current).lower())
-            for index, each in enumerate(SAMPLES)
-        )
+        titles = ((each.title, each.title) for each in SAMPLES)
+        chips = switches("sample", titles, current and current.title)
         can_go_back = bool(self._set_aside or self._editor.has_set_aside)
         back = can_go_back and button("Back to mine", "own", "link")
         self.show("examples", join(tag("span.hint", "Try"), chips, back))

@@ -5,7 +5,7 @@ from typing import Any
 
 from pagelm import InputError
 from pagelm.ui._base.dom import chosen_files, download, read_bytes
-from pagelm.ui._base.html import Html, button, join, notice, plural, tag
+from pagelm.ui._base.html import Html, button, file_input, join, notice, plural, tag
 from pagelm.ui._base.view import Action, View
 
 from .field_sets import (
@@ -36,18 +36,15 @@ class SavedView(View):
             id="set-name",
             placeholder="Name",
             aria_label="Name for these fields",
-            data_keydown="name_key",
-        )
-        picker = tag(
-            "input", type="file", id="set-file", accept=".json", hidden=True, data_change="set_file"
+            data_enter="save_set",
         )
         root.innerHTML = join(
             tag(
                 "div.row",
                 name,
                 button("Save these fields", "save_set"),
-                button("Import…", "pick_set", "quiet.push"),
-                picker,
+                button("Import…", "browse", "quiet.push", "set-file"),
+                file_input("set-file", "set_file", accept=".json"),
             ),
             tag("div", id=self.notice_id),
             tag("div", id="sets"),
@@ -58,10 +55,6 @@ class SavedView(View):
         empty = tag("p.hint", "Fields that you save are listed here, with their examples.")
         lines = [_line(*each) for each in self._sets.items()]
         self.show("sets", tag("ul.sets", lines) if lines else empty)
-
-    async def on_name_key(self, action: Action) -> None:
-        if action.event.key == "Enter" and not action.event.isComposing:
-            await self.on_save_set(action)
 
     async def on_save_set(self, _: Action) -> None:
         await self._add(self["set-name"].value, self._current())
@@ -88,9 +81,6 @@ class SavedView(View):
             self.show(self.notice_id)
             await self.refresh()
             self["set-name"].focus()
-
-    def on_pick_set(self, _: Action) -> None:
-        self["set-file"].click()
 
     async def on_set_file(self, action: Action) -> None:
         for file in chosen_files(action.control):

@@ -6,7 +6,7 @@ from typing import Any
 from pagelm import Schema, SchemaError
 from pagelm._core.schema.fields import schema_from_text
 from pagelm.ui._base.dom import copy, fill
-from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, tag
+from pagelm.ui._base.html import Html, badge, button, join, notice, plural, select, switches, tag
 from pagelm.ui._base.view import Action, View
 
 from .field_sets import Example, FieldSet, save_set, saved_sets
@@ -28,7 +28,7 @@ class SchemaEditor(View):
         self._mode = "form"
         self._fields: list[FlatField] | None = None  # None while the form cannot show the schema
         self.text = ""
-        self._outcome: Schema | SchemaError
+        self.outcome: Schema | SchemaError  # the schema, or why there is none
         self._kept = KeptFields()
         self._set_name = self._kept.current.set_name
         self._examples: list[Example] = []
@@ -42,26 +42,18 @@ class SchemaEditor(View):
             tag("div", id=self.notice_id),
             tag("div.row", id="schema-examples"),
         )
-        self._saved = SavedView(self["saved-sets"], self._current, self.use)
+        self._saved = self.nest(SavedView(self["saved-sets"], self._current, self.use))
         self._load(self._kept.current.text or SAMPLES[0].schema)
         self.spawn(self._fetch_examples())
 
     @property
-    def outcome(self) -> Schema | SchemaError:
-        """The schema, or why there is none."""
-        return self._outcome
-
-    @property
     def json_schema(self) -> Any:
         """None while the fields are not usable."""
-        return self._outcome.json_schema if isinstance(self._outcome, Schema) else None
+        return self.outcome.json_schema if isinstance(self.outcome, Schema) else None
 
     @property
     def has_set_aside(self) -> bool:
         return bool(self._kept.set_aside)
-
-    def replace(self, schema: Any) -> None:
-        self.use("", FieldSet(schema))
 
     def use(self, name: str, fields: FieldSet) -> None:
         """Put other fields in the editor. The user's own are set aside."""
@@ -124,11 +116,7 @@ class SchemaEditor(View):
         await copy(self["definition"].querySelector("pre").textContent, action.control)
 
     def draw(self) -> None:
-        modes = (
-            button(label, "mode", key=mode, aria_pressed=str(mode == self._mode).lower())
-            for mode, label in _MODES.items()
-        )
-        self.show("modes", join(modes))
+        self.show("modes", switches("mode", _MODES.items(), self._mode))
         drawers: dict[str, Callable[[], Html]]
         drawers = {"form": self._form, "json": self._json, "python": self._python}
         fill(self["definition"], drawers.get(self._mode, join)())
@@ -143,23 +131,23 @@ class SchemaEditor(View):
         self.draw()
 
     def _current(self) -> FieldSet:
-        if isinstance(self._outcome, SchemaError):
-            raise self._outcome
+        if isinstance(self.outcome, SchemaError):
+            raise self.outcome
         return FieldSet(self.json_schema, self.examples)
 
     async def _fetch_examples(self) -> None:
         name = self._set_name
         if name and (fields := (await saved_sets()).get(name)) and name == self._set_name:
             self._examples = fields.examples
-            self._settle(self._outcome)
+            self._settle()
 
     def _read(self, text: str) -> None:
         self.text, self._fields = text, from_text(text)
-        self._settle(self._judged())
+        self._settle()
 
     def _form_changed(self) -> None:
         self.text = to_text(self._fields or [])
-        self._settle(self._judged())
+        self._settle()
 
     def _judged(self) -> Schema | SchemaError:
         if self._fields is not None and (problem := problem_of(self._fields)):
@@ -169,8 +157,8 @@ class SchemaEditor(View):
         except SchemaError as error:
             return error
 
-    def _settle(self, outcome: Schema | SchemaError) -> None:
-        self._outcome = outcome
+    def _settle(self) -> None:
+        self.outcome = outcome = self._judged()
         self.examples = [
             (text, value)
             for text, value in self._examples
@@ -214,7 +202,7 @@ class SchemaEditor(View):
         )
 
     def _python(self) -> Html:
-        if isinstance(self._outcome, SchemaError):
+        if isinstance(self.outcome, SchemaError):
             return join()
         code = to_python(self.json_schema, self.examples, multiple=self.multiple)
         return tag("div.code", button("Copy Python", "copy_python"), tag("pre", code))

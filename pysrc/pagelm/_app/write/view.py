@@ -9,8 +9,19 @@ from pagelm import InputError, Reply, UnavailableError, read_document
 from pagelm._app.saved_state import keep_text
 from pagelm.ui import PageModel
 from pagelm.ui._base.documents import DOCUMENT_FILES, for_a_box
-from pagelm.ui._base.dom import append_text, chosen_files, copy, window
-from pagelm.ui._base.html import Html, badge, button, join, notice, select, tag, working
+from pagelm.ui._base.dom import append_text, chosen_files, copy, js_value, window
+from pagelm.ui._base.html import (
+    Html,
+    badge,
+    button,
+    file_input,
+    join,
+    notice,
+    select,
+    switches,
+    tag,
+    working,
+)
 from pagelm.ui._base.job import JobView, progress_note
 from pagelm.ui._base.view import Action
 
@@ -78,9 +89,6 @@ class WriteView(JobView):
     def job_ended(self) -> None:
         self._draw_progress()
 
-    def on_pick_text(self, _: Action) -> None:
-        self["write-file"].click()
-
     async def on_text_file(self, action: Action) -> None:
         await self._add_texts(chosen_files(action.control))
 
@@ -96,11 +104,8 @@ class WriteView(JobView):
     def _choose(self, name: str) -> None:
         self.on_stop()
         self._task, task = name, TASKS[name]
-        chips = (
-            button(each.label, "task", key=key, aria_pressed=str(key == name).lower())
-            for key, each in TASKS.items()
-        )
-        self.show("write-tasks", join(chips))
+        labels = ((key, each.label) for key, each in TASKS.items())
+        self.show("write-tasks", switches("task", labels, name))
         self.show("write-options", join(_option(*each) for each in task.options.items()))
         self["write-run"].textContent = task.label
         self["write-text"].placeholder = task.placeholder
@@ -147,7 +152,6 @@ class WriteView(JobView):
         return self._options() if self._task == "translate" else {}
 
     async def _load(self) -> None:
-        self.show(self.notice_id)
         progress = self._reporter("Downloading…")
         await self._page.model.load(task=self._task, on_progress=progress, **self._language_pair())
         self.show("write-offer")
@@ -214,7 +218,7 @@ class WriteView(JobView):
 def _language_name(code: str) -> str:
     from pyodide.ffi import JsException
 
-    options = window.JSON.parse('{"type": "language"}')
+    options = js_value({"type": "language"})
     try:
         return str(window.Intl.DisplayNames.new("en", options).of(code))
     except JsException:
@@ -225,11 +229,9 @@ def _option(name: str, values: list[str]) -> Html:
     def label(value: str) -> str:
         if not value:
             return "Automatic"
-        return (
-            _language_name(value)
-            if name in ("source", "to")
-            else value.replace("-", " ").capitalize()
-        )
+        if name in ("source", "to"):
+            return _language_name(value)
+        return value.replace("-", " ").capitalize()
 
     choices = select(
         [(value, label(value)) for value in values], values[0], name=name, data_change="task_option"
@@ -247,15 +249,8 @@ def _layout() -> Html:
             button("", "do_task", "primary", id="write-run"),
             button("Stop", "stop", id="write-stop", hidden=True),
             tag("div.row", id="write-options"),
-            button("Open a document…", "pick_text", "quiet"),
-            tag(
-                "input",
-                id="write-file",
-                type="file",
-                accept=DOCUMENT_FILES,
-                hidden=True,
-                data_change="text_file",
-            ),
+            button("Open a document…", "browse", "quiet", "write-file"),
+            file_input("write-file", "text_file", accept=DOCUMENT_FILES),
         ),
     )
     result = tag(

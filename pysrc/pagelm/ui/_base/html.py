@@ -55,6 +55,25 @@ def button(label: str, action: str, style: str = "", key: object = None, **more:
     return tag(f"button.{style}", label, type="button", data_click=action, data_key=key, **more)
 
 
+def switches(action: str, options: Iterable[tuple[object, str]], chosen: object) -> Html:
+    """A button for each key and label, of which the `chosen` one is pressed."""
+    return join(
+        button(label, action, key=key, aria_pressed=str(key == chosen).lower())
+        for key, label in options
+    )
+
+
+def file_input(id: str, action: str, **more: object) -> Html:
+    """A button opens it with the action "browse". Never redraw it, or an open dialog is lost."""
+    return tag("input", id=id, type="file", hidden=True, data_change=action, **more)
+
+
+def chip(name: str, remove: str, key: object) -> Html:
+    """Something attached, with a button for the action that removes it."""
+    cross = button("×", remove, "quiet", key, aria_label=f"Remove {name}")
+    return tag("span.chip", shorten(name, 28), cross)
+
+
 def select(options: Iterable[tuple[object, str]], chosen: object, **attributes: object) -> Html:
     choices = (tag("option", label, value=key, selected=key == chosen) for key, label in options)
     return tag("select", choices, **attributes)

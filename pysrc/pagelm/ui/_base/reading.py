@@ -89,13 +89,6 @@ class ReadingView(View):
     def on_skip_file(self, _: Action) -> None:
         self._reply(None)
 
-    def on_password_key(self, action: Action) -> None:
-        if action.event.key == "Enter" and not action.event.isComposing:
-            action.event.preventDefault()
-            self.on_unlock(action)
-        elif action.event.key == "Escape":
-            self.on_skip_file(action)
-
     def _reply(self, password: str | None) -> None:
         if self._answer and not self._answer.done():
             self._answer.set_result(password)
@@ -107,7 +100,7 @@ class ReadingView(View):
         about = f"That password does not open {name}." if again else f"{name} needs a password."
         box = tag(
             "input", type="password", autocomplete="off", placeholder="Password",
-            aria_label=f"Password of {name}", data_keydown="password_key",
+            aria_label=f"Password of {name}", data_enter="unlock", data_escape="skip_file",
         )  # fmt: skip
         controls = tag(
             "div.row", box, button("Open", "unlock"), button("Skip", "skip_file", "quiet")

@@ -35,7 +35,10 @@ class Action:
 
 
 class View:
-    """Markup with `data-click="save"` calls `on_save(action)`; so for input, change and keydown."""
+    """Markup with `data-click="save"` calls `on_save(action)`; so for input, change and keydown.
+
+    A box's `data-enter` and `data-escape` name the actions of those two keys.
+    """
 
     notice_id = "notice"
 
@@ -144,6 +147,10 @@ class View:
             return self._keep_task(task)
         return self.spawn(work)
 
+    def on_browse(self, action: Action) -> None:
+        """Open the dialog of the `file_input` whose id is the button's key."""
+        self[action.key].click()
+
     def report(self, error: BaseException) -> None:
         self.show(self.notice_id, notice(explain(error), tone="error"))
 
@@ -168,6 +175,9 @@ class View:
             event.preventDefault()
             return
         attribute = f"data-{event.type}"
+        if event.type == "keydown" and _has_own_action(event):
+            event.preventDefault()
+            attribute = f"data-{event.key.lower()}"
         control = event.target.closest(f"[{attribute}]")
         # Views nest, and the innermost one that knows the action takes it.
         if not control or hasattr(event, "_taken"):
@@ -182,9 +192,9 @@ class View:
                 self._last_clicked = (name, key)
             self._call(handler, Action(control, event, key))
 
-    def _call(self, handler: Callable[[Any], object], argument: Any) -> None:
+    def _call(self, handler: Callable[..., object], *arguments: Any) -> None:
         try:
-            if asyncio.iscoroutine(work := handler(argument)):
+            if asyncio.iscoroutine(work := handler(*arguments)):
                 self.act(work)
         except Exception as error:
             self._fail(error)
@@ -194,6 +204,11 @@ class View:
             traceback.print_exception(error)
         if not self.closed:
             self.report(error)
+
+
+def _has_own_action(event: Any) -> bool:
+    is_pressed = getattr(event, "key", "") in ("Enter", "Escape") and not event.isComposing
+    return is_pressed and event.target.hasAttribute(f"data-{event.key.lower()}")
 
 
 def _presses_again(event: Any) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagelm import Conversation, Document, InputError, Message
-from pagelm.ui._base.html import button, join, shorten, tag
+from pagelm.ui._base.html import chip, join, tag
 from pagelm.ui._base.view import Action, View
 from pagelm.ui._frame.attachments import AttachmentsView
 
@@ -156,14 +156,7 @@ class Composer(View):
 
     def _show_documents(self, documents: list[Document]) -> None:
         self._documents = documents
-        chips = [
-            tag(
-                "span.chip",
-                shorten(each.name, 28),
-                button("×", "remove_document", "quiet", index, aria_label=f"Remove {each.name}"),
-            )
-            for index, each in enumerate(documents)
-        ]
+        chips = [chip(each.name, "remove_document", n) for n, each in enumerate(documents)]
         self["documents"].innerHTML = join(tag("span.hint", "Answers come from"), chips)
         self["documents"].hidden = not chips
         self["input"].placeholder = "Ask a question" if chips else self._invitation

@@ -11,6 +11,7 @@ from pagelm import Audio, Document, Image, Message
 from pagelm.ui._base.dom import new_file, read_bytes
 from pagelm.ui._base.kept_input import KeptFiles, LastingText
 from pagelm.ui._base.preferences import take_setting
+from pagelm.ui._frame.attachments import name_of
 
 from .writing import Edit, Writing, has_prompt, media_of
 
@@ -80,7 +81,7 @@ class KeptDraft:
         if isinstance(attachment, Document):
             stored, original = attachment.to_json(), attachment.original or b""
             return new_file(attachment.name, stored, "\n", original, media_type=_DOCUMENT)
-        return new_file(_name(attachment), attachment.data, media_type=attachment.media_type)
+        return new_file(name_of(attachment), attachment.data, media_type=attachment.media_type)
 
     async def _read_files(self, part: str) -> Writing:
         found = Writing()
@@ -98,12 +99,8 @@ def _attachments(writing: Writing) -> list[Any]:
     return [*writing.files, *writing.documents]
 
 
-def _name(attachment: Any) -> str:
-    return getattr(attachment, "name", type(attachment).__name__)
-
-
 def _names(writing: Writing) -> list[str]:
-    return [_name(each) for each in _attachments(writing)]
+    return [name_of(each) for each in _attachments(writing)]
 
 
 def _fields(writing: Writing) -> dict[str, Any]:

@@ -35,7 +35,9 @@ class DraftDisplay:
         self._node.hidden = not text
         if text:
             if self._markdown is None:
-                self._markdown = self._last = _growing_markdown()
+                from .markdown import GrowingMarkdown
+
+                self._markdown = self._last = GrowingMarkdown()
             finished, self._rest.innerHTML = self._markdown.advance(text)
             if finished:
                 self._finished.insertAdjacentHTML("beforeend", finished)
@@ -50,12 +52,6 @@ class DraftDisplay:
         from .markdown import render
 
         return render(text)
-
-
-def _growing_markdown() -> "GrowingMarkdown":
-    from .markdown import GrowingMarkdown
-
-    return GrowingMarkdown()
 
 
 class HistoryDisplay:

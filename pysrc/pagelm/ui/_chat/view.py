@@ -10,6 +10,7 @@ from pagelm._browser.storage.indexeddb_store import draft_key
 from pagelm.ui._base.dom import copy
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import button, notice, working
+from pagelm.ui._base.job import progress_note
 from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 
@@ -357,7 +358,7 @@ class ChatView(ElementView):
         if opened and opened.doing:
             return opened.doing
         is_writing = opened and opened.stream and opened.stream.draft
-        return self.progress_note("Writing…" if is_writing else "Thinking…")
+        return progress_note(self.loader.state, "Writing…" if is_writing else "Thinking…")
 
     def _notice(self, opened: OpenChat | None, transcript: Transcript | None) -> str:
         retry = bool(opened and opened.is_unfinished and not self.job) and button("Retry", "retry")

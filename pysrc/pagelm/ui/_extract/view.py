@@ -20,9 +20,10 @@ from pagelm._core.schema import list_schema, read_partial, to_json
 from pagelm._core.schema.fields import field_names, schema_from_text
 from pagelm._extraction.doubt import Evidence
 from pagelm.ui._base.documents import for_a_box
-from pagelm.ui._base.dom import copy
+from pagelm.ui._base.dom import append_text, copy
 from pagelm.ui._base.explain import explain
 from pagelm.ui._base.html import Html, badge, button, join, notice, plural, shorten, tag
+from pagelm.ui._base.job import progress_note
 from pagelm.ui._base.view import Action
 from pagelm.ui._frame.view import ElementView
 from pagelm.ui._model.loader import model_name
@@ -85,7 +86,8 @@ class ExtractView(ElementView):
         documents = [for_a_box(each) for each in documents]
         self._emit("pagelm-document", {"names": [each.name for each in documents]})
         if self.text.strip() not in ("", self._given.strip()):
-            super().take_documents(documents)
+            append_text(self["input"], "\n\n".join(documents))
+            self.attachments.show_notes(documents)
         elif documents[1:]:
             self.text = "\n\n".join(documents)
             self.attachments.show_notes(documents)
@@ -305,7 +307,7 @@ class ExtractView(ElementView):
         elif verdict and self._settings != self._asked_with:
             verdict = badge("The fields have changed", "warn")
         elif self.job and verdict is None:
-            verdict = self.progress_note(self._doing)
+            verdict = progress_note(self.loader.state, self._doing)
         listed = self._asked_with and self._asked_with.multiple and isinstance(record.value, list)
         count = tag("span.hint", plural(len(record.value), "record")) if listed else None
         self._draw_marks()

@@ -9,7 +9,7 @@ from pagelm import Document, InputError, UnavailableError
 from pagelm.ui._base.documents import DOCUMENT_FILES
 from pagelm.ui._base.dom import chosen_files, js_value, window
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.html import button, join, shorten, tag
+from pagelm.ui._base.html import button, chip, file_input, join, tag
 from pagelm.ui._base.reading import ReadingView, camera
 from pagelm.ui._base.view import Action, View
 from pagelm.ui._model.loader import Loader
@@ -38,16 +38,14 @@ class AttachmentsView(View):
         self._receive = receive
         self._reads_pictures = reads_pictures
         self._adding: set[asyncio.Task[None]] = set()
-        # The inputs are never redrawn, or what is chosen in an open dialog would be lost.
         self.root.innerHTML = join(
-            button("Add a file…", "attach", "quiet", id="attach"),
-            tag("input", id="picker", type="file", multiple=True, hidden=True,
-                data_change="attached"),
+            button("Add a file…", "browse", "quiet", "picker", id="attach"),
+            file_input("picker", "attached", multiple=True),
             camera("attached"),
             tag("span.chips", id="chips"),
             tag("div", id="reading"),
             tag("div.notes", id="reading-notes"),
-        )  # fmt: skip
+        )
         self._reading = self.nest(ReadingView(self["reading"], self._focus_owner))
         self.accept_drops(owner.root, self.add)
         self.listen(owner.root, "paste", self._paste)
@@ -106,9 +104,6 @@ class AttachmentsView(View):
     def report(self, error: BaseException) -> None:
         self._owner.report(error)
 
-    def on_attach(self, _: Action) -> None:
-        self["picker"].click()
-
     def on_attached(self, action: Action) -> None:
         self.add(chosen_files(action.control))
 
@@ -131,12 +126,10 @@ class AttachmentsView(View):
         self["attach"].title = " or ".join(
             ["A document", "a picture", *["a sound"] * ("audio" in kinds)]
         )
-        chips = (
-            tag(
-                "span.chip",
-                shorten(name := getattr(file, "name", type(file).__name__), 28),
-                button("×", "detach", "quiet", index, aria_label=f"Remove {name}"),
-            )
-            for index, file in enumerate(self.files)
-        )
+        chips = (chip(name_of(file), "detach", n) for n, file in enumerate(self.files))
         self.show("chips", join(chips))
+
+
+def name_of(attachment: Any) -> str:
+    """An `Image` or an `Audio` has none of its own."""
+    return getattr(attachment, "name", type(attachment).__name__)

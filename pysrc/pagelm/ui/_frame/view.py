@@ -5,12 +5,10 @@ from typing import Any
 
 import pagelm
 from pagelm import Document, OutputError, Reply
-from pagelm.ui._base.documents import for_a_box
-from pagelm.ui._base.dom import append_text, js_value, proxy, styled_root, window
+from pagelm.ui._base.dom import js_value, proxy, styled_root, window
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.html import Html
-from pagelm.ui._base.job import JobView, progress_note
-from pagelm.ui._model.loader import loader_for
+from pagelm.ui._base.job import JobView
+from pagelm.ui._model.loader import Loader, page_loader
 from pagelm.ui._model.status import StatusView
 
 from .attachments import AttachmentsView
@@ -28,7 +26,7 @@ class ElementView(JobView):
         super().__init__(element.shadowRoot or styled_root(element, self.kind))
         self.element = element
         self.options = dict(options)
-        self.loader = loader_for(options.get("model"))
+        self.loader = Loader(model) if (model := options.get("model")) else page_loader()
         self._offer_fallback()
         self.attachments = self.nest(
             AttachmentsView(
@@ -67,11 +65,7 @@ class ElementView(JobView):
         raise NotImplementedError
 
     def take_documents(self, documents: list[Document]) -> None:
-        append_text(self["input"], "\n\n".join(map(for_a_box, documents)))
-        self.attachments.show_notes(documents)
-
-    def progress_note(self, doing: str) -> Html:
-        return progress_note(self.loader.state, doing)
+        raise NotImplementedError
 
     def announce(self, reply: Reply, output: Any = None, **more: Any) -> None:
         detail = {"text": reply.text, "output": output, "status": reply.status, **more}

@@ -292,10 +292,6 @@ def page_loader() -> Loader:
     return Loader()
 
 
-def loader_for(model: Model | None) -> Loader:
-    return page_loader() if model is None else Loader(model)
-
-
 def model_name(capabilities: Capabilities) -> str:
     if capabilities.is_echo:
         return "Echo placeholder"

@@ -41,7 +41,7 @@ class ServerPicker(View):
             type="url",
             value=read_setting(_LAST_ADDRESS) or _OLLAMA,
             aria_label="Server address",
-            data_keydown="address_key",
+            data_enter="connect",
         )
         root.innerHTML = join(
             tag("div.row", box, button("Connect", "connect")),
@@ -52,10 +52,6 @@ class ServerPicker(View):
 
     def focus(self) -> None:
         self["server-address"].focus()
-
-    async def on_address_key(self, action: Action) -> None:
-        if action.event.key == "Enter":
-            await self.on_connect(action)
 
     async def on_connect(self, _: Action) -> None:
         self.show(self.notice_id)

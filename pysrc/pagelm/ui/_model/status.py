@@ -5,7 +5,7 @@ from typing import Any
 from pagelm import Capabilities
 from pagelm.ui._base.dom import chosen_files
 from pagelm.ui._base.explain import explain
-from pagelm.ui._base.html import Html, button, file_size, join, notice, tag
+from pagelm.ui._base.html import Html, button, file_input, file_size, join, notice, tag
 from pagelm.ui._base.view import Action, View
 
 from .loader import BUILT_IN, OPEN_MODEL, Loader, model_name
@@ -35,13 +35,12 @@ class StatusView(View):
             tag("div.row", id="model-steps"),
             tag("div.row.more", id="model-more"),
             tag("div.stack.more", id="model-server", hidden=True),
-            tag("input", id="model-file", type="file", accept=".gguf", hidden=True,
-                data_change="model_file"),
-        ) + tag("div", id=self.notice_id)  # fmt: skip
-        self._picker = ServerPicker(self["model-server"], self._use_server) if servers else None
+            file_input("model-file", "model_file", accept=".gguf"),
+        ) + tag("div", id=self.notice_id)
+        self._picker: ServerPicker | None = None
         self._picking = False
-        if self._picker:
-            self.on_close.callback(self._picker.close)
+        if servers:
+            self._picker = self.nest(ServerPicker(self["model-server"], self._use_server))
         self.on_close.callback(loader.subscribe(self._draw))
         self._draw()
 
@@ -61,9 +60,6 @@ class StatusView(View):
     def on_change_model(self, _: Action) -> None:
         self._choosing = not self._choosing
         self._draw()
-
-    def on_pick_model_file(self, _: Action) -> None:
-        self["model-file"].click()
 
     def on_model_file(self, action: Action) -> None:
         self._choosing = False
@@ -87,7 +83,7 @@ class StatusView(View):
         error = loader.error
         self.show("model-about", join(dot, self._about()))
         self.show("model-steps", join(self._steps()))
-        self.show("model-more", join(self._further_choices()))
+        self.show("model-more", self._further_choices())
         self["model-server"].hidden = not (self._picking and self._shows_choices)
         self.show(self.notice_id, notice(error, tone="error") if error else "")
 
@@ -157,10 +153,10 @@ class StatusView(View):
             steps.append(button("Change model", "change_model", "quiet", aria_expanded=expanded))
         return steps
 
-    def _further_choices(self) -> list[Html]:
+    def _further_choices(self) -> Html:
         loader = self._loader
         if not (self._shows_choices and loader.fallback):
-            return []
+            return join()
         loader.list_site_models()
         offers = [
             button(_offer(key, loader.known.get(key)), "choose_model", "link", key)
@@ -170,16 +166,12 @@ class StatusView(View):
         about = (
             "A larger model is slower, and usually more accurate." if offers else "Have a model?"
         )
-        return [
+        return join(
             tag("span.hint", about),
-            *offers,
-            button("Use a GGUF file…", "pick_model_file", "link"),
-            *(
-                [button("Use a server on this machine…", "pick_server", "link")]
-                if self._picker
-                else []
-            ),
-        ]
+            offers,
+            button("Use a GGUF file…", "browse", "link", "model-file"),
+            self._picker and button("Use a server on this machine…", "pick_server", "link"),
+        )
 
     @property
     def _shows_choices(self) -> bool:

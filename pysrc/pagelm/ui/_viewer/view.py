@@ -7,7 +7,7 @@ from typing import Any
 from pagelm import Document, Image, Span
 from pagelm._core.spans import is_read_in_part
 from pagelm.ui._base.dom import js_value
-from pagelm.ui._base.html import Html, button, join, plural, tag
+from pagelm.ui._base.html import Html, button, join, plural, switches, tag
 from pagelm.ui._base.reading import ReadingView
 from pagelm.ui._base.view import Action, View
 
@@ -108,7 +108,7 @@ class DocumentViewer(View):
         self.reveal(span)
 
     def on_pane(self, action: Action) -> None:
-        self._wants_pages = action.key == "Page"
+        self._wants_pages = action.key == PagePane.unit
         self._show_pane(self._wants_pages)
         self._lay_out()
 
@@ -158,8 +158,8 @@ class DocumentViewer(View):
         return await self._reading.unlock(document.name, attempt)
 
     def _picked(self, span: Span, text: str) -> None:
-        if on_pick := self._on_pick:
-            self._call(lambda _: on_pick(span, text), None)
+        if self._on_pick:
+            self._call(self._on_pick, span, text)
 
     def _page_key(self, event: Any) -> None:
         if event.ctrlKey or event.metaKey or event.altKey:
@@ -181,8 +181,10 @@ class DocumentViewer(View):
     def _resized(self) -> None:
         """Nothing can be measured or scrolled while the viewer is out of sight."""
         was_hidden, self._width = not self._width, self.root.clientWidth
-        if self._width:
-            self._lay_out() if was_hidden else self._draw()
+        if self._width and was_hidden:
+            self._lay_out()
+        elif self._width:
+            self._draw()
 
     def _lay_out(self) -> None:
         if self._pane is self._text and not self._text.is_editable:
@@ -205,11 +207,7 @@ class DocumentViewer(View):
         pane, controls = self._pane, list[object]()
         # The pages are of no use once the text has been edited.
         if self._has_pages and self.text is self._document:
-            shown = "Page" if pane is self._pages else "Text"
-            switch = (
-                button(name, "pane", key=name, aria_pressed=str(name == shown).lower())
-                for name in ("Page", "Text")
-            )
+            switch = switches("pane", [(PagePane.unit, "Page"), (TextPane.unit, "Text")], pane.unit)
             controls.append(tag("div.row.switch", switch, role="group", aria_label="Show"))
         if pane.count > 1:
             controls.append(_pager(pane))

@@ -1,4 +1,4 @@
-"""A value as a box shows it, and the value that typed or selected text stands for."""
+"""The value that typed or selected text stands for."""
 
 import datetime
 import json
@@ -47,11 +47,6 @@ class FieldEditor:
     @property
     def is_list_of_texts(self) -> bool:
         return "array" in self._types and self._described.get("items") == {"type": "string"}
-
-    def shown(self, value: Any) -> str:
-        if self.is_list_of_texts and isinstance(value, list):
-            return "\n".join(value)
-        return cell_text(value)
 
     def spelled_out(self, value: Any) -> str:
         """For choosing between two readings."""

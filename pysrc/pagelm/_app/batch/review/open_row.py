@@ -100,7 +100,7 @@ class OpenRow:
         if editor.choices:
             return json.dumps(value)
         if editor.is_list_of_texts:
-            return editor.shown(value)
+            return "\n".join(value)
         return shown_value(self.result, path, self.document)
 
     def read(self, box: int, text: str, span: Span | None = None) -> Correction:

@@ -8,7 +8,7 @@ from pagelm._app.batch.preview import clipped
 from pagelm._app.batch.row_result import AWAITING_REVIEW, RowResult, RowState
 from pagelm._app.batch.saved_batch import Batch
 from pagelm.ui._base.dom import js_value, paced
-from pagelm.ui._base.html import Html, button, join, plural, shorten, table, tag
+from pagelm.ui._base.html import Html, button, join, plural, shorten, switches, table, tag
 from pagelm.ui._base.view import Action, View
 
 from .row_view import RowView
@@ -165,11 +165,7 @@ class ResultsView(View):
         label = "Source" if batch.header.documents or len(columns) > 1 else columns.pop()
         whole = "Records" if batch.shape.whole_list else "output"
         headings = ["Row", "Status", label, *((*path, whole)[0] for path in batch.shape.paths)]
-        chips = (
-            button(title, "order", key=key, aria_pressed=str(key == self._ordering).lower())
-            for key, title in _ORDERS.items()
-        )
-        self.show("orders", join(chips))
+        self.show("orders", switches("order", _ORDERS.items(), self._ordering))
         self.show("results-table", table("Rows", headings, lines, style="rows.results"))
         self.show("results-pager", _pager(size, page))
 
