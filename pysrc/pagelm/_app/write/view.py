@@ -96,10 +96,12 @@ class WriteView(JobView):
         await copy(self._answer, action.control)
 
     async def _add_texts(self, files: list[Any]) -> None:
+        notes: list[Html] = []
         for file in files:
             document = for_a_box(await read_document(file))
             append_text(self["write-text"], document.text)
-            self.show(self.notice_id, join(notice(f"{file.name}: {n}") for n in document.notes))
+            notes += (notice(f"{file.name}: {note}") for note in document.notes)
+            self.show(self.notice_id, join(notes))
 
     def _choose(self, name: str) -> None:
         self.on_stop()

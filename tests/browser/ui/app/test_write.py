@@ -1,6 +1,10 @@
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from browser.ui.steps import HOSTILE, button, press
+from sample_files import pdf
 
 FAILS_ONCE = """() => {
   let tries = 0;
@@ -46,3 +50,20 @@ def test_a_failed_download_is_forgotten_once_a_retry_succeeds(app):
     press(page, "Download it")
     expect(button(page, "Download it")).to_have_count(0)
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_what_was_not_read_of_each_dropped_file_is_shown(app):
+    page = app("write")
+    dropped = page.evaluate_handle(
+        """(bytes) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([new Uint8Array(bytes)], "a.pdf"));
+            transfer.items.add(new File(["Second"], "b.txt"));
+            return transfer;
+        }""",
+        [*pdf([["First"]], [])],
+    )
+    page.dispatch_event("#write", "drop", {"dataTransfer": dropped})
+    expect(page.locator("#write-text")).to_have_value(re.compile(r"First\s+Second"))
+    expect(page.locator("#write-notice")).to_contain_text("a.pdf: ")
