@@ -1,5 +1,6 @@
 """What a visitor does, and what a page then holds."""
 
+import base64
 import json
 
 from playwright.sync_api import expect
@@ -7,6 +8,9 @@ from playwright.sync_api import expect
 HOSTILE = (
     "<img src=x onerror=alert(1)><script>alert(1)</script> "
     "[link](javascript:alert(1)) ![a](https://example.invalid/a.png)"
+)
+PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
 
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser.ui.conftest import PAGE
-from browser.ui.steps import HOSTILE, button, heard, press, release, requests, say, upload
+from browser.ui.steps import HOSTILE, PIXEL, button, heard, press, release, requests, say, upload
 from pagelm.testing import Call, Fail, Stall
 from sample_files import pdf
 
@@ -306,7 +306,7 @@ def test_a_draft_belongs_to_its_tab_with_its_attachments_until_it_is_sent(embed)
 ASKED_ABOUT_A_PICTURE = """
     import pagelm
     from pagelm import Image, Message, Text
-    said = [Message("user", [Text("What is it?"), Image(b"cat", "image/png")])]
+    said = [Message("user", [Text("What is it?"), Image(bytes(picture), "image/png")])]
     said.append(Message("assistant", [Text("A cat.")]))
     store = pagelm.IndexedDBStore()
     (await pagelm.get_model().conversation(id="saved", store=store, messages=said)).close()
@@ -330,7 +330,7 @@ RELEASED_DRAFT = {
 def test_a_draft_of_the_release_opens_whole(embed, storages):
     tab = embed("", "A tabby.", modalities=["image"])
     page, box = tab.page, tab.page.get_by_label("Message", exact=True)
-    tab.run(ASKED_ABOUT_A_PICTURE)
+    tab.run(ASKED_ABOUT_A_PICTURE, picture=[*PIXEL])
     for storage in storages:
         store = f"(draft) => {storage}.setItem('pagelm/1/draft/pagelm/saved', draft)"
         page.evaluate(store, json.dumps(RELEASED_DRAFT))
@@ -346,7 +346,7 @@ def test_a_draft_of_the_release_opens_whole(embed, storages):
 
 @pytest.mark.slow
 def test_a_failed_turn_says_so_after_a_reload_and_deleting_it_leaves_no_edit(embed):
-    tab = embed(SAVED, default=Fail("UnknownError", "kErrorNonRetryableError"))
+    tab = embed(SAVED, default=Fail())
     page = tab.page
     say(page, "Go")
     expect(page.get_by_role("alert")).to_be_visible()

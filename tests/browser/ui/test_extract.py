@@ -1,10 +1,9 @@
-import base64
 import json
 
 import pytest
 from playwright.sync_api import expect
 
-from browser.ui.steps import HOSTILE, button, heard, press, release, requests, upload
+from browser.ui.steps import HOSTILE, PIXEL, button, heard, press, release, requests, upload
 from pagelm.testing import Stall
 from sample_files import pdf, saved, written
 
@@ -18,9 +17,6 @@ SCHEMA = {
     "required": ["name", "age", "mood"],
 }
 ADA = {"name": "Ada", "age": 36, "mood": "calm"}
-PIXEL = base64.b64decode(
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
-)
 
 
 def element(more=""):

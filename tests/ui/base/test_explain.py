@@ -48,6 +48,11 @@ def test_only_the_programmer_reads_the_name_of_the_browsers_error(name, message,
     assert name not in explain(error) + explain(RuntimeError(f"{name}: {message}"))
 
 
+def test_a_name_without_a_message_is_left_out_too():
+    error = pagelm.InputError("It could not be decoded (EncodingError).", advice="Save it as PNG.")
+    assert explain(error) == "It could not be decoded. Save it as PNG."
+
+
 def test_a_visitor_is_not_shown_a_conversations_id():
     error = busy("it's mine")
     for each in (error, copy.deepcopy(error), pickle.loads(pickle.dumps(error))):

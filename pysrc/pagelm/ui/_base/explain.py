@@ -24,7 +24,7 @@ def explain(error: BaseException) -> str:
 
 def without_error_names(text: str) -> str:
     """The browser's own words may help a visitor, and its "NotSupportedError" does not."""
-    return re.sub(r"(?<=\()\w+Error: ", "", text)
+    return re.sub(r"(?<=\()\w+Error: | \(\w+Error\)", "", text)
 
 
 def _cause(error: PagelmError) -> str:
