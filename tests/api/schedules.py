@@ -65,7 +65,7 @@ class FaultyDatabase(MemoryDatabase):
         self._on_write = on_write
         self.writes_until_full = None
 
-    async def write(self, changes, *, flush=False):
+    async def write(self, changes):
         await asyncio.sleep(0)
         if self.writes_until_full == 0:
             self._on_write(None)

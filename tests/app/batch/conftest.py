@@ -14,7 +14,7 @@ from pagelm._runtime.store.peers import Peers
 class FillableDatabase(MemoryDatabase):
     is_full = False
 
-    async def write(self, changes, *, flush=False):
+    async def write(self, changes):
         if self.is_full:
             raise StorageError("The storage is full. (QuotaExceededError)")
         await super().write(changes)

@@ -37,6 +37,28 @@ def tab(open_page):
     return prepare(open_page())
 
 
+def test_every_write_reaches_the_disk_and_the_first_asks_not_to_be_evicted(tab):
+    tab.page.evaluate("""() => {
+        Object.assign(window, { asked: 0, durabilities: [] });
+        navigator.storage.persist = async () => ++asked;
+        const begin = IDBDatabase.prototype.transaction;
+        IDBDatabase.prototype.transaction = function (...given) {
+            const transaction = begin.apply(this, given);
+            if (transaction.mode === "readwrite") durabilities.push(transaction.durability);
+            return transaction;
+        };
+    }""")
+    tab.run("await store.list()")
+    assert tab.page.evaluate("asked") == 0
+    tab.run("""
+        import pagelm, pagelm.testing
+        model = pagelm.get_model(backend=pagelm.testing.ScriptedModel("Hi"))
+        chat = await model.conversation(id="a", store=store)
+        (await chat.prompt("Hello")).text
+    """)
+    assert tab.page.evaluate("[asked, durabilities]") == [1, ["strict", "strict"]]
+
+
 def test_indexeddb_store_keeps_the_contract_and_leaks_nothing(tab):
     failures, leaks = tab.run("""
 import gc, traceback

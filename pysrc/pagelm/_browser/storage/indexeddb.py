@@ -5,6 +5,7 @@ commits itself as soon as the browser finds it idle.
 """
 
 import asyncio
+import functools
 import json
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -56,25 +57,22 @@ class IndexedDatabase(Database):
         with translated(self._name):
             return [_rows(keys.result, texts.result) for keys, texts in requests]
 
-    async def write(self, changes: Sequence[Change], *, flush: bool = False) -> None:
+    async def write(self, changes: Sequence[Change]) -> None:
         def ask(transaction: _Transaction) -> None:
             for change in changes:
                 transaction.change(change)
 
         if changes:
-            await self._transact({change.table for change in changes}, "readwrite", ask, flush)
+            await self._transact({change.table for change in changes}, "readwrite", ask)
+            _ask_not_to_be_evicted()
 
     async def _transact(
-        self,
-        tables: set[str],
-        mode: str,
-        ask: Callable[["_Transaction"], None],
-        flush: bool = False,
+        self, tables: set[str], mode: str, ask: Callable[["_Transaction"], None]
     ) -> None:
         with translated(self._name):
             import js
 
-            options = js.JSON.parse(json.dumps({"durability": "strict" if flush else "default"}))
+            options = js.JSON.parse('{"durability": "strict"}')
             transaction = await self._begin(js.Array.of(*tables), mode, options)
             await _Transaction(self._name, transaction).run(ask)
 
@@ -198,6 +196,17 @@ class _Transaction:
 
         with suppress(JsException):  # it has ended already, or is past the point of no return
             self._transaction.abort()
+
+
+@functools.cache
+def _ask_not_to_be_evicted() -> None:
+    """A browser that is short of space clears the sites that have not asked. A worker cannot."""
+    import js
+
+    storage: Any = getattr(js.navigator, "storage", None)
+    if hasattr(storage, "persist"):
+        # Firefox asks the visitor, so nothing waits for the answer.
+        js.Promise.allSettled(js.Array.of(storage.persist()))
 
 
 async def _unless_blocked(name: str, *futures: asyncio.Future[Any]) -> None:

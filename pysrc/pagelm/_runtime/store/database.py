@@ -68,8 +68,8 @@ class Database(ABC):
         """The rows of each selection in key order, all as they were at one moment."""
 
     @abstractmethod
-    async def write(self, changes: Sequence[Change], *, flush: bool = False) -> None:
-        """Make all the changes or none. With `flush`, they also outlast a power cut."""
+    async def write(self, changes: Sequence[Change]) -> None:
+        """Make all the changes or none. Once this returns, they outlast a power cut."""
 
     async def get(self, table: str, key: Key) -> str | None:
         [rows] = await self.read((table, key))

@@ -40,7 +40,7 @@ class MemoryDatabase(Database):
     async def read(self, *selections: Selection) -> list[list[Row]]:
         return [self._tables[table][self._find(table, keys)] for table, keys in selections]
 
-    async def write(self, changes: Sequence[Change], *, flush: bool = False) -> None:
+    async def write(self, changes: Sequence[Change]) -> None:
         undo: list[tuple[list[Row], slice, list[Row]]] = []
         try:
             for change in changes:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 
 from pagelm._core.errors import ForVisitors, StorageError, about_conversation
-from pagelm._core.history.records import Record, Started
+from pagelm._core.history.records import Record
 
 from .database import Add, Database, KeyTakenError, Range, Update
 from .peers import Notice, Peers
@@ -74,9 +74,7 @@ class StoredLog:
                 Add(RECORDS, (self.id, n), text) for n, text in enumerate(texts, self._position)
             ]
             try:
-                # Losing a start to a power cut could run its tool twice.
-                flush = any(isinstance(record, Started) for record in records)
-                await self._database.write([Update(HEADERS, self.id, advance), *rows], flush=flush)
+                await self._database.write([Update(HEADERS, self.id, advance), *rows])
             except KeyTakenError:
                 raise self._moved_on() from None
             self._token, self._position = token, self._position + len(records)
