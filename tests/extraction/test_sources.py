@@ -1,6 +1,8 @@
 """What the decoder is asked, and what the ranker makes of its answers."""
 
 import json
+from decimal import Decimal
+from typing import TypedDict
 
 import pytest
 
@@ -71,6 +73,15 @@ async def test_numbers_and_dates_are_converted_and_a_guess_is_doubtful():
     found = await extract("Pay 1.284,50 on 03/04/2025", schema, **answers)
     assert found.output == {"a": 1284.5, "b": {"c": "2025-04-03"}}
     assert found.confidence["/b/c"] <= 0.5 < found.confidence["/a"]
+
+
+async def test_a_decimal_has_every_digit_of_the_text():
+    class Transfer(TypedDict):
+        ether: Decimal
+
+    amount = "1.234567890123456789"
+    found = await extract(f"Sent {amount} ETH", Transfer, ether=(amount, 0.99))
+    assert found.output == {"ether": Decimal(amount)}
 
 
 async def test_a_stretch_goes_to_the_field_that_is_surest_of_it():

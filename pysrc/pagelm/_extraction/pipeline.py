@@ -7,7 +7,6 @@
 With examples the ranker chooses first, and a model is asked only about what it is unsure of.
 """
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,6 +15,7 @@ from pagelm._core.errors import ContextOverflowError, OutputError
 from pagelm._core.events import PartialOutput, Retrying, TextDelta
 from pagelm._core.results import Reply
 from pagelm._core.schema import Schema
+from pagelm._core.schema.strict_json import exact_json
 from pagelm._core.spans import Span
 from pagelm._runtime.backend import ConstraintRefusedError
 from pagelm._runtime.backend_handle import BackendHandle
@@ -262,7 +262,7 @@ class _Run:
         if record == self._record([], answers):
             return reply, choices
         try:
-            output = self._lesson.shape.schema.parse(json.dumps(record))
+            output = self._lesson.shape.schema.parse(exact_json(record))
         except OutputError:  # a rule ties its fields together, and the model's record has met it
             return reply, []
         self._report.emit(PartialOutput(record))
@@ -297,7 +297,7 @@ class _Run:
 
     def _validated(self, choices: Sequence[Choice], answers: Mapping[Field, Said]) -> Reply:
         record = self._record(choices, answers)
-        text = json.dumps(record, ensure_ascii=False)
+        text = exact_json(record)
         output = self._lesson.shape.schema.parse(text)
         self._report.emit(TextDelta(text))
         self._report.emit(PartialOutput(record))

@@ -1,6 +1,7 @@
 import json
 from decimal import Decimal
 
+import pydantic
 import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
@@ -248,6 +249,9 @@ def test_a_fraction_is_no_integer_however_it_rounds(text):
 @pytest.mark.parametrize("text", ["12345678901234567.89", "0.1234567890123456789012", "1e-400"])
 def test_a_decimal_keeps_every_digit(text):
     assert Schema(list[Decimal | None]).parse(f"[{text}]") == [Decimal(text)]
+    paid = pydantic.create_model("Paid", amount=(Decimal, ...), share=(float, ...))
+    built = Schema(paid).parse(f'{{"amount": {text}, "share": {text}}}')
+    assert (built.amount, built.share) == (Decimal(text), float(text))
 
 
 def test_a_large_float_stays_a_float():

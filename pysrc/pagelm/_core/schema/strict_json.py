@@ -1,5 +1,6 @@
 """JSON text as a value, with nothing repaired and no whole number rounded."""
 
+import json
 import math
 import re
 from decimal import Decimal
@@ -32,6 +33,25 @@ class _RoundedFraction(float):
 def as_decimal(number: float) -> Decimal:
     """A number from `strict_json`, with every digit that it was written with."""
     return Decimal(number.written if isinstance(number, _RoundedFraction) else str(number))
+
+
+def with_decimals(value: Any) -> Any:
+    """`value` with a Decimal for each number that has more digits than a float holds."""
+    return with_scalars(
+        value, lambda each, _: as_decimal(each) if isinstance(each, _RoundedFraction) else each
+    )
+
+
+def exact_json(value: Any) -> str:
+    """As `json.dumps`, but a number from `strict_json` keeps every digit."""
+    if isinstance(value, dict):
+        members = (f"{exact_json(name)}: {exact_json(each)}" for name, each in value.items())
+        return "{" + ", ".join(members) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(exact_json, value)) + "]"
+    if isinstance(value, _RoundedFraction):
+        return value.written
+    return json.dumps(value, ensure_ascii=False)
 
 
 def strict_json(text: str, *, partial: bool = False) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...errors import SchemaError
 from ..enums import names_of
+from ..strict_json import with_decimals
 from ..validation.string_formats import CLOCK, DATE_TIME, LOCAL_DATE_TIME
 from ..values import Node
 from .converters import Convert, leaf
@@ -31,7 +32,14 @@ def describe(hint: Any, prefix: str) -> tuple[Node, Node, Convert]:
     except Exception as error:  # pydantic and its core share no base class
         raise SchemaError(f"pydantic cannot describe {hint.__name__}: {error}") from None
     definitions = {prefix + name: part for name, part in schema.pop("$defs", {}).items()}
-    return schema, definitions, leaf(lambda value: adapter.validate_json(json.dumps(value)))
+
+    def build(value: Any) -> Any:
+        # From JSON, pydantic reads a Decimal through a float.
+        if (exact := with_decimals(value)) != value:
+            return adapter.validate_python(exact, strict=False)
+        return adapter.validate_json(json.dumps(value))
+
+    return schema, definitions, leaf(build)
 
 
 @functools.cache
