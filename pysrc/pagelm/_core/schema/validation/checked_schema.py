@@ -36,7 +36,9 @@ def too_deep() -> SchemaError:
 
 def load(text: str) -> "CheckedSchema":
     """The document, in the draft that it names or else the newest that it fits."""
-    newest, *older = versions.candidates(json.loads(text))
+    source = json.loads(text)
+    _refuse_bare_fields(source)
+    newest, *older = versions.candidates(source)
     try:
         return CheckedSchema(json.loads(text), newest)
     except _WrongDraftError as error:
@@ -48,6 +50,18 @@ def load(text: str) -> "CheckedSchema":
             if not any(map(version.overlooks, document.nodes)):
                 return document
     raise refusal
+
+
+def _refuse_bare_fields(source: Any) -> None:
+    """To the standard, {"name": "string"} is an unknown keyword, and so allows anything."""
+    if not isinstance(source, dict) or not source or "type" in source:
+        return
+    if all(each in ("string", "number", "integer", "boolean") for each in source.values()):
+        name, kind = next(iter(source.items()))
+        meant = json.dumps({"type": "object", "properties": {name: {"type": kind}}})
+        raise SchemaError(
+            "A schema's fields belong under `properties`.", advice=f"Write it as {meant}."
+        )
 
 
 class _WrongDraftError(Exception):
