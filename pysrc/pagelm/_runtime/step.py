@@ -122,7 +122,7 @@ class Step:
         self._repairs += not (was_free and self._retry.answering)
         if self._repairs > self._settings.max_repairs:
             raise OutputError(
-                f"{error.cause} Gave up after {self._settings.max_repairs} repairs.",
+                f"{error.cause.rstrip('.')}. Gave up after {self._settings.max_repairs} repairs.",
                 advice="Simplify the request, or raise max_repairs; the model's text is in `raw`.",
                 raw=error.raw,
                 problems=error.problems,

@@ -45,7 +45,7 @@ def test_only_the_programmer_reads_the_name_of_the_browsers_error(name, message,
     error = translate(Failure(name, message), "start")
     assert f"({name}: {message})" in str(error)
     assert explain(error).startswith(shown)
-    assert name not in explain(error) + explain(RuntimeError(f"{name}: {message}"))
+    assert name not in error.cause + explain(error) + explain(RuntimeError(f"{name}: {message}"))
 
 
 def test_a_name_without_a_message_is_left_out_too():

@@ -167,8 +167,16 @@ _TABLE: list[tuple[str, str, Stage | None, _Meaning]] = [
 
 
 def translate(failure: Failure, stage: Stage) -> PagelmError:
+    """Only the error's message names the browser's. Its `cause` may be shown to a visitor."""
+    error = _meaning(failure, stage)(failure)
+    said = error.cause.visitor if isinstance(error.cause, ForVisitors) else error.cause
+    error.cause = said.replace(f"({failure.name}: ", "(")
+    return error
+
+
+def _meaning(failure: Failure, stage: Stage) -> _Meaning:
     for name, pattern, only_at, meaning in _TABLE:
         applies = name == failure.name and only_at in (None, stage)
         if applies and re.search(pattern, failure.message, re.IGNORECASE):
-            return meaning(failure)
-    return _permanent(failure)
+            return meaning
+    return _permanent
