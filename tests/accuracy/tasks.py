@@ -38,7 +38,7 @@ def main():
     parser.add_argument("--developed-on", action="store_true", help="score those cases instead")
     parser.add_argument("--model", help="as for `pagelm serve`; its default if left out")
     options = parser.parse_args()
-    check.enter_venv()
+    check.enter_venv(__file__)
 
     from playwright.sync_api import sync_playwright
 

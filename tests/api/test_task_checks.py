@@ -39,6 +39,7 @@ def detector(monkeypatch):
         "Le train part en 2027.",
         '"Le train part en 2027."',
         "French translation: Le train part en 2027.",
+        'Traduire la phrase en français : "Le train part en 2027.',
         "Sure! Here is the text in French:\n\nLe train part en 2027.\n\nNote: it is formal.",
     ],
 )
@@ -47,6 +48,13 @@ async def test_a_result_comes_without_what_the_model_put_around_it(answer):
     reply = await model.translate("The train leaves in 2027.", to="fr")
     assert reply.text == reply.output == "Le train part en 2027."
     assert "French" in script.requests[0].system
+
+
+async def test_a_request_to_write_is_answered_in_its_own_language(detector):
+    model, script = model_saying(default="Bonjour Ada, merci !")
+    await model.write("Remercier Ada pour le cadeau")
+    await model.write("Thank Ada for the present")
+    assert ["French" in request.text for request in script.requests] == [True, False]
 
 
 async def test_a_text_s_own_heading_is_no_preamble():

@@ -7,7 +7,11 @@ from pagelm._values.terms import are_forms_of_one, terms
 
 from .table import Options
 
-_OF_THE_TASK = r"translat\w+|rewrit\w+|rephras\w+|corrected|summary|version"
+_OF_THE_TASK = (
+    r"translat\w+|rewrit\w+|rephras\w+|corrected|summary|version"
+    # The instruction may have been translated along with the text.
+    r"|tradu\w+|übersetz\w+|vertal\w+|перев[ео]д\w*"
+)
 _PREAMBLE = re.compile(
     rf"\A(?:(?:sure|certainly|of course|okay)[,!.] *)?"
     rf"(?:here(?:['’]s| is| are)\b[^\n:]{{0,100}}:"
@@ -19,7 +23,7 @@ _REMARK = re.compile(
     r"\n\s*\n[(*]*(?:note|explanation|let me know)\b.*\Z", re.IGNORECASE | re.DOTALL
 )
 _QUOTE = re.compile('["“”«»„]')
-_QUOTED = re.compile(r'["“«„](.*)["”»“]', re.DOTALL)
+_QUOTED = re.compile(r'["“«„](.*(?=["”»“])|[^"“”«»„]*)["”»“]?', re.DOTALL)
 _CANNOT = r"\bI(?: can(?:not|['’]t)|(?:['’]m| am) (?:unable|not able) to| won['’]t)"
 _ABOUT_ITSELF = re.compile(
     rf"\bas an? (?:AI|language model)\b|{_CANNOT} (?:translate|rewrite|summari[sz]e|proofread)"

@@ -28,6 +28,8 @@ class Task:
     wordings: Sequence[tuple[str, str]] = (_WITH_A_CUE, _IN_THE_PROMPT)
     # The values that an option may have, and how each is put to the language model.
     choices: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # One more wish, where the text is in another language, whose name it takes.
+    if_not_english: str = ""
     # The API's name for each of the caller's options, where it differs.
     renamed: Mapping[str, str] = field(default_factory=dict)
     fixed: Mapping[str, str] = field(default_factory=dict)
@@ -68,11 +70,12 @@ class Task:
         """The request and the prompt. When each wording has been tried, `fault` is told too."""
         language = options.get("to") or language
         # Told that an English text is English, a small model takes the task for a translation.
-        is_named = language and (options.get("to") or base(language) != "en")
+        is_named = bool(language and (options.get("to") or base(language) != "en"))
         name = language_name(language) if language and is_named else "its own language"
         result = self.result.format(language=name)
         chosen = (self.choices[n][v] for n, v in options.items() if v and n in self.choices)
-        wishes = " ".join(filter(None, chosen))
+        in_language = self.if_not_english.format(name) if is_named else ""
+        wishes = " ".join(filter(None, [*chosen, in_language]))
         told = [
             self.instruction.format(language=name),
             wishes,
@@ -128,6 +131,7 @@ TASKS: Mapping[str, Task] = {
             ("", "Draft a message for me to send. {wishes} It should do this: {text}"),
             _BARE,
         ),
+        if_not_english="Write in {}, unless another language is asked for.",
         may_vary=True,
         choices={
             "tone": {"formal": _FORMAL, "neutral": "", "casual": _CASUAL},
