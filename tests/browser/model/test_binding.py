@@ -213,6 +213,34 @@ def test_images_and_audio_in_every_form(echo):
         assert cause in error
 
 
+def test_an_extraction_is_sampled_predictably_unless_the_caller_says_otherwise(echo):
+    tab = echo(EXPERIMENTAL)
+    tab.page.evaluate("""() => {
+        const create = LanguageModel.create;
+        window.modes = [];
+        LanguageModel.create = (options) => {
+            modes.push(options.samplingMode ?? "none");
+            return create.call(LanguageModel, options);
+        };
+    }""")
+    modes = tab.run("""
+        async def modes_of(work):
+            js.modes.length = 0
+            await error_of(work)
+            return sorted(set(js.modes))
+
+        creative = pagelm.get_model(sampling="creative")
+        await creative.load()
+        shape = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
+        [
+            await modes_of(model.extract("Text", shape)),
+            await modes_of(model.prompt("Text", system="Be brief")),
+            await modes_of(creative.extract("Text", shape)),
+        ]
+    """)
+    assert modes == [["most-predictable"], ["none"], ["creative"]]
+
+
 def test_task_apis_answer_where_they_exist_and_share_the_cache(echo):
     tab = echo(EXPERIMENTAL)
     assert tab.run("model.capabilities.sampling_mode") is True
