@@ -1,9 +1,8 @@
 """Gathers what every source has to say about a field, as the slots that the ranker fills."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 
 from pagelm._core.schema import Schema
 from pagelm._core.spans import Span
@@ -15,8 +14,9 @@ from .ranker.choosing import choose, score, shares
 from .ranker.lesson import Lesson
 from .ranker.traits import Traits
 from .sources.moments import moments_for
+from .sources.proposals import proposed
 from .sources.sides import on_its_side
-from .sources.votes import Opinion, Said, Vote, proposed_stretches
+from .sources.votes import Opinion, Said, Vote
 
 _STYLES = {"number": "mention", "integer": "mention", "date": "mention"}
 _MOST_UNLISTED_ITEMS = 4
@@ -78,7 +78,7 @@ class Gatherer:
     ) -> list[Candidate]:
         """The last is the unknown one. The one before it is the empty one, if there is such."""
         found = []
-        for candidate in self._proposed(field, vote, learned):
+        for candidate in proposed(field, self._scan, vote, learned):
             found += [candidate] if candidate else []
             await self._pause()
         node = field.schema.get("items", {}) if field.is_list else field.schema
@@ -93,20 +93,6 @@ class Gatherer:
         if field.may_be_empty or field.is_list:
             found.append(Candidate(None, features={"empty": 1}))
         return [*found, Candidate(UNKNOWN, features={"unknown": 1})]
-
-    def _proposed(
-        self, field: Field, vote: Vote | None, learned: list[Span]
-    ) -> Iterator[Candidate | None]:
-        if field.kind != "text":
-            yield from self._scan.candidates(field)
-            return
-        voted = proposed_stretches(vote, field, self._scan) if vote else ()
-        # With examples, the tallies know the text's phrases better than a field's name does.
-        phrases = () if field.is_list or learned else self._scan.phrases(field)
-        seen: set[Span | None] = {None}
-        for span in chain(voted, learned, phrases):
-            yield self._scan.stretch(field, span) if span and span not in seen else None
-            seen.add(span)
 
     async def _valid(self, candidates: Iterable[Candidate], schema: Schema) -> list[Candidate]:
         valid = []

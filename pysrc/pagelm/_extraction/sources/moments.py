@@ -3,14 +3,18 @@
 Left to write one, a small model takes 2:30 pm for 02:30, and makes up a zone.
 """
 
-import functools
 import heapq
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from pagelm._core.schema.regex import portable_pattern
-from pagelm._core.schema.validation.string_formats import CLOCK, DATE_TIME, LOCAL_DATE_TIME
+from pagelm._core.schema.validation.string_formats import (
+    CLOCK,
+    DATE_TIME,
+    LOCAL_DATE_TIME,
+    TIME_PATTERNS,
+)
 from pagelm._core.schema.values import Node
 from pagelm._core.spans import Span
 
@@ -39,7 +43,8 @@ class Moment(NamedTuple):
 
 def moments_for(node: Node, scan: Scan) -> list[Moment]:
     """Nothing, unless `node` is a constraint's for a time, with or without a day."""
-    form = node.get("format") or _named_patterns().get(node.get("pattern"))
+    patterns = {portable_pattern(each): each for each in TIME_PATTERNS}
+    form = node.get("format") or patterns.get(node.get("pattern"))
     if form in ("time", CLOCK):
         found = list(_times(scan))
     elif form in ("date-time", DATE_TIME, LOCAL_DATE_TIME):
@@ -51,11 +56,6 @@ def moments_for(node: Node, scan: Scan) -> list[Moment]:
     if "format" in node:  # it demands a zone
         return [each if each.zone else each._replace(zone="Z", is_guess=True) for each in found]
     return found
-
-
-@functools.cache
-def _named_patterns() -> dict[str | None, str]:
-    return {portable_pattern(each): each for each in (CLOCK, DATE_TIME, LOCAL_DATE_TIME)}
 
 
 def _times(scan: Scan) -> Iterator[Moment]:

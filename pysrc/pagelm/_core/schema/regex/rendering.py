@@ -1,5 +1,6 @@
 """A pattern's tree as text, for other engines."""
 
+import functools
 import math
 from collections.abc import Callable
 
@@ -35,6 +36,7 @@ def python_pattern(node: Term) -> str:
             return rf"(?({number})\{number})"  # a group that took no part matches nothing
 
 
+@functools.lru_cache
 def portable_pattern(source: str) -> str | None:
     """The same pattern in the syntax that llguidance, XGrammar and llama.cpp share, or None."""
     branches = Parser(source).tree.branches
