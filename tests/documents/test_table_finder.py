@@ -6,8 +6,8 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from pagelm._core.spans import Span
+from pagelm._documents.found_tables import FoundTables
 from pagelm._documents.structure import Box, Word
-from pagelm._documents.table_finder import find_tables
 
 
 def said(text, table):
@@ -22,17 +22,18 @@ def said(text, table):
     ]
 
 
-def tables_in(text, words=(), margins=()):
-    return [said(text, table) for table in find_tables(text, words, margins)]
+def tables_in(text, words=()):
+    return [said(text, table) for table in FoundTables(text, words, ())]
 
 
-def printed(page):
+def printed(page, lines_in_a_page=50):
     """The words of `page` with their boxes, in a text that keeps nothing of the columns."""
     text, words = "", []
     for number, sheet in enumerate(page.split("\f"), 1):
         for row, line in enumerate(sheet.split("\n")):
+            top = row / lines_in_a_page
             for word in re.finditer(r"\S+", line):
-                box = Box(number, word.start() / 99, row / 50, word.end() / 99, row / 50 + 1 / 60)
+                box = Box(number, word.start() / 99, top, word.end() / 99, top + 1 / 60)
                 words.append(Word(Span(len(text), len(text) + len(word[0])), box))
                 text += f"{word[0]} "
             text = text.rstrip() + "\n"
@@ -138,6 +139,31 @@ def test_aligned_lines_are_a_table(name, boxed):
     assert tables_in(*(printed(page) if boxed else (page,))) == [expected]
 
 
+@pytest.mark.parametrize("shares", [("20%", "40%", "34%"), ("Few", "All", "Any")])
+def test_centred_rows_that_touch_are_parted_by_their_middles(shares):
+    half_lines = """
+        Bird          Share    Where
+
+        Eagle         {}      Cliffs
+
+                               Lakes in Maine
+        Common
+                      {}      Rivers
+        Loon
+                               Open Sea
+
+                               Coasts
+        Osprey        {}
+                               Large Dams
+    """.format(*shares)
+    [table] = tables_in(*printed(textwrap.dedent(half_lines), lines_in_a_page=100))
+    assert table[-3:] == [
+        f"Eagle|{shares[0]}|Cliffs",
+        f"Common Loon|{shares[1]}|Lakes in Maine Rivers Open Sea",
+        f"Osprey|{shares[2]}|Coasts Large Dams",
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -187,6 +213,6 @@ def test_other_lines_are_no_table(text):
 @given(st.lists(st.sampled_from([*'ab,;|\t"\n\n\n\f€-', "  ", " ", "1.50", "2/3", "Page 2"])))
 def test_any_text_gives_rows_of_one_length_whose_cells_are_in_it(pieces):
     for text, words in (("".join(pieces), ()), printed("".join(pieces))):
-        for table in find_tables(text, words):
+        for table in FoundTables(text, words, ()):
             assert len({len(row) for row in (*table.rows, table.header) if row}) == 1
             assert all(0 <= start <= end <= len(text) for row in table.rows for start, end in row)

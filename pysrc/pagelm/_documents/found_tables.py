@@ -7,7 +7,6 @@ from pagelm._core.spans import Span
 
 from .structure import Table, Word
 from .table_finder import Steps, finding_tables
-from .table_finder.steps import finished
 
 
 class FoundTables(Sequence[Table]):
@@ -21,15 +20,20 @@ class FoundTables(Sequence[Table]):
             self._tables = yield from finding_tables(*self._source)
         return self._tables
 
+    def _found(self) -> list[Table]:
+        for _ in self.finding():
+            pass
+        return self._tables or []
+
     def __len__(self) -> int:
-        return len(finished(self.finding()))
+        return len(self._found())
 
     @overload
     def __getitem__(self, index: int) -> Table: ...
     @overload
     def __getitem__(self, index: slice) -> list[Table]: ...
     def __getitem__(self, index: int | slice) -> Table | list[Table]:
-        return finished(self.finding())[index]
+        return self._found()[index]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -17,23 +17,19 @@ from .columns import placed
 from .delimited import delimited_tables
 from .lines import Line, level, lines_of, mark_page_furniture, split_by_shape
 from .rows import table_of
-from .steps import Steps, finished
+from .steps import Steps
 
-__all__ = ["Steps", "find_tables", "finding_tables"]
+__all__ = ["Steps", "finding_tables"]
 
 
-def find_tables(text: str, words: Sequence[Word] = (), margins: Sequence[Span] = ()) -> list[Table]:
+def finding_tables(text: str, words: Sequence[Word], margins: Sequence[Span]) -> Steps[list[Table]]:
     """The tables in the order of the text. One that runs over pages is one table."""
-    return finished(finding_tables(text, words, margins))
-
-
-def finding_tables(
-    text: str, words: Sequence[Word] = (), margins: Sequence[Span] = ()
-) -> Steps[list[Table]]:
     lines: list[Line] = []
     for line in lines_of(text, words, margins):
         both = level(text, lines[-1], line) if lines else None
-        lines[len(lines) - bool(both) :] = [both or line]
+        if both:
+            lines.pop()
+        lines.append(both or line)
         yield
     yield from mark_page_furniture(lines)
     tables = [] if words else (yield from delimited_tables(text, lines))

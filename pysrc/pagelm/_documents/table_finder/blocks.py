@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from .lines import Chunk, Line
+from .lines import Line
 from .shapes import is_amount
 from .steps import Steps
 
@@ -54,10 +54,6 @@ def title_above(lines: list[Line], index: int) -> Line | None:
     return line if is_title else None
 
 
-def overlap(one: Chunk, other: Chunk, slack: float = 0) -> bool:
-    return one.left - slack < other.right and other.left - slack < one.right
-
-
 def _chain(lines: list[Line], first: int) -> Steps[list[int]]:
     """The indexes of the lines that line up with the one at `first`, or with those that do."""
     yield
@@ -81,7 +77,7 @@ def _chain(lines: list[Line], first: int) -> Steps[list[int]]:
             break
         else:
             between += 1
-            prose += sum(overlap(line.chunks[0], chunk) for chunk in fullest.chunks) > 1 and (
+            prose += sum(line.chunks[0].meets(chunk) for chunk in fullest.chunks) > 1 and (
                 len(line.text.split()) >= _WORDS_OF_PROSE
             )
         yield
@@ -106,7 +102,7 @@ def _lines_up(line: Line, other: Line, *, is_next: bool) -> bool:
         is_alike = [chunk.kind for chunk in ours] == [chunk.kind for chunk in theirs]
         if (is_alike and line.has_values) or (is_next and not line.words):
             return True
-    met = [[i for i, each in enumerate(theirs) if overlap(c, each, line.em / 2)] for c in ours]
+    met = [[i for i, each in enumerate(theirs) if c.meets(each, line.em / 2)] for c in ours]
     pairs = len({found[0] for found in met if len(found) == 1})
     return pairs >= max(2, 0.6 * min(len(ours), len(theirs)))
 
@@ -152,7 +148,7 @@ def _heads(line: Line, row: Line) -> bool:
         return False
     values = [chunk for chunk in row.chunks if chunk.is_value]
     return len(line.chunks) >= len(row.chunks) or any(
-        overlap(name, value, line.em) for name in line.chunks for value in values
+        name.meets(value, line.em) for name in line.chunks for value in values
     )
 
 
@@ -168,23 +164,18 @@ def _has_columns_of_values(lines: list[Line]) -> bool:
 
 
 def _heads_one_column(line: Line, row: Line) -> bool:
+    """Whether `line` is a name over the second of two columns, of which the first has none."""
     name = line.chunks[0]
-    is_short = len(line.chunks) == 1 and name.text.count(" ") < _WORDS_OF_PROSE
-    return (
-        is_short
-        and len(row.chunks) == 2
-        and name.left > (row.chunks[0].right + row.chunks[1].left) / 2
-    )
+    if len(line.chunks) > 1 or len(row.chunks) != 2 or name.text.count(" ") >= _WORDS_OF_PROSE:
+        return False
+    return name.left > (row.chunks[0].right + row.chunks[1].left) / 2
 
 
 def _is_a_row_with_a_year(heads: list[Line], row: Line) -> bool:
     """Whether the second of two lines is, as a count of 2010 is under a full header."""
     are_full = len(heads) == 2 and all(len(line.chunks) == len(row.chunks) for line in heads)
-    return (
-        are_full
-        and [sum(c.is_value for c in line.chunks) for line in heads] == [0, 1]
-        and heads[1].chunks[0].text[0].isupper()
-    )
+    values = [sum(chunk.is_value for chunk in line.chunks) for line in heads]
+    return are_full and values == [0, 1] and heads[1].chunks[0].text[0].isupper()
 
 
 def _heads_of_shapes(lines: list[Line], rows: list[int]) -> list[int]:
@@ -199,7 +190,7 @@ def _heads_of_shapes(lines: list[Line], rows: list[int]) -> list[int]:
 
 def _is_prose(line: Line, row: Line) -> bool:
     long = (c for c in line.chunks if c.text[0].islower() and c.text.count(" ") >= _WORDS_OF_PROSE)
-    return any(sum(overlap(chunk, cell) for cell in row.chunks) > 1 for chunk in long)
+    return any(sum(chunk.meets(cell) for cell in row.chunks) > 1 for chunk in long)
 
 
 def _is_set_off(lines: list[Line], row: int, header: int, known: set[str]) -> bool:
@@ -217,14 +208,10 @@ def _block(lines: list[Line], part: list[int], floor: int) -> Steps[Block | None
         floor = max(floor, rows[0] - _MOST_LINES_ABOVE_ROWS)
         row = max((lines[index] for index in rows[:5]), key=lambda line: len(line.chunks))
         heads = [at for at in range(floor, rows[0]) if _heads(lines[at], row)]
+        over_rows = lines[rows[0] - 1]
         if row.is_split_by_shape:
             heads = _heads_of_shapes(lines, rows)
-        elif (
-            not heads
-            and rows[1:]
-            and rows[0] > floor
-            and _heads_one_column(lines[rows[0] - 1], row)
-        ):
+        elif not heads and rows[1:] and rows[0] > floor and _heads_one_column(over_rows, row):
             heads = [rows[0] - 1]
         elif _is_a_row_with_a_year([lines[at] for at in heads[-2:]], row):
             rows.insert(0, heads.pop())
@@ -279,22 +266,25 @@ def _header(
     def continues(line: Line, gap: float) -> bool:
         first = line.chunks[0]
         is_over_first = first.left < row.chunks[0].right
-        is_title = is_over_first and overlap(first, row.chunks[1])
+        is_title = is_over_first and first.meets(row.chunks[1])
         if gap >= 0.6 or is_title or line.has_values or line.is_taken or _is_prose(line, row):
             return False
         return len(line.chunks) > 1 or not is_over_first or gap < -0.3 or first.text[0].islower()
 
-    while top > max(floor, main - _MOST_LINES_OF_A_HEADER) and continues(
-        lines[top - 1], lines[top].gap
-    ):
+    floor = max(floor, main - _MOST_LINES_OF_A_HEADER)
+    while top > floor and continues(lines[top - 1], lines[top].gap):
         top -= 1
     while end < first_row and continues(lines[end], lines[end].gap):
-        # What is nearer to the first row than to the header is that row's first line.
-        if len(lines[end].chunks) == 1 and lines[end].gap > lines[end + 1].gap + 0.2:
-            break
-        if any(
-            c.text[0].isupper() and c.text.count(" ") > _WORDS_OF_A_NAME for c in lines[end].chunks
-        ):
+        if _begins_a_row(lines[end], lines[end + 1], lines[first_row]):
             break
         end += 1
     return top, end
+
+
+def _begins_a_row(line: Line, below: Line, row: Line) -> bool:
+    """Whether a line under a header is nearer to the first row, or begins a sentence of it."""
+    is_alone = len(line.chunks) == 1
+    goes_on = any(cell.meets(line.chunks[0]) and cell.text[0].islower() for cell in row.chunks)
+    spaces = max((c.text.count(" ") for c in line.chunks if c.text[0].isupper()), default=0)
+    is_nearer = line.gap > below.gap + 0.2
+    return spaces > _WORDS_OF_A_NAME or (is_alone and (is_nearer or (goes_on and spaces > 1)))

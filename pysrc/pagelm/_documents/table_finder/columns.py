@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from .blocks import Block
 from .lines import Chunk, Line
-from .shapes import Kind, is_amount, parts_by_shape
+from .shapes import Kind, is_amount
 from .steps import Steps
 
 _MOST_COLUMNS = 60
@@ -124,13 +124,11 @@ def _name(columns: list[Column], header: list[Line]) -> None:
             for chunk, column in zip(line.chunks, columns, strict=True):
                 column.names.append(chunk)
             continue
-        chunks = [
-            part for chunk in line.chunks for part in _cut(line, chunk, columns, is_name=True)
-        ]
+        chunks = [part for c in line.chunks for part in _cut(line, c, columns, is_name=True)]
         taken = {column for column in columns for chunk in chunks if column.meets(chunk)}
         for chunk in chunks:
             met = [column for column in columns if column.meets(chunk)] or [
-                column for column in columns if any(_over(chunk, name) for name in column.names)
+                column for column in columns if any(chunk.meets(name) for name in column.names)
             ]
             if not met:
                 nearest = min(columns, key=lambda column: column.distance(chunk))
@@ -144,10 +142,6 @@ def _name(columns: list[Column], header: list[Line]) -> None:
         columns.sort(key=lambda column: column.left)
     for column in columns:
         column.names.sort(key=lambda chunk: chunk.start)
-
-
-def _over(one: Chunk, other: Chunk) -> bool:
-    return one.left < other.right and other.left < one.right
 
 
 def _is_one_each(chunks: list[Chunk], columns: list[Column]) -> bool:
@@ -204,7 +198,7 @@ def _by_place(line: Line, columns: list[Column]) -> Placed:
     spans = False
     if len(line.chunks) == 1 and is_amount(line.text.rpartition(" ")[2]):
         # A cell that is too long for its column leaves only single spaces.
-        parts = [line.chunk(line.start + a, line.start + b) for a, b in parts_by_shape(line.text)]
+        parts = line.parts_by_shape(*line.span)
         if columns[0].meets(parts[0]) and parts[-1].right > columns[-1].left:
             line.chunks = parts
     for whole in line.chunks:
@@ -214,12 +208,8 @@ def _by_place(line: Line, columns: list[Column]) -> Placed:
             if len(met) > 1:
                 is_number = chunk.kind == "number"
                 met = [i for i in met if (columns[i].kind == "number") == is_number] or met
-            at = (
-                met[0]
-                if met
-                else min(range(len(columns)), key=lambda i: columns[i].distance(chunk))
-            )
-            cells.setdefault(at, []).append(chunk)
+            met = met or [min(range(len(columns)), key=lambda i: columns[i].distance(chunk))]
+            cells.setdefault(met[0], []).append(chunk)
     return Placed(line, cells, spans)
 
 
@@ -268,10 +258,8 @@ def _ordered_columns(lines: list[Line], header: list[Line]) -> list[Column]:
     for column in columns:
         column.kind = _commonest_kind(column.chunks)
     for line in header[-1:]:
-        words = [
-            line.chunk(line.start + m.start(), line.start + m.end())
-            for m in re.finditer(r"\S+", line.text)
-        ]
+        spans = (word.span() for word in re.finditer(r"\S+", line.text))
+        words = [line.chunk(line.start + start, line.start + end) for start, end in spans]
         names = line.chunks if len(line.chunks) > 1 and not line.is_split_by_shape else words
         for column, name in zip(columns, names if len(names) == len(columns) else (), strict=False):
             column.names.append(name)
@@ -321,9 +309,5 @@ def _by_order(line: Line, columns: list[Column]) -> Placed:
 
 
 def _suits(chunk: Chunk, column: Column) -> bool:
-    if chunk.kind == "dash":
-        return True
-    sample = column.chunks[:3]
-    return chunk.kind == column.kind and any(
-        is_amount(c.text) == is_amount(chunk.text) for c in sample
-    )
+    is_alike = is_amount(chunk.text) in (is_amount(each.text) for each in column.chunks[:3])
+    return chunk.kind == "dash" or (chunk.kind == column.kind and is_alike)

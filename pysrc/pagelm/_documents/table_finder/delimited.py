@@ -60,9 +60,10 @@ def _run(text: str, lines: list[Line], first: int, mark: str) -> Steps[dict[int,
             if is_apart and _is_new_header(text, cells, rows[first], rows[last]):
                 break
             if (
-                last == first
-                and (f"{mark} " in lines[first].text) > (f"{mark} " in line.text)
-                and mark == ","
+                mark == ","
+                and last == first
+                and ", " in lines[first].text
+                and ", " not in line.text
             ):
                 return {}  # a title with commas
             empty = Span(line.span.end, line.span.end)
@@ -108,7 +109,7 @@ def _is_table(text: str, lines: list[Line], mark: str) -> bool:
 
 def _has_values_among_words(text: str, cells: _Row, line: Line) -> bool:
     """As "Tea, Jam & Co 2.80" has, whose comma parts nothing."""
-    shape, said = shape_of(line.text), _said(text, cells)
+    shape, said = shape_of(line.text), texts_of(text, cells)
     ends = ((shape[:1], said[0]), (shape[-1:], said[-1]))
     return any(
         kind not in ((), ("text",)) and kind_of(cell) == "text" for kind, cell in ends
@@ -116,17 +117,16 @@ def _has_values_among_words(text: str, cells: _Row, line: Line) -> bool:
 
 
 def _is_new_header(text: str, cells: _Row, header: _Row, above: _Row) -> bool:
-    return _said(text, cells) != _said(text, header) and names_columns(text, cells, [above])
+    return texts_of(text, cells) != texts_of(text, header) and names_columns(text, cells, [above])
 
 
 def names_columns(text: str, first: _Row, others: list[_Row]) -> bool:
     """Whether a row has words, or years, where the others have values."""
-    names = _said(text, first)
+    names = texts_of(text, first)
     if any(kind_of(name) in ("number", "date") and not is_year(name) for name in names):
         return False
-    for name, column in zip(
-        names, zip(*(_said(text, row) for row in others), strict=True), strict=False
-    ):
+    columns = zip(*(texts_of(text, row) for row in others), strict=True)
+    for name, column in zip(names, columns, strict=False):
         values = Counter(kind_of(cell) != "text" and not is_year(cell) for cell in column if cell)
         years = sum(map(is_year, column)) * (not is_year(name))
         if name and 0 < values[True] + years >= values[False] - years:
@@ -154,16 +154,17 @@ def _table(text: str, lines: list[Line], cells: dict[int, _Row]) -> Steps[Table]
             rows.append((line.span,) * len(cells[first]))
         elif index in cells and line.wording not in repeated:
             rows.append(cells[index])
+            if names and sorted(line.wording) == sorted(lines[names[0]].wording):
+                repeated = {line.wording}  # The columns have moved, and the header may come back.
         yield
     title = title_above(lines, names[0] if names else first)
     for line in lines[first : last + 1]:
         line.is_taken = True
     columns = list(zip(*(cells[at] for at in names), strict=True))
     wraps = {column[0]: column[1:] for column in columns if column[1:]}
-    return Table(
-        title.span if title else None, tuple(column[0] for column in columns), tuple(rows), wraps
-    )
+    header = tuple(column[0] for column in columns)
+    return Table(title.span if title else None, header, tuple(rows), wraps)
 
 
-def _said(text: str, row: _Row) -> list[str]:
+def texts_of(text: str, row: _Row) -> list[str]:
     return [text[start:end] for start, end in row]

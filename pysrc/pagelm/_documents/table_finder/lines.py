@@ -49,10 +49,15 @@ class Chunk:
     right: float
     text: str
     kind: Kind
+    foot: float = 0.0  # how far down its page it stands
 
     @property
     def is_value(self) -> bool:
         return self.kind != "text"
+
+    def meets(self, other: "Chunk", slack: float = 0) -> bool:
+        """Whether one stands over the other, if only in part."""
+        return self.left - slack < other.right and other.left - slack < self.right
 
 
 @dataclass(eq=False, slots=True)
@@ -89,16 +94,16 @@ class Line:
         return len(self.chunks) > 1 and any(c.is_value and not is_year(c.text) for c in self.chunks)
 
     def chunk(self, start: int, end: int) -> Chunk:
-        before, text = (
-            self.text[: start - self.start],
-            self.text[start - self.start : end - self.start],
-        )
-        boxes = [w.box for w in self.words if w.span.start < end and w.span.end > start]
-        if boxes:
+        text = self.text[start - self.start : end - self.start]
+        if boxes := [w.box for w in self.words if w.span.start < end and w.span.end > start]:
             left, right = min(box.left for box in boxes), max(box.right for box in boxes)
-        else:
-            left, right = _width(before), _width(before + text)
-        return Chunk(start, end, left, right, text, kind_of(text))
+            return Chunk(start, end, left, right, text, kind_of(text), boxes[0].bottom)
+        before = self.text[: start - self.start]
+        return Chunk(start, end, _width(before), _width(before + text), text, kind_of(text))
+
+    def parts_by_shape(self, start: int, end: int) -> list[Chunk]:
+        text = self.text[start - self.start : end - self.start]
+        return [self.chunk(start + first, start + last) for first, last in parts_by_shape(text)]
 
 
 def lines_of(text: str, words: Sequence[Word], margins: Sequence[Span]) -> Iterator[Line]:
@@ -126,10 +131,9 @@ def lines_of(text: str, words: Sequence[Word], margins: Sequence[Span]) -> Itera
 
 def level(text: str, above: Line, line: Line) -> Line | None:
     """One line of two that stand side by side, as cells of different heights do when centred."""
-    pairs = ((one, other) for one in above.chunks for other in line.chunks)
     if line.gap > _SIDE_BY_SIDE or "\n" in above.text or above.is_margin or line.is_margin:
         return None
-    if any(one.left < other.right and other.left < one.right for one, other in pairs):
+    if any(one.meets(other) for one in above.chunks for other in line.chunks):
         return None
     return replace(
         above,
@@ -141,8 +145,7 @@ def level(text: str, above: Line, line: Line) -> Line | None:
 
 def split_by_shape(line: Line) -> None:
     """For a line whose cells are parted by single spaces, if at all."""
-    parts = parts_by_shape(line.text) if len(line.text) <= _LONGEST_LINE else []
-    chunks = [line.chunk(line.start + start, line.start + end) for start, end in parts]
+    chunks = line.parts_by_shape(*line.span) if len(line.text) <= _LONGEST_LINE else []
     is_telling = any(chunk.kind == "date" or is_amount(chunk.text) for chunk in chunks)
     is_sentence = line.text.endswith((".", "!", "?")) and chunks and chunks[-1].kind != "number"
     line.chunks = chunks if is_telling and not is_sentence else [line.chunk(*line.span)]
@@ -178,11 +181,8 @@ def mark_page_furniture(lines: list[Line]) -> Steps[None]:
     for index in near:
         wording = lines[index].wording
         on_each_page = max(2, len(breaks) - 1) <= everywhere[wording] <= len(breaks) + 1
-        if (
-            on_each_page
-            and not lines[index].words
-            and beside[wording] + (wording in top) >= everywhere[wording]
-        ):
+        is_nowhere_else = beside[wording] + (wording in top) >= everywhere[wording]
+        if on_each_page and is_nowhere_else and not lines[index].words:
             lines[index].is_margin = True
         yield
     # A section's heading, too, may stand at the top of page after page, but not of the first.
@@ -223,11 +223,8 @@ def _chunks(line: Line) -> list[Chunk]:
             chunks.append(line.chunk(first, start))
         first = max(first, end)
     if len(chunks) > 1:
-        chunks = [
-            part
-            for chunk in _glued(line, _unjustified(line, chunks))
-            for part in _parted(line, chunk)
-        ]
+        glued = _glued(line, _unjustified(line, chunks))
+        chunks = [part for chunk in glued for part in _parted(line, chunk)]
     return sorted(chunks, key=lambda chunk: chunk.left) or [line.chunk(*line.span)]
 
 
@@ -271,8 +268,7 @@ def _parted(line: Line, chunk: Chunk) -> list[Chunk]:
     """Narrow columns leave one space between values, and between a row's date and its text."""
     if chunk.is_value or " " not in chunk.text or not any(map(str.isdigit, chunk.text[:6])):
         return [chunk]
-    spans = parts_by_shape(chunk.text)
-    parts = [line.chunk(chunk.start + start, chunk.start + end) for start, end in spans]
+    parts = line.parts_by_shape(chunk.start, chunk.end)
     if all(part.is_value for part in parts):
         return [chunk] if any(_RANGE.match(part.text) for part in parts[1:]) else parts
     dates = next(index for index, part in enumerate(parts) if part.kind != "date")

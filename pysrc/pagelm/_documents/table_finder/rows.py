@@ -1,14 +1,15 @@
 """Joins a block's lines into rows: a cell may wrap, and a heading may stand between rows."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from statistics import median_low
 
 from pagelm._core.spans import Span
 
 from ..structure import Table
-from .columns import Column, Grid, Placed
+from .columns import Grid, Placed
 from .lines import Chunk
 from .steps import Steps
 
@@ -18,9 +19,14 @@ _UNFINISHED = re.compile(r"(?:[,&/-]| (?:and|or|of|the|for|und|et|de))\Z")
 _USUAL_SPACING = -0.2
 _CLOSE = 0.5
 _MOST_HEADINGS = 2
+_MOST_LINES_OF_A_ROW = 16
 _LINES_LOOKED_AT = 200
 _NARROWEST_THAT_WRAPS = 12  # characters
 _FEWEST_ROWS_OF_WORDS = 3
+
+
+class GuessedTable(Table):
+    """Neither values nor spacing part its rows. Only their words show where they end."""
 
 
 @dataclass
@@ -32,15 +38,22 @@ class _Row:
     def chunks(self, column: int) -> list[Chunk]:
         return [chunk for each in self.lines for chunk in each.cells.get(column, ())]
 
+    def is_centred(self) -> bool:
+        """Whether the middles of all its cells are level."""
+        columns = {at for each in self.lines for at in each.cells}
+        middles = [(cell[0].foot + cell[-1].foot) / 2 for cell in map(self.chunks, columns)]
+        box = self.lines[0].line.words[0].box
+        return max(middles) - min(middles) < _NOTICEABLE * (box.bottom - box.top)
+
 
 def table_of(text: str, grid: Grid) -> Steps[Table | None]:
     joining = _Joining(grid)
     rows = yield from joining.rows()
     has_header = any(column.names for column in grid.columns)
-    count = sum(not row.is_heading for row in rows)
-    if count < (1 if has_header else 2 if joining.has_values else _FEWEST_ROWS_OF_WORDS):
+    size = sum(not row.is_heading for row in rows)
+    if size < (1 if has_header else 2 if joining.has_values else _FEWEST_ROWS_OF_WORDS):
         return None
-    if count == 1 and len(rows) > 1 and not rows[-1].chunks(0):
+    if size == 1 and len(rows) > 1 and not rows[-1].chunks(0):
         return None  # a page's foot, under lines of prose that have wide spaces
     wraps: dict[Span, tuple[Span, ...]] = {}
 
@@ -55,20 +68,18 @@ def table_of(text: str, grid: Grid) -> Steps[Table | None]:
         span = row.lines[0].line.span
         if row.is_heading:
             chunks = [chunk for each in row.lines[0].cells.values() for chunk in each]
-            cells.append(
-                (Span(min(c.start for c in chunks), max(c.end for c in chunks)),)
-                * len(grid.columns)
-            )
+            whole = Span(min(c.start for c in chunks), max(c.end for c in chunks))
+            cells.append((whole,) * len(grid.columns))
         else:
             cells.append(tuple(cell(row.chunks(at), span.start) for at in range(len(grid.columns))))
         for each in row.lines:
             each.line.is_taken = True
         yield
-    header = []
+    header, uses = [], Counter(name.start for column in grid.columns for name in column.names)
     for column in grid.columns if has_header else ():
         # Several columns may begin with the same name, so a cell is known by its lowest line.
         stretches = _stretches(text, column.names) or [Span(*[grid.block.header[0].start] * 2)]
-        own = [s for s in stretches if not _is_shared(s, column, grid.columns)] or stretches[-1:]
+        own = [each for each in stretches if uses[each.start] < 2] or stretches[-1:]
         header.append(own[0])
         if others := tuple(each for each in stretches if each != own[0]):
             wraps[own[0]] = others
@@ -76,13 +87,8 @@ def table_of(text: str, grid: Grid) -> Steps[Table | None]:
     for line in grid.block.header:
         line.is_taken = True
     heading = Span(title.chunks[0].start, title.chunks[-1].end) if title else None
-    return Table(heading, tuple(header), tuple(cells), wraps)
-
-
-def _is_shared(span: Span, column: Column, columns: list[Column]) -> bool:
-    return any(
-        name.start == span.start for each in columns if each is not column for name in each.names
-    )
+    make = GuessedTable if joining.has_guessed else Table
+    return make(heading, tuple(header), tuple(cells), wraps)
 
 
 def _stretches(text: str, chunks: list[Chunk]) -> list[Span]:
@@ -103,11 +109,11 @@ class _Joining:
         self._grid = grid
         self._columns = grid.columns
         self.has_values = any(column.kind != "text" for column in grid.columns)
+        self.has_guessed = False
         lines = [each for each in grid.body[1:_LINES_LOOKED_AT] if not each.line.opens_page]
         gaps = sorted(each.line.gap for each in lines) or [0.0]
-        within = [each.line.gap for each in lines if 0 not in each.cells] or gaps[
-            : len(gaps) // 2 + 1
-        ]
+        lesser = gaps[: len(gaps) // 2 + 1]
+        within = [each.line.gap for each in lines if 0 not in each.cells] or lesser
         # If rows are further apart than the lines of a cell, this tells one gap from the other.
         apart = median_low(within) + _NOTICEABLE
         full = [e.line for e in lines if len(e.cells) > 1 and 0 in e.cells]
@@ -124,57 +130,66 @@ class _Joining:
         rows: list[_Row] = []
         loose: list[Placed] = []
         last: _Row | None = None
-        for each, *more in (yield from self._groups()):
+        groups = yield from self._groups()
+        below = self._grid.below[sum(map(len, groups)) - len(self._grid.body) :]
+        for group in groups:
             yield
-            kinds = self._kinds(each)
-            if more:
-                row = _Row(
-                    [each, *more], kinds={k for one in (each, *more) for k in self._kinds(one)}
-                )
-                rows += [*self._between(last, loose, row), row]
-                last, loose = row, []
-            elif not (kinds or self._opens_row_of_words(each, last)):
+            each, kinds = group[0], {kind for one in group for kind in self._kinds(one)}
+            is_alone = len(group) == 1
+            if is_alone and not (kinds or self._opens_row_of_words(each, last)):
                 if last and not self.has_values and len(each.cells) > 1:
                     last.lines += [*loose, each]
                     loose = []
                 elif each.line.wording not in self._furniture:
                     loose.append(each)
-            elif last and last.kinds == {"date"} and kinds == {"number"}:
+            elif is_alone and last and last.kinds == {"date"} and kinds == {"number"}:
                 last.lines += [*loose, each]
                 last.kinds, loose = last.kinds | kinds, []
             else:
-                row = _Row([each], kinds=kinds)
+                row = _Row(group, kinds=kinds)
                 rows += [*self._between(last, loose, row), row]
                 last, loose = row, []
-        self._between(last, loose + self._grid.below, None)
+        self._between(last, loose + below, None)
+        self.has_guessed = not self.has_values and self._apart is None and len(rows) < len(groups)
         return _with_second_dates_joined(rows)
 
     def _groups(self) -> Steps[list[list[Placed]]]:
         """The lines that their spacing shows to be one row together, and each other line alone."""
         body = self._grid.body
-        if not body[0].line.words:
+        if not all(each.line.words for each in body):
             return [[each] for each in body]
         spacing = self._spacing()
-        groups = [body[:1]]
-        for each in body[1:]:
-            is_close = each.line.gap < spacing + _EXACT and not each.line.opens_page
-            groups += [] if is_close else [[]]
-            groups[-1].append(each)
+        is_apart = (e.line.gap >= spacing + _EXACT or e.line.opens_page for e in body[1:])
+        edges = [0, *compress(count(1), is_apart), len(body)]
+        groups: list[list[Placed]] = []
+        touching = 0
+        for group in (body[start:end] for start, end in pairwise(edges)):
+            is_row = len(group) == 1 or self._is_one_row(group)
+            groups += [group] if is_row else ([each] for each in group)
+            touching += 0 if is_row else len(group)
             yield
-        are_rows = []
-        for group in groups:
-            are_rows.append(self._is_one_row(group))
+        if len(edges) > 2 and touching * 2 <= len(body):
+            return groups
+        return (yield from self._centred_groups()) or [[each] for each in body]
+
+    def _centred_groups(self) -> Steps[list[list[Placed]]]:
+        """Rows that touch are still parted by their middles, if their cells are centred."""
+        lines = self._grid.body + [each for each in self._grid.below if each.line.words]
+        groups: list[list[Placed]] = []
+        first, is_shown = 0, False
+        while first < len(self._grid.body):
+            runs = (lines[first : first + size] for size in range(1, _MOST_LINES_OF_A_ROW))
+            row = next((r for r in map(_Row, runs) if self._is_whole(r) and r.is_centred()), None)
+            groups.append(row.lines if row else [lines[first]])
+            first += len(groups[-1])
+            # Only centring puts a cell half a line down. Any table can have a line on either side.
+            is_shown |= bool(row) and any("\n" in each.line.text for each in groups[-1])
             yield
-        several = sum(
-            len(g) for g, is_row in zip(groups, are_rows, strict=True) if not is_row and g[1:]
-        )
-        if len(groups) < 2 or several * 2 > len(body):
-            return [[each] for each in body]
-        return [
-            part
-            for group, is_row in zip(groups, are_rows, strict=True)
-            for part in ([group] if is_row else ([each] for each in group))
-        ]
+        return groups if is_shown else []
+
+    def _is_whole(self, row: _Row) -> bool:
+        anchors = sum(bool(self._kinds(each)) for each in row.lines)
+        return anchors == 1 if self.has_values else all(map(row.chunks, range(len(self._columns))))
 
     def _spacing(self) -> float:
         """The gap between the lines of a cell: the least between two lines of one column."""
@@ -221,11 +236,8 @@ class _Joining:
         }
         for own, chunk in wrapped.values():
             is_open = own[0].text[0].isupper() and own[-1].text[-1] not in "?!"
-            if (
-                is_open
-                and chunk.text[0].islower()
-                and (0 in wrapped or own[-1].text.count(" ") > 3)
-            ):
+            is_long = 0 in wrapped or own[-1].text.count(" ") > 3
+            if is_open and is_long and chunk.text[0].islower():
                 return False
         if each.cells[0][0].text[0].isupper() and 0 not in wrapped:
             return True
@@ -311,21 +323,12 @@ class _Joining:
         )
 
     def _leads(self, loose: list[Placed], row: _Row) -> bool:
-        each = loose[0]
-        at, (chunk, *_) = min(each.cells.items())
-        gap = self._gap(row.lines[0])
-        if self._columns[at].kind != "text" or each.spans or not self._grid.is_aligned:
+        each, gap = loose[0], self._gap(row.lines[0])
+        if self._columns[min(each.cells)].kind != "text" or each.spans or not self._grid.is_aligned:
             return False
         if each.line.text.endswith(":") or gap > max(self._usual_gap, 0) + _NOTICEABLE:
             return False
-        if self._needs(row, loose) or (self._has_numbers_last and "date" not in row.kinds):
-            return True
-        is_close = gap < self._gap(each) - _NOTICEABLE and bool(each.line.words)
-        return (
-            is_close
-            and len(loose) == 1
-            and any(self._wraps(chunk, own, at) for own in row.chunks(at)[:1])
-        )
+        return self._needs(row, loose) or (self._has_numbers_last and "date" not in row.kinds)
 
 
 def _with_second_dates_joined(rows: list[_Row]) -> list[_Row]:

@@ -7,12 +7,3 @@ T = TypeVar("T")
 
 # It yields wherever it may be paused, and returns its result.
 Steps = Generator[None, None, T]
-
-
-def finished(steps: Steps[T]) -> T:
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            result: T = end.value
-            return result
