@@ -15,6 +15,8 @@ import pytest
 import pagelm
 from pagelm.testing import Fail, ScriptedModel, Stall
 
+pytestmark = pytest.mark.filterwarnings("error:.*like the records and gave none")
+
 SHOPS = ["City Metro", "City Metro", "City Metro", "H&M", "7-Eleven", "Store 24", "Tea, Jam & Co"]
 NAMES = ["Ann Berg", "Bo", "Cy O'Neil", "DJ"]
 

@@ -51,6 +51,10 @@ def unused(found):
     return [" ".join(found.text[start:end].split()) for start, end in found.unused]
 
 
+def doubtful(found):
+    return [path for path, sure in found.confidence.items() if sure is not None and sure < 0.8]
+
+
 @dataclass
 class Entry:
     day: datetime.date
@@ -147,6 +151,17 @@ async def test_a_long_table_takes_no_more_requests_than_a_short_one(small):
     )
 
 
+async def test_columns_that_move_and_move_back_keep_their_names(small):
+    usual, moved = (
+        "Date,Description,Amount\n1/3,Tea,2.80\n",
+        "Description,Date,Amount\nTea,1/3,2.80\n",
+    )
+    model, _ = small()
+    assert (
+        await model.extract_all(usual + moved + usual, Payment) == [Payment("1/3", "Tea", 2.8)] * 3
+    )
+
+
 INVOICE = page("""
     Elm B.V.                       Factuur:   9935
     Weena 664                      Datum:     19 april 2014
@@ -194,7 +209,7 @@ async def test_the_model_says_which_column_is_which_field_in_any_order(small, or
     found = await model.extract_all_with_evidence(INVOICE, dataclasses.make_dataclass("I", fields))
     assert [Item(**vars(each)) for each in found.output] == ITEMS
     assert INVOICE[slice(*found.spans["/1/amount"])] == "€ 1.069,00"
-    assert (found.unused, min(found.confidence.values()) > 0.8) == ((), True)
+    assert (found.unused, doubtful(found)) == ((), ["/0/product"])  # Its serial number is left out.
 
 
 async def test_a_column_that_is_only_guessed_is_doubtful(small):
@@ -316,6 +331,71 @@ async def test_lines_that_look_like_the_records_and_give_none_are_shown(small):
     assert caught[0].filename == __file__
     with pytest.warns(UserWarning, match="2 lines"):
         assert len([each async for each in model.extract_all_stream(LOSSY, Payment)]) == 2
+
+
+async def test_prose_around_a_table_is_not_called_read_and_a_record_in_it_is_shown(small):
+    prose = "We hope that all is well.\nA fee of 9.00 for the safe was\ntaken on 4 March 2026."
+    table = "Date        Description   Amount\n01/03/2026  Tea             2.80\n"
+    model, _ = small()
+    found = await model.extract_all_with_evidence(f"Elm Bank\n\n{table}\n{prose}", Payment)
+    assert [found.text[start:end] for start, end in found.read] == [f"Elm Bank\n\n{table}\n"]
+    assert unused(found) == prose.split("\n")[1:]
+
+
+async def test_a_line_that_is_a_heading_or_the_end_of_a_cell_is_shown(small):
+    text = page("""
+        Description  Date  Amount
+        United       1/3     2.80
+        Kingdom
+        Isle of      2/3     1.00
+        man
+    """)
+    model, _ = small()
+    found = await model.extract_all_with_evidence(text, Payment)
+    assert unused(found) == ["Kingdom"]
+
+
+async def test_rows_that_only_their_words_part_are_doubtful(small):
+    rows = [
+        "Scale          Use\n",
+        "Visual analog  A line on which a\n               mark is made.\n",
+    ]
+    rows += ["Checklist      Yes or no.\n", "Pictures       Faces.\n"]
+    schema = dataclasses.make_dataclass("Scale", [("scale", str), ("use", str)])
+    model, _ = small()
+    wrapped = await model.extract_all_with_evidence("".join(rows), schema)
+    plain = await model.extract_all_with_evidence("".join([rows[0], *rows[2:]]), schema)
+    assert (len(doubtful(wrapped)), len(plain.output), doubtful(plain)) == (6, 2, [])
+
+
+CONTACTS = "".join(f"Name{n} Lee\nElm{n} Road\nTown{n} West\n" for n in range(60))
+
+
+@pytest.mark.parametrize("between", ["\n", ". "], ids=["lines", "sentences"])
+async def test_a_record_that_nothing_sets_apart_is_not_cut_in_two(scripted, between):
+    def read(text):
+        found = re.findall(r"(Name\d+) Lee(?:\W+(Elm\d+) Road)?(?:\W+(Town\d+))?", text)
+        return [dict(zip(("name", "road", "town"), each, strict=True)) for each in found]
+
+    text = CONTACTS.replace("\n", between)
+    for window in (400, 450, 500):
+        model, _ = scripted(
+            default=lambda r: json.dumps(read(r.messages[0].parts[-1].text)), window=window
+        )
+        found = await model.extract_all_with_evidence(text, dict)
+        assert (found.output, found.unused, doubtful(found)) == (read(text), (), [])
+
+
+async def test_a_record_at_a_cut_that_cannot_be_found_in_the_text_is_doubtful(scripted):
+    model, script = scripted(default='[{"name": "Nobody"}]', window=400)
+    found = await model.extract_all_with_evidence(CONTACTS, dict)
+    assert len(doubtful(found)) == len(script.requests) - 1 > 0
+
+
+async def test_lines_that_a_small_model_reads_alone_and_makes_nothing_of_are_shown(small):
+    model, _ = small(lambda cells: "[]")
+    found = await model.extract_all_with_evidence(CONTACTS, Payment)
+    assert unused(found) == CONTACTS.splitlines()
 
 
 async def test_a_row_that_the_model_passes_over_is_shown_and_one_that_it_doubles_is_dropped(

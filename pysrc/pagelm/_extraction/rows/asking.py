@@ -23,7 +23,6 @@ from .origins import Cells, Origin
 _MOST_EXAMPLES = 200
 _LONGEST_OPENING = 400
 
-
 T = TypeVar("T")
 
 
@@ -45,17 +44,10 @@ class Asker:
     is_small: bool
     usage: Usage = field(default_factory=Usage)
 
-    def extractor(self, schema: Schema, pairs: list[tuple[str, Any]]) -> Extractor:
-        return self.pipeline.extractor(schema, self.system, pairs)
-
     async def ask(self, extractor: Extractor, text: str, context: str = "") -> Reply:
         reply = await extractor.extract(text, context=context)
         self.usage += reply.usage
         return reply
-
-    def for_lists(self) -> Extractor:
-        pairs = [(each.text, each.value) for each in self.examples]
-        return self.extractor(list_schema(self.schema), pairs)
 
     def about_rows(self, fields: Sequence[RowField], *, in_context: bool) -> "RowQuestion":
         """A small model is asked for `fields` alone, and a large one for whole records."""
@@ -69,9 +61,8 @@ class Asker:
             else:
                 pairs.append((_as_they_stand(cells, [row]), [record]))
         part = with_fields(described(self.schema), names)
-        extractor = self.extractor(
-            Schema(part) if self.is_small else list_schema(self.schema), pairs
-        )
+        schema = Schema(part) if self.is_small else list_schema(self.schema)
+        extractor = self.pipeline.extractor(schema, self.system, pairs)
         return RowQuestion(self, extractor, fields if in_context else ())
 
 

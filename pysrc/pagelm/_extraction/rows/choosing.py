@@ -1,7 +1,7 @@
 """Which of a text's tables hold the records, and how."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pagelm._core.errors import ContextOverflowError, OutputError
@@ -11,7 +11,7 @@ from pagelm._runtime.waiting import with_pauses
 from .asking import Asker, RowAnswer
 from .column_map import CLEAR, ColumnMap, first_mapping, with_answers, with_headings
 from .known_rows import PART, KnownRow, aligned
-from .listings import Listing, Row
+from .listings import Row
 from .origins import Cells
 from .totals import Role, summaries
 
@@ -65,9 +65,7 @@ def _is_like(other: ColumnMap, first: ColumnMap) -> bool:
     needed = [field for field in first.held if field.is_required]
     if not all(field in other.held for field in needed):
         return False
-    kinds = [
-        {kind for kind in each.cells.listing.kinds if kind != "dash"} for each in (other, first)
-    ]
+    kinds = [set(each.cells.listing.kinds) - {"dash"} for each in (other, first)]
     is_dated_alike = kinds[0] == kinds[1] == {"date", "text", "number"}
     is_named_alike = other.named >= max(first.named - 0.1, 0.5)
     return is_named_alike or (is_dated_alike and len(other.cells.listing.rows) > 1)
@@ -84,7 +82,7 @@ async def _plan(asker: Asker, mapping: ColumnMap, given: list[Any] | None = None
         return Plan(mapping, roles, {})
     may_be_header = listing.may_begin_with_header
     if asker.is_small and may_be_header:
-        return await _under_first_row(asker, cells, {rows[0]: "doubtful"})
+        return await _under_first_row(asker, cells)
     asked = _telling(rows, mapping) if asker.is_small else rows[:_ROWS_FOR_A_LARGE_MODEL]
     try:
         if given is None:
@@ -122,26 +120,22 @@ async def _with_headings(asker: Asker, mapping: ColumnMap, rows: list[Row]) -> C
     return with_headings(mapping, [KnownRow(row, each.record) for row, each in answers.items()])
 
 
-async def _under_first_row(asker: Asker, cells: Cells, roles: dict[Row, Role]) -> Plan | None:
+async def _under_first_row(asker: Asker, cells: Cells) -> Plan | None:
     """A small model makes a record of anything. So the line is taken for a header, and shown."""
     first, *rows = cells.listing.rows
-    listing = Listing(first.cells, first.span, rows, cells.listing.extents)
+    listing = replace(cells.listing, names=first.cells, header=first.span, rows=rows)
     headed = Cells(cells.text, listing, cells.known)
-    plan = await _plan(
-        asker, await with_pauses(first_mapping(headed, asker.fields, asker.precedents))
-    )
-    return plan and Plan(plan.mapping, plan.roles | roles, {})
+    mapping = await with_pauses(first_mapping(headed, asker.fields, asker.precedents))
+    plan = await _plan(asker, mapping)
+    return plan and Plan(plan.mapping, plan.roles | {first: "doubtful"}, {})
 
 
 def _telling(rows: list[Row], mapping: ColumnMap) -> list[Row]:
     """A value points at a column only where no other column has the same."""
-    is_settled = not mapping.unheld and all(
-        each.confidence > CLEAR for each in mapping.held.values()
-    )
-    ranked = sorted(
-        rows[:_ROWS_TO_CHOOSE_FROM], key=lambda row: -len({c.text for c in row.cells} - {""})
-    )
-    return ranked[: 1 if is_settled else _ROWS_FOR_A_SMALL_MODEL]
+    are_clear = all(each.confidence > CLEAR for each in mapping.held.values())
+    rows = rows[:_ROWS_TO_CHOOSE_FROM]
+    ranked = sorted(rows, key=lambda row: -len({cell.text for cell in row.cells} - {""}))
+    return ranked[: 1 if are_clear and not mapping.unheld else _ROWS_FOR_A_SMALL_MODEL]
 
 
 def _convinces(mapping: ColumnMap) -> bool:

@@ -99,21 +99,18 @@ def first_mapping(
         yield
     pairings = []
     for field in fields:
-        taught = Counter(origin for each in shown for origin in each.get(field.name, ()))
+        taught = [origin for each in shown for origin in each.get(field.name, ())]
         teachers = sum(field.name in each for each in shown)
         stated = [each.origins[field.name] for each in precedents if field.name in each.origins]
         if field.kind == "other" or sum(map(bool, stated)) * 2 < len(stated):
             continue
         for origin in origins:
             yield
-            is_same = (origin.way, origin.columns, origin.level)
-            same = Counter(
-                {s: n for s, n in taught.items() if (s.way, s.columns, s.level) == is_same}
-            )
+            place = (origin.way, origin.columns, origin.level)
+            same = Counter(each for each in taught if (each.way, each.columns, each.level) == place)
             name = field.likeness(origin.name)
-            if (
-                prior := _prior(cells, field, origin, is_named=name >= _NAMED or bool(same))
-            ) is None:
+            prior = _prior(cells, field, origin, is_named=name >= _NAMED or bool(same))
+            if prior is None:
                 continue
             prior += standing.get(origin.columns, 0) * (field.is_numeric or name < _NAMED)
             is_in_place = origin.columns == (fields.index(field),) and len(fields) == len(standing)
@@ -131,15 +128,12 @@ def with_answers(
     cells, pairings = mapping.cells, []
     for each in mapping.pairings:
         field = each.field
-        stated = [
-            record[field.name] for _, record in known_rows if record.get(field.name) is not None
-        ]
+        said = (record.get(field.name) for _, record in known_rows)
+        stated = [value for value in said if value is not None]
         each = each._replace(votes=votes(cells, field, each.origin, known_rows))
         if are_exact and stated and not each.taught:
-            is_named_alone = (
-                each.is_settled and field.likeness(field.description or field.name) > 0.9
-            )
-            if each.votes <= PART and not (is_named_alone or field.description == each.origin.name):
+            is_pinned = each.is_settled or field.description == each.origin.name
+            if each.votes <= PART and not is_pinned:
                 continue
             if field.is_numeric and any(float(value) < 0 for value in stated):
                 each = each._replace(origin=signed(cells, field, each.origin, known_rows))
@@ -162,9 +156,7 @@ def _prior(cells: Cells, field: RowField, origin: Origin, *, is_named: bool) -> 
     rows = listing.sample[:: len(listing.sample) // _ROWS_TRIED + 1]
     filled = [(row, cell) for row in rows if (cell := cells.cell(origin, row)).text]
     filled = [(row, cell) for row, cell in filled if kind_of(cell.text) != "dash"]
-    kind = listing.kinds[origin.columns[0]] if origin.columns else "text"
-    if origin.way == "side":
-        kind = "text"
+    kind = listing.kinds[origin.columns[0]] if origin.columns and origin.way != "side" else "text"
     if field.is_numeric and (origin.way not in ("cell", "either") or kind == "date"):
         return None
     if not filled:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncGenerator, Sequence
-from itertools import groupby
+from contextlib import suppress
 from typing import Any
 
 from pagelm._core.errors import ContextOverflowError, OutputError
@@ -12,7 +12,7 @@ from pagelm._documents.document import Document
 from pagelm._documents.table_finder.shapes import kind_of
 from pagelm._values import place, quotable
 
-from .asking import Asker, RowAnswer, RowQuestion, opening
+from .asking import Asker, RowQuestion, opening
 from .choosing import Plan
 from .column_map import CLEAR, Held
 from .fields import RowField
@@ -33,20 +33,17 @@ class Copier:
         self._held = plan.mapping.held
         self._unheld = plan.mapping.unheld
         self._taken = {at for each in self._held.values() for at in each.origin.columns}
-        self._answers: dict[tuple[Any, ...], RowAnswer] = {
-            _key(row): answer for row, answer in plan.answers.items()
-        }
+        self._answers = {_key(row): answer for row, answer in plan.answers.items()}
         self._questions: dict[frozenset[RowField], RowQuestion] = {}
         self._above: dict[RowField, Cell] = {}
 
     async def records(self, rows: Sequence[Row]) -> AsyncGenerator[tuple[Row, Found | None], None]:
         """Each of `rows` with its record, if it gives one."""
         size = 1 if self._asker.is_small else _ROWS_IN_A_QUESTION
-        for _, numbered in groupby(enumerate(rows), key=lambda each: each[0] // size):
-            copied = {row: self._copied(row) for _, row in numbered}
-            await self._ask(
-                [r for r, own in copied.items() if own is not None and self._needs_model(r)]
-            )
+        for first in range(0, len(rows), size):
+            copied = {row: self._copied(row) for row in rows[first : first + size]}
+            new = (r for r in copied if copied[r] is not None and _key(r) not in self._answers)
+            await self._ask([row for row in new if self._open_fields(row)])
             for row, values in copied.items():
                 yield row, None if values is None else self._record(row, values)
 
@@ -59,14 +56,14 @@ class Copier:
             cell, sure = self._cells.cell(held.origin, row), held.confidence
             if held.rivals and all(self._cells.cell(o, row).text == cell.text for o in held.rivals):
                 sure = CLEAR  # In this row it makes no difference.
-            if held.origin.columns == (self._cells.listing.ditto,) and (
-                field.is_required or field.kind == "date"
-            ):
+            is_needed = field.is_required or field.kind == "date"
+            if is_needed and held.origin.columns == (self._cells.listing.ditto,):
                 sure *= 1 if cell.text else _INHERITED
                 cell = self._above[field] = cell if cell.text else self._above.get(field, cell)
             value = self._cells.value(field, held.origin, row, cell) if cell.text else None
             if value and (field.is_required or kind_of(cell.text) != "dash"):
-                values[field] = value, sure * (_GUESSED if value.is_guess else 1)
+                is_guess = value.is_guess or self._cells.listing.is_guessed
+                values[field] = value, sure * (_GUESSED if is_guess else 1)
             elif field.kind == "choice" and cell.text:
                 continue  # The model says what the cell means.
             elif not field.is_required:
@@ -97,13 +94,8 @@ class Copier:
         if field.is_required or not field.is_numeric:
             return True
         kinds = self._cells.listing.kinds
-        spare = (
-            c for at, c in enumerate(row.cells) if at not in self._taken or kinds[at] == "text"
-        )
-        return any(re.search(r"\d", cell.text) for cell in spare)
-
-    def _needs_model(self, row: Row) -> bool:
-        return _key(row) not in self._answers and bool(self._open_fields(row))
+        spare = (at for at, kind in enumerate(kinds) if at not in self._taken or kind == "text")
+        return any(re.search(r"\d", row.cells[at].text) for at in spare)
 
     async def _ask(self, rows: list[Row]) -> None:
         if not rows:
@@ -115,9 +107,8 @@ class Copier:
             answers = await self._questions[names].ask(self._cells, rows)
         except (OutputError, ContextOverflowError) as error:
             if len(rows) == 1:
-                error.add_note(
-                    "It happened at characters {} to {} of the text.".format(*rows[0].span)
-                )
+                start, end = rows[0].span
+                error.add_note(f"It happened at characters {start} to {end} of the text.")
                 raise
             answers = {}
         self._answers |= {_key(row): answer for row, answer in answers.items()}
@@ -143,22 +134,15 @@ class Copier:
                 continue
             value, sure = values.get(field, (Value(None, None), _INHERITED))
             if value.plain is not None or field.may_be_null:
-                record[field.name], confidence[path] = (
-                    value.plain,
-                    sure * self._legibility(value.span),
-                )
-                spans |= (
-                    {path: value.span} if value.plain is not None and field.kind != "choice" else {}
-                )
-        try:
-            schema = self._asker.schema
-            return (
-                Found(schema.convert(record), spans, confidence)
-                if schema.is_valid(record)
-                else None
-            )
-        except OutputError:  # The type's own code refuses it.
-            return None
+                record[field.name] = value.plain
+                confidence[path] = sure * self._legibility(value.span)
+            if value.plain is not None and field.kind != "choice":
+                spans[path] = value.span
+        schema = self._asker.schema
+        with suppress(OutputError):  # The type's own code may refuse it.
+            if schema.is_valid(record):
+                return Found(schema.convert(record), spans, confidence)
+        return None
 
     def _placed(self, field: RowField, record: dict[str, Any], row: Row) -> dict[str, Span | None]:
         """Where the model's values stand: in the row, or else above it."""
@@ -172,7 +156,7 @@ class Copier:
 
     def _legibility(self, span: Span | None) -> float:
         text = self._cells.text
-        words = text.words_of(span) if isinstance(text, Document) and text.words else ()
+        words = text.words_of(span) if isinstance(text, Document) else ()
         return min((word.confidence for word in words), default=1.0)
 
 

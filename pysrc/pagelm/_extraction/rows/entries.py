@@ -1,14 +1,13 @@
 """Cuts a text into entries: stretches that a record is unlikely to run across.
 
-Nothing here decides what a record is. Entries never overlap and leave nothing out, so a poor cut
-can make a model's work harder, and cannot drop, double or move a record.
+Nothing here decides what a record is. Entries never overlap and leave nothing out.
 """
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pagelm._core.spans import Span
 from pagelm._documents.document import Document
@@ -36,6 +35,8 @@ class Entry(NamedTuple):
     row: Row | None = None
     is_heading: bool = False
     form: str = ""  # of its first line
+    # What it begins with, if nothing else sets it off. A record may then run on into it.
+    mere_start: Literal["line", "sentence"] | None = None
 
 
 def entries_in(text: str, listings: Sequence[Listing]) -> Steps[list[Entry]]:
@@ -99,11 +100,12 @@ def _outside_tables(text: str, lines: list[Line], marked: set[int]) -> Steps[lis
                 is_rare = seen[body[first].wording] * 8 < len(body)
                 lead = (body[first].span,) if is_rare and forms[first] in PLAIN_FORMS else ()
             above = () if is_heading else heading + lead
-            starts = sentence_starts(text, *span) if _is_prose(body[first:end]) else ()
-            entries += (
-                Entry(Span(start, span.end), above, None, is_heading, forms[first])
-                for start in (span.start, *starts)
-            )
+            is_plain = not (is_heading or body[first].gap) and forms[first] in PLAIN_FORMS
+            entry = Entry(span, above, None, is_heading, forms[first])
+            is_mere_line = is_plain and opens[first]
+            entries.append(entry._replace(mere_start="line") if is_mere_line else entry)
+            for start in sentence_starts(text, *span) if _is_prose(body[first:end]) else ():
+                entries.append(entry._replace(span=Span(start, span.end), mere_start="sentence"))
             first = end
         yield
     return entries
@@ -115,12 +117,12 @@ def _form(line: Line) -> str:
         return f"{label[1].casefold()}:"
     if _RANGE_OF_YEARS.search(line.text[:_LONGEST_LINE_OF_A_RECORD]):
         return "years"
-    kinds = ["9" if token[0].isdigit() else "a" for token in line.text.split(maxsplit=2)[:2]]
-    is_numbered = kinds[1:] == ["9"] and kinds[0] == "a" and line.text.count(" ") == 1
-    first = line.text.lstrip()[0]
-    return " " * bool(line.indent) + (
-        f"{line.text.split()[0]} 9" if is_numbered else kinds[0] if first.isalnum() else first
-    )
+    first, *others = line.text.split()
+    if len(others) == 1 and others[0][0].isdigit() and not first[0].isdigit():
+        form = f"{first} 9"
+    else:
+        form = "9" if first[0].isdigit() else "a" if first[0].isalnum() else first[0]
+    return " " * bool(line.indent) + form
 
 
 def _are_ruled(lines: list[Line], forms: list[str]) -> bool:
@@ -133,19 +135,13 @@ def _are_ruled(lines: list[Line], forms: list[str]) -> bool:
 def _openings(lines: list[Line], forms: list[str]) -> list[bool]:
     """For each line, whether an entry begins with it."""
     # The space at a page's end parts nothing, unless what follows begins as entries do.
-    firsts = Counter(
-        form
-        for line, form in zip(lines, forms, strict=True)
-        if line.gap >= 1 and not line.opens_page
-    )
+    formed = list(zip(lines, forms, strict=True))
+    firsts = Counter(form for line, form in formed if line.gap >= 1 and not line.opens_page)
     usual = max(firsts, key=firsts.__getitem__, default="")
-    opens = [
-        form == usual if line.opens_page else line.gap >= 1
-        for line, form in zip(lines, forms, strict=True)
-    ]
+    opens = [form == usual if line.opens_page else line.gap >= 1 for line, form in formed]
     edges = [0, *(index for index in range(1, len(lines)) if opens[index]), len(lines)]
     for start, end in pairwise(edges):
-        if not _is_prose(lines[start:end]):
+        if lines and not _is_prose(lines[start:end]):
             for index in _repeats(forms[start:end]):
                 opens[start + index] = True
     return opens
@@ -177,5 +173,5 @@ def _looks_like_a_heading(lines: list[Line], index: int) -> bool:
 
 def _is_prose(lines: list[Line]) -> bool:
     goes_on = sum(line.text[0].islower() for line in lines[1:])
-    is_long = any(len(line.text) > _LONGEST_LINE_OF_A_RECORD for line in lines[:1])
+    is_long = len(lines[0].text) > _LONGEST_LINE_OF_A_RECORD
     return is_long or goes_on * 4 > len(lines) or (len(lines) == 1 and ". " in lines[0].text)

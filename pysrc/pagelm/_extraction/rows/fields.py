@@ -25,16 +25,12 @@ class RowField:
     kind: RowFieldKind
     choices: tuple[Any, ...]
     may_be_null: bool
-    may_be_missing: bool
+    is_required: bool  # It can be neither null nor missing.
     may_be_negative: bool
 
     @property
     def is_numeric(self) -> bool:
         return self.kind in ("number", "integer")
-
-    @property
-    def is_required(self) -> bool:
-        return not (self.may_be_null or self.may_be_missing)
 
     @property
     def is_direction(self) -> bool:
@@ -59,10 +55,8 @@ class RowField:
 def fields_of(schema: Schema) -> list[RowField]:
     """Empty unless the schema is one record with named fields."""
     record = described(schema)
-    required = record.get("required", ())
-    return [
-        _field(name, node, name in required) for name, node in record.get("properties", {}).items()
-    ]
+    required, members = record.get("required", ()), record.get("properties", {})
+    return [_field(name, node, name in required) for name, node in members.items()]
 
 
 def described(schema: Schema) -> Node:
@@ -81,9 +75,8 @@ def described(schema: Schema) -> Node:
             members = node["properties"].items()
             found["properties"] = {name: at(each, (*path, name)) for name, each in members}
         if "prefixItems" in node:
-            found["prefixItems"] = [
-                at(each, (*path, i)) for i, each in enumerate(node["prefixItems"])
-            ]
+            items = enumerate(node["prefixItems"])
+            found["prefixItems"] = [at(each, (*path, index)) for index, each in items]
         for key, step in (("items", 0), ("additionalProperties", "")):
             if isinstance(node.get(key), dict):
                 found[key] = at(node[key], (*path, step))
@@ -132,12 +125,13 @@ def _field(name: str, node: Node, is_required: bool) -> RowField:
     least: list[Any] = [
         option.get("minimum", option.get("exclusiveMinimum", -1)) for option in values
     ]
+    may_be_null = len(values) < len(options) or None in listed
     return RowField(
         name,
         node.get("description", ""),
         kind,
         tuple(choices),
-        may_be_null=len(values) < len(options) or None in listed,
-        may_be_missing=not is_required,
+        may_be_null=may_be_null,
+        is_required=is_required and not may_be_null,
         may_be_negative=max(least, default=-1) < 0,
     )

@@ -1,10 +1,9 @@
 """Finds every record of one kind in a text: in its tables if they have them, and else in prose."""
 
-import heapq
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from pagelm._core.schema import Schema, list_schema
@@ -21,16 +20,14 @@ from .entries import entries_in
 from .fields import fields_of
 from .found import Found, Gathered
 from .known_rows import Precedent, conventions_in, precedent
-from .listings import Listing, listings_in
+from .listings import Listing, Row, listings_in
 from .origins import Cells
 from .prose import Prose
 from .totals import summaries
-from .unused import unused_lines
+from .unused import dated_amounts, prose_around, unused_lines
 
 _MOST_EXAMPLES = 60
 _OPENING = 3000  # so much of a text shows its conventions, and the year of its rows
-
-Advance = Callable[[float], None]
 
 
 class RowFinder:
@@ -42,12 +39,7 @@ class RowFinder:
         self._pipeline = pipeline
         self._schema = schema
         self._system = system
-        pairs = pairs_of(examples)
-        checked = checked_examples(pairs, list_schema(schema), listed=True)
-        # A document is kept as it is, with its tables.
-        self._examples = [
-            WorkedExample(text, each.value) for (text, _), each in zip(pairs, checked, strict=True)
-        ]
+        self._examples = with_documents(examples, list_schema(schema), listed=True)
         self._fields = fields_of(schema)
         self._precedents: list[Precedent] | None = None
 
@@ -60,9 +52,8 @@ class RowFinder:
         handle, raise_if_disposed = await engine.ready(), engine.cache.disposal_check()
         known = Conventions(engine.settings.languages[0])
         precedents = await self._learned(known)
-        known = conventions_of_text(
-            text[:_OPENING], conventions_in(precedents, self._fields, known)
-        )
+        known = conventions_in(precedents, self._fields, known)
+        known = conventions_of_text(text[:_OPENING], known)
         is_small = handle.profile.imitates
         asker = Asker(
             self._pipeline,
@@ -98,9 +89,11 @@ class RowSearch:
     plans: list[Plan]
     raise_if_disposed: Callable[[], None]
 
-    async def records(self, gathered: Gathered, advance: Advance) -> AsyncGenerator[Found, None]:
+    async def records(
+        self, gathered: Gathered, advance: Callable[[float], None] = lambda share: None
+    ) -> AsyncGenerator[Found, None]:
         """Each record in the order of the text, once it is in `gathered`."""
-        pause = Pacer()
+        pause, gathered.read = Pacer(), (Span(0, len(self.text)),)
         async with aclosing((self._copied if self.plans else self._read)(gathered)) as steps:
             async for position, records in steps:
                 for found in records:
@@ -111,15 +104,15 @@ class RowSearch:
                 self.raise_if_disposed()
 
     async def _copied(self, gathered: Gathered) -> AsyncGenerator[tuple[int, list[Found]], None]:
-        copiers = {id(plan): Copier(self.asker, plan) for plan in self.plans}
-        rows = heapq.merge(
-            *([(row, plan) for row in plan.mapping.cells.listing.rows] for plan in self.plans),
-            key=lambda each: each[0].span,
-        )
+        listings = [plan.mapping.cells.listing for plan in self.plans]
+        copiers: dict[Row, Copier] = {}
+        for plan, listing in zip(self.plans, listings, strict=True):
+            copiers |= dict.fromkeys(listing.rows, Copier(self.asker, plan))
         used: list[Span] = []
         failed: list[Span] = []
-        for key, run in groupby(rows, key=lambda each: id(each[1])):
-            async with aclosing(copiers[key].records([row for row, _ in run])) as records:
+        in_order = sorted(copiers, key=lambda row: row.span)
+        for copier, rows in groupby(in_order, key=copiers.__getitem__):
+            async with aclosing(copier.records(list(rows))) as records:
                 async for row, found in records:
                     (used if found else failed).append(row.span)
                     yield row.span.end, [found] if found else []
@@ -127,13 +120,24 @@ class RowSearch:
         totals = {row.span for row, role in roles if role == "total"}
         failed = [span for span in failed if span not in totals]
         failed += (row.span for row, role in roles if role == "doubtful")
-        listings = [plan.mapping.cells.listing for plan in self.plans]
-        has_headings = any(
-            not h.origin.columns for p in self.plans for h in p.mapping.held.values()
-        )
-        if not has_headings and sum(field.is_required for field in self.asker.fields) < 2:
-            failed += (line for each in listings for line in each.lone)
+        failed += self._doubtful_headings(listings)
+        tables = [extent for each in listings for extent in each.extents]
+        prose = await with_pauses(prose_around(self.text, tables))
+        edges = [0, *chain(*prose), len(self.text)]
+        between = map(Span, edges[::2], edges[1::2])
+        gathered.read = tuple(span for span in between if span.start < span.end)
+        if any("date" in each.kinds for each in listings):
+            failed += await with_pauses(dated_amounts(self.text, prose))
         gathered.unused = await self._unused(listings, used, failed, totals)
+
+    def _doubtful_headings(self, listings: list[Listing]) -> list[Span]:
+        """Unless a field is taken from them, they may be the ends of cells, or short records."""
+        held = (each for plan in self.plans for each in plan.mapping.held.values())
+        if any(each.origin.way == "heading" for each in held):
+            return []
+        needs_one_cell = sum(field.is_required for field in self.asker.fields) < 2
+        lone = [line for each in listings for line in each.lone if needs_one_cell]
+        return lone + [line for each in listings for line in each.strays]
 
     async def _read(self, gathered: Gathered) -> AsyncGenerator[tuple[int, list[Found]], None]:
         entries = await with_pauses(entries_in(self.text, [each.listing for each in self.tables]))
@@ -147,10 +151,8 @@ class RowSearch:
             if taken.intersection(rows := cells.listing.rows):
                 roles = await with_pauses(summaries(cells.listing, cells.number_at))
                 totals |= {row.span for row, role in roles.items() if role == "total"}
-                left = (
-                    row for row in rows[cells.listing.may_begin_with_header :] if row not in taken
-                )
-                failed += (row.span for row in left if row.span not in totals)
+                left = set(rows[cells.listing.may_begin_with_header :]) - taken
+                failed += {row.span for row in left} - totals
                 listings.append(cells.listing)
         used = [entry.span for entry in prose.used]
         gathered.unused = await self._unused(listings, used, failed, totals)
@@ -160,6 +162,14 @@ class RowSearch:
     ) -> tuple[Span, ...]:
         headers = [each.header for each in listings if each.header]
         tables = [extent for each in listings for extent in each.extents]
-        return await with_pauses(
-            unused_lines(self.text, used, failed, headers, sorted(totals), tables)
-        )
+        lines = unused_lines(self.text, used, failed, headers, sorted(totals), tables)
+        return await with_pauses(lines)
+
+
+def with_documents(
+    examples: Examples | None, schema: Schema, *, listed: bool = False
+) -> list[WorkedExample]:
+    """The checked examples. A document is kept as it is, with its tables."""
+    pairs = pairs_of(examples)
+    checked = checked_examples(pairs, schema, listed=listed)
+    return [WorkedExample(text, each.value) for (text, _), each in zip(pairs, checked, strict=True)]

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import aclosing
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,15 +11,15 @@ from pagelm._core.events import Event, PartialOutput, TextDelta
 from pagelm._core.results import Reply
 from pagelm._core.schema import Schema, as_json
 from pagelm._core.schema.values import Node, Path, pointer
-from pagelm._core.spans import Span
 from pagelm._runtime.prompts import Attachments, Prompt
 from pagelm._runtime.report import Listener, Report
 
-from ..examples import Examples, checked_examples, pairs_of
+from ..examples import Examples, WorkedExample, pairs_of
+from ..excerpt import joined
 from ..fields import Shape
 from ..pipeline import Extractor, Pipeline
 from .fields import described, options_of, with_fields
-from .finder import RowFinder, RowSearch
+from .finder import RowFinder, RowSearch, with_documents
 from .found import Gathered
 from .unused import Places
 
@@ -50,16 +49,18 @@ class _WithLists(Extractor):
         is_long = len(text) > (_SHORT_FOR_A_SMALL_MODEL if is_small else _SHORT_FOR_A_LARGE_MODEL)
         try:
             if not is_long and not is_small:
-                return await self._checked(
-                    await super().extract(text, None, context, listener), text
-                )
-            searches = {path: await each.search(text) for path, each in self._finders.items()}
+                reply = await super().extract(text, None, context, listener)
+                return await self._checked(reply, text)
+            searches = await self._searches(text)
             if taken := {path: each for path, each in searches.items() if is_long or each.plans}:
                 return await self._put_together(text, taken, context, Report(listener))
             return await super().extract(text, None, context, listener)
         except ContextOverflowError:
-            searches = {path: await each.search(text) for path, each in self._finders.items()}
+            searches = await self._searches(text)
             return await self._put_together(text, searches, context, Report(listener))
+
+    async def _searches(self, text: str) -> dict[Path, RowSearch]:
+        return {path: await each.search(text) for path, each in self._finders.items()}
 
     @cached_property
     def _finders(self) -> dict[Path, RowFinder]:
@@ -71,7 +72,7 @@ class _WithLists(Extractor):
                 node = self._described
                 for step in path:
                     node = _option(node, "properties")["properties"][step]
-                examples = [(text, _at(value, path) or []) for text, value in self._plain_examples]
+                examples = [(e.text, _at(e.value, path) or []) for e in self._checked_examples]
                 item = Schema(_option(node, "items")["items"])
                 finders[path] = RowFinder(self.pipeline, item, self.system, examples)
         return finders
@@ -81,9 +82,8 @@ class _WithLists(Extractor):
         return described(self.schema)
 
     @cached_property
-    def _plain_examples(self) -> list[tuple[str, Any]]:
-        checked = checked_examples(self._pairs, self.schema)
-        return [(text, each.value) for (text, _), each in zip(self._pairs, checked, strict=True)]
+    def _checked_examples(self) -> list[WorkedExample]:
+        return with_documents(self._pairs, self.schema)
 
     async def _checked(self, reply: Reply, text: str) -> Reply:
         """A list that the model wrote only shows the columns, if its records are a table's rows."""
@@ -97,8 +97,9 @@ class _WithLists(Extractor):
             if search.plans:
                 lists[path] = await _gathered(search)
                 usage += search.asker.usage
+        counted = replace(reply, usage=usage)
         try:
-            return self._with_lists(replace(reply, usage=usage), record, lists) if lists else reply
+            return self._with_lists(text, counted, record, lists) if lists else reply
         except OutputError:  # A rule ties the list to the rest, and the model's list has met it.
             return reply
 
@@ -116,20 +117,21 @@ class _WithLists(Extractor):
 
         reply = Reply("", {}, backend=(await self.pipeline.engine.ready()).name)
         if rest := _without(self._described, lists):
-            pairs = [(each, _pruned(value, rest)) for each, value in self._plain_examples]
+            pairs = [(each.text, _pruned(each.value, rest)) for each in self._checked_examples]
             extractor = self.pipeline.extractor(rest, self.system, pairs)
             reply = await extractor.extract(text, None, context, report.listener and show)
         usage = sum((search.asker.usage for search in searches.values()), reply.usage)
-        reply = replace(reply, usage=usage, read=(Span(0, len(text)),))
-        reply = self._with_lists(reply, reply.output, lists)
+        read = joined(text, [*reply.read, *(span for each in lists.values() for span in each.read)])
+        reply = self._with_lists(text, replace(reply, usage=usage, read=read), reply.output, lists)
         report.emit(TextDelta(reply.text))
         report.emit(PartialOutput(json.loads(reply.text)))
         return reply
 
-    def _with_lists(self, reply: Reply, record: Any, lists: dict[Path, Gathered]) -> Reply:
-        said = json.dumps(
-            _with(record, {p: each.records for p, each in lists.items()}), ensure_ascii=False
-        )
+    def _with_lists(
+        self, text: str, reply: Reply, record: Any, lists: dict[Path, Gathered]
+    ) -> Reply:
+        record = _with(record, {path: each.records for path, each in lists.items()})
+        said = json.dumps(record, ensure_ascii=False)
         heads = tuple(f"{pointer(path)}/" for path in lists)
         spans = {at: each for at, each in reply.spans.items() if not at.startswith(heads)}
         confidence = {at: each for at, each in reply.confidence.items() if not at.startswith(heads)}
@@ -137,24 +139,16 @@ class _WithLists(Extractor):
             spans |= {pointer(path) + at: span for at, span in found.spans.items()}
             confidence |= {pointer(path) + at: sure for at, sure in found.confidence.items()}
         # A line that gave another field its value, such as a tax or a fee, is not unused.
-        taken = Places(span for span in spans.values() if span)
+        taken = Places(text, filter(None, spans.values()))
         unused = {line for each in lists.values() for line in each.unused if not taken.touch(line)}
-        output = self.schema.parse(said)
-        return replace(
-            reply,
-            text=said,
-            output=output,
-            spans=spans,
-            confidence=confidence,
-            unused=tuple(sorted(unused)),
-        )
+        reply = replace(reply, spans=spans, confidence=confidence, unused=tuple(sorted(unused)))
+        return replace(reply, text=said, output=self.schema.parse(said))
 
 
 async def _gathered(search: RowSearch) -> Gathered:
     gathered = Gathered()
-    async with aclosing(search.records(gathered, lambda share: None)) as records:
-        async for _ in records:
-            pass
+    async for _ in search.records(gathered):
+        pass
     return gathered
 
 

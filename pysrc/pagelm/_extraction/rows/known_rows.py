@@ -13,7 +13,7 @@ from pagelm._values.folding import folded, without_punctuation
 
 from .fields import RowField
 from .listings import Listing, Row, listings_in
-from .origins import Cells, Origin, flipped
+from .origins import Cells, Origin
 from .wording import is_only_a_total, words_of
 
 PART = 0.5  # the agreement of a value that is a part of its cell
@@ -57,7 +57,8 @@ def signed(cells: Cells, field: RowField, origin: Origin, known_rows: Sequence[K
         read = ((cells.value(field, option, r, cells.cell(option, r)), to) for r, to in known_rows)
         return sum(own is not None and own.plain == to.get(field.name) for own, to in read)
 
-    return max(origin, flipped(origin), replace(origin, is_unsigned=True), key=right)
+    flipped = replace(origin, negative=tuple(set(origin.columns) - set(origin.negative)))
+    return max(origin, flipped, replace(origin, is_unsigned=True), key=right)
 
 
 def aligned(
@@ -117,11 +118,8 @@ class Precedent:
             return {index: names[name] for index, name in enumerate(ours) if name in names}
         # Without names, a row is known by the kinds of its cells.
         shape = _filled(self.known_rows[0].row)
-        alike = (
-            each
-            for row in listing.sample
-            if [*(each := _filled(row)).values()] == [*shape.values()]
-        )
+        filled = map(_filled, listing.sample)
+        alike = (each for each in filled if [*each.values()] == [*shape.values()])
         return dict(zip(shape, next(alike, {}), strict=False))
 
 
@@ -130,7 +128,7 @@ def precedent(
 ) -> Steps[Precedent | None]:
     if len(records) == 1 and "\n" not in text.strip():
         text = f"{text.strip()}\n" * 3  # A row alone shows no table.
-    best: Precedent | None = None
+    found = []
     for listing in (yield from listings_in(text, fields)):
         cells = Cells(text, listing, known)
         known_rows = aligned(cells, fields, listing.rows, records[:_MOST_RECORDS_OF_AN_EXAMPLE])
@@ -143,10 +141,8 @@ def precedent(
                 held = (each for each, share in shares.items() if share == most)
                 origins[field.name] = [signed(cells, field, each, known_rows) for each in held]
                 yield
-        found = Precedent(cells, known_rows, origins)
-        if _weight(found) > (_weight(best) if best else 0):
-            best = found
-    return best
+        found.append(Precedent(cells, known_rows, origins))
+    return max(filter(_weight, found), key=_weight, default=None)
 
 
 def conventions_in(

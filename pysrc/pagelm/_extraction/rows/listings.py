@@ -12,7 +12,8 @@ from pagelm._core.spans import Span
 from pagelm._documents.document import Document
 from pagelm._documents.found_tables import FoundTables
 from pagelm._documents.structure import Table
-from pagelm._documents.table_finder import Steps, finding_tables
+from pagelm._documents.table_finder import Steps
+from pagelm._documents.table_finder.rows import GuessedTable
 from pagelm._documents.table_finder.shapes import Kind, is_year, kind_of
 
 from .fields import RowField
@@ -21,7 +22,7 @@ from .wording import names_a_total
 
 MOST_ROWS_AFTER_A_TOTAL = 8
 _ROWS_LOOKED_AT = 60
-_LINE = re.compile(r"\S(?:[^\r\n\f]*\S)?")
+LINE = re.compile(r"\S(?:[^\r\n\f]*\S)?")
 _CONTINUED = re.compile(r"\W+(?:cont(?:inued|['’.]?d)?|fortsetzung|suite|vervolg)\W*\Z", re.I)
 
 
@@ -61,9 +62,11 @@ class Row:
 class Listing:
     names: list[Cell]
     header: Span | None  # its whole lines
+    is_guessed: bool  # where its rows begin
     rows: list[Row] = field(default_factory=list)
     extents: list[Span] = field(default_factory=list)  # of each of its tables
     lone: list[Span] = field(default_factory=list)  # rows of one cell, taken for headings
+    touching: list[Cell] = field(default_factory=list)  # headings on the line under a row
 
     @cached_property
     def sample(self) -> list[Row]:
@@ -82,7 +85,7 @@ class Listing:
         """Columns of numbers side by side, of which nearly every row fills just one."""
         found: list[tuple[int, int]] = []
         for left in range(len(self.names) - 1):
-            if "text" in self.kinds[left : left + 2] or "date" in self.kinds[left : left + 2]:
+            if {"text", "date"} & set(self.kinds[left : left + 2]):
                 continue
             counts = Counter(
                 sum(has_number(cell) for cell in row.cells[left : left + 2]) for row in self.sample
@@ -105,6 +108,12 @@ class Listing:
     @cached_property
     def has_sections(self) -> bool:
         return len({row.headings.latest.text for row in self.rows}) > 1
+
+    @property
+    def strays(self) -> list[Span]:
+        """The headings that may as well be the last line of a cell."""
+        first_wraps = any(row.cells[0].lines[1:] for row in self.sample)
+        return [each.lines[0] for each in self.touching if first_wraps or each.text[0].islower()]
 
     @cached_property
     def counter(self) -> int | None:
@@ -140,7 +149,7 @@ def span_of(text: str, cell: Cell) -> Span | None:
 
 
 def cell_at(text: str, parts: Sequence[Span]) -> Cell:
-    lines = [Span(*found.span()) for part in parts for found in _LINE.finditer(text, *part)]
+    lines = [Span(*found.span()) for part in parts for found in LINE.finditer(text, *part)]
     if lines and text[lines[0].start - 1 : lines[0].start] == '"':  # a quoted cell is as it stands
         return Cell(text[lines[0].start : lines[-1].end].replace('""', '"'), tuple(lines))
     said = "\n".join(" ".join(text[start:end].split()) for start, end in lines)
@@ -159,7 +168,7 @@ def listings_in(text: str, fields: Sequence[RowField]) -> Steps[list[Listing]]:
     last: Listing | None = None
     for table in (yield from _tables(text, fields)):
         names = [cell_at(text, table.parts_of(cell)) for cell in table.header]
-        own = Listing(names, _extent(text, names))
+        own = Listing(names, _extent(text, names), isinstance(table, GuessedTable))
         yield from _add_rows(text, table, own, last)
         if not own.rows:
             continue
@@ -171,19 +180,21 @@ def listings_in(text: str, fields: Sequence[RowField]) -> Steps[list[Listing]]:
         key = tuple(name.text for name in names) or (str(own.extents),)
         last = last if last and goes_on else listings.setdefault(key, own)
         if last is not own:
+            last.is_guessed |= own.is_guessed
             last.rows += own.rows
             last.extents += own.extents
             last.lone += own.lone
+            last.touching += own.touching
     return list(listings.values())
 
 
 def _tables(text: str, fields: Sequence[RowField]) -> Steps[list[Table]]:
     document = text if isinstance(text, Document) else Document(text)
     known = document.tables
+    if not isinstance(known, FoundTables) and not known:
+        known = FoundTables(text, document.words, document.margins)
     if isinstance(known, FoundTables):
         known = yield from known.finding()
-    elif not known:
-        known = yield from finding_tables(text, document.words, document.margins)
     tables = []
     for table in known:
         tables += yield from parted_at_headers(text, table, fields)
@@ -203,7 +214,10 @@ def _add_rows(text: str, table: Table, own: Listing, last: Listing | None) -> St
         is_lone = len(filled) == 1 and len(cells) > 1 and (cells[0].text or len(set(row)) == 1)
         if is_lone and (len(set(row)) == 1 or len(cells) > 2):
             own.lone += cells[0].lines[: len(set(row)) > 1]
-            headings, opens = headings.under(_heading(text, filled.pop().lines)), True
+            heading = filled.pop()
+            if not opens and text.count("\n", own.rows[-1].span.end, heading.lines[0].start) == 1:
+                own.touching.append(heading)
+            headings, opens = headings.under(_heading(text, heading.lines)), True
         elif filled and [cell.text for cell in cells] != names:
             # A cell that is merged with the one above lies in an earlier line.
             lower = [cell for cell, span in zip(cells, row, strict=True) if span not in above]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, cached_property
 from itertools import combinations, pairwise
@@ -105,15 +105,18 @@ class Cells:
 
     def value(self, field: RowField, origin: Origin, row: Row, cell: Cell) -> Value | None:
         """None if the cell is not one that the field can take."""
-        is_negative = bool(origin.negative) and self._column(origin, row) in origin.negative
-        read = (cell.text, False) if field.kind == "text" else self._read(field, origin, cell.text)
-        if read is None:
+        if field.kind == "text":
+            # The lines of the cell that are left out may as well belong to the value.
+            lines = row.cells[origin.columns[0]].lines if len(origin.columns) == 1 else ()
+            return Value(cell.text, span_of(self.text, cell), len(cell.lines) < len(lines))
+        if not (read := self._read(field, origin, cell.text)):
             return None
-        plain: Any = read[0]
-        if field.is_numeric and (is_negative or origin.is_unsigned):
-            is_turned = is_negative and origin.way != "either"
-            plain = abs(plain) if origin.is_unsigned else -plain if is_turned else -abs(plain)
-        return Value(plain, span_of(self.text, cell), read[1])
+        plain, is_guess = read
+        if field.is_numeric and origin.is_unsigned:
+            plain = abs(plain)
+        elif field.is_numeric and origin.negative and self._column(origin, row) in origin.negative:
+            plain = -abs(plain) if origin.way == "either" else -plain
+        return Value(plain, span_of(self.text, cell), is_guess)
 
     def _reading(self, field: RowField, origin: Origin, text: str) -> tuple[Any, bool] | None:
         """A value as JSON, and whether it is a guess."""
@@ -155,11 +158,8 @@ class Cells:
         return self._conventions[key]
 
     def _column(self, origin: Origin, row: Row) -> int:
-        if len(origin.columns) == 1:
-            return origin.columns[0]
-        return max(
-            origin.columns, key=lambda at: (has_number(row.cells[at]), bool(row.cells[at].text))
-        )
+        cells = row.cells
+        return max(origin.columns, key=lambda at: (has_number(cells[at]), bool(cells[at].text)))
 
     def _number_in(self, text: str, conventions: Conventions, kind: str) -> NumberMention | None:
         if not text or len(text) > _LONGEST_WITH_A_VALUE:
@@ -177,10 +177,8 @@ class Cells:
     @cached_property
     def _negative_marks(self) -> set[str]:
         """Where only credits are marked, they are what runs against the other amounts."""
-        cells = (
-            cell.text for row in self.listing.rows for cell in row.cells if cell.text[-1:] in "Rr"
-        )
-        marks = [mark[1].upper() for text in cells if (mark := _MARK.search(text))]
+        cells = (cell.text for row in self.listing.rows for cell in row.cells)
+        marks = [text[-2:].upper() for text in cells if text[-1:] in "Rr" and _MARK.search(text)]
         are_few = "DR" not in marks and len(marks) < len(self.listing.rows)
         return {"DR", "S", *(["CR"] if are_few else [])}
 
@@ -218,23 +216,13 @@ class Cells:
 
     @cached_property
     def _factors(self) -> set[int]:
-        columns = [
-            at for at, kind in enumerate(self.listing.kinds[:_MOST_FACTORS]) if kind == "number"
-        ]
-        rows = [
-            {at: self.number_at(row, at) or Decimal(0) for at in columns}
-            for row in self.listing.sample[:4]
-        ]
+        kinds = self.listing.kinds[:_MOST_FACTORS]
+        columns = [at for at, kind in enumerate(kinds) if kind == "number"]
+        sample = self.listing.sample[:4]
+        rows = [{at: self.number_at(row, at) or Decimal(0) for at in columns} for row in sample]
         return {
             column
             for one, other, product in combinations(columns, 3)
-            if all(
-                abs(row[one] * row[other] - row[product]) * 100 < abs(row[product]) for row in rows
-            )
+            if all(abs(r[one] * r[other] - r[product]) * 100 < abs(r[product]) for r in rows)
             for column in (one, other, product)
         }
-
-
-def flipped(origin: Origin) -> Origin:
-    """The same numbers with the other sign."""
-    return replace(origin, negative=tuple(set(origin.columns) - set(origin.negative)))

@@ -3,12 +3,14 @@
 import bisect
 from collections import Counter
 from collections.abc import AsyncGenerator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
 from pagelm._core.errors import InputError
 from pagelm._core.results import Reply
+from pagelm._core.schema import list_schema
 from pagelm._core.schema.values import pointer
 from pagelm._core.spans import Span
 from pagelm._documents.splitting import cut
@@ -29,18 +31,21 @@ _MOST_ENTRIES_COMPARED = 60
 # It is as sure of the words of any sentence as of a record's, so a person has to check each one.
 _A_SMALL_MODEL_S_RECORD = 0.6
 _MOST_ENTRIES_ABOVE = 16
+_MOST_ENTRIES_WITHOUT_A_VALUE = 4  # at either end of a record
+_MAY_BE_CUT = 0.5
 _CONTEXT = "(These earlier lines only explain the text.)\n{}\n(Extract from what follows.)\n"
 
 
 class Prose:
-    """Each entry belongs to one piece, so the result is the pieces' records in their order."""
+    """The result is the pieces' records in their order, since no entry gives records twice."""
 
     def __init__(self, asker: Asker, text: str, entries: Sequence[Entry]) -> None:
         self._asker = asker
         self._text = text
         self._entries = entries
         self._starts = [entry.span.start for entry in entries]
-        self._extractor = asker.for_lists()
+        pairs = [(each.text, each.value) for each in asker.examples]
+        self._extractor = asker.pipeline.extractor(list_schema(asker.schema), asker.system, pairs)
         self._used: set[int] = set()  # the entries that have given a record
         self._set_aside: set[int] = set()
 
@@ -52,7 +57,13 @@ class Prose:
         """The entries that begin as those with a record do, and gave none."""
         forms = {entry.form for entry in self.used} - PLAIN_FORMS
         left = (entry for index, entry in enumerate(self._entries) if index not in self._used)
-        alike = [entry.span for entry in left if entry.form in forms and not entry.is_heading]
+        alike = [
+            entry.span
+            for entry in left
+            if (entry.form in forms and not entry.is_heading)
+            # A small model that is shown a record line by line makes nothing of it.
+            or (self._asker.is_small and entry.mere_start == "line")
+        ]
         return alike + [self._entries[index].span for index in self._set_aside]
 
     def pieces(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
@@ -62,18 +73,35 @@ class Prose:
     async def _in_pieces(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
         engine, extractor = self._asker.pipeline.engine, self._extractor
         handle, lesson = await engine.ready(), await extractor.learn()
-        request = Prompted(
-            engine, handle, lesson.shape, extractor.system, extractor.examples
-        ).request
-        reader, start = Reader(engine, handle, request, _SHARE_OF_WINDOW), 0
+        source = Prompted(engine, handle, lesson.shape, extractor.system, extractor.examples)
+        reader, start = Reader(engine, handle, source.request, _SHARE_OF_WINDOW), 0
         while start < len(self._text):
             limit = await reader.room(self._text, start)
             context = self._context(start, limit)
             limit -= len(context) // 2
             ask = partial(self._asker.ask, extractor, context=context and _CONTEXT.format(context))
             end, reply = await reader.read_piece(self._text, start, limit, self._end, ask)
-            yield end, self._records(reply, Span(start, end), context) if reply else []
+            found = self._records(reply, Span(start, end), context) if reply else []
+            if end < len(self._text) and self._entries[self._entry_at(end)].mere_start:
+                end, found = self._before_the_cut(Span(start, end), found)
+            yield end, found
             start = end
+
+    def _before_the_cut(self, piece: Span, found: list[Found]) -> tuple[int, list[Found]]:
+        """A record may run across the piece's end, so the next piece begins before it."""
+        first, last = map(self._entry_at, piece)
+        places = [[self._entry_at(s.start) for s in each.spans.values() if s] for each in found]
+        ending = places[-1] if found else []
+        is_open = max(ending, default=last) >= last - _MOST_ENTRIES_WITHOUT_A_VALUE
+        kept = found[:-1] if is_open else found
+        done = max((at for own in places[: len(kept)] for at in own), default=first)
+        begun = min(ending, default=last) if is_open else last
+        if done >= begun or not all(places):  # To read it again might double or drop a record.
+            doubted = (replace(f, confidence=dict.fromkeys(f.spans, _MAY_BE_CUT)) for f in found)
+            return piece.end, [*kept, *islice(doubted, len(kept), None)]
+        again = max(done + 1, begun - _MOST_ENTRIES_WITHOUT_A_VALUE)
+        self._used -= set(range(again, last))
+        return self._starts[again], kept
 
     async def _one_by_one(self) -> AsyncGenerator[tuple[int, list[Found]], None]:
         """A small model stops early in a longer text, so it reads one entry at a time."""
@@ -113,7 +141,8 @@ class Prose:
             if (piece := self._text[start:end]).strip():
                 reply = await self._asker.ask(self._extractor, piece)
                 for each in self._records(reply, Span(start, end), ""):
-                    found += [each] * self._is_stated(each, found)
+                    if self._is_stated(each, found):
+                        found.append(each)
             start = end
         if not found:
             self._used.discard(self._entry_at(entry.span.start))
@@ -125,7 +154,7 @@ class Prose:
         spans = [record.spans[path] for path in needed if path in record.spans]
         placed = sorted(span for span in spans if span)
         is_apart = all(one.end <= other.start for one, other in pairwise(placed))
-        taken = Places(span for each in others for span in each.spans.values() if span)
+        taken = Places(self._text, (at for each in others for at in each.spans.values() if at))
         is_new = any(span and not taken.touch(span) for span in record.spans.values())
         return len(placed) == len(spans) and is_apart and (is_new or not record.spans)
 
@@ -140,16 +169,13 @@ class Prose:
         first += self._entries[first].is_heading and first < last - 1
         places = [at for at in range(first + 1, last + 1) if not self._entries[at - 1].is_heading]
         if not places:
-            end = self._entries[min(last, len(self._entries) - 1)].span.end
+            end = self._entries[last].span.end
             return end if end - start <= 2 * limit else cut(self._text, start, limit)
+        form = self._entries[first].form
         alike = [
-            at
-            for at in places
-            if self._entries[at].is_heading or self._entries[at].form == self._entries[first].form
+            at for at in places if self._entries[at].is_heading or self._entries[at].form == form
         ]
-        is_worth_it = alike and (
-            self._entries[first].form not in PLAIN_FORMS or alike[-1] * 2 > first + last
-        )
+        is_worth_it = alike and (form not in PLAIN_FORMS or alike[-1] * 2 > first + last)
         return self._starts[(alike if is_worth_it else places)[-1]]
 
     def _context(self, start: int, limit: int) -> str:
@@ -196,16 +222,17 @@ class Prose:
             found.append(Found(output, spans, sure))
         # Among equal cells, a value may have been placed in another row than its own.
         inside = range(self._entry_at(piece.start), self._entry_at(piece.end - 1) + 1)
-        left = [at for at in inside if self._entries[at].row and at not in self._used]
-        if len(found) >= len(left) + len(self._used.intersection(inside)):
-            self._used.update(left)
+        rows = {at for at in inside if self._entries[at].row}
+        sources = rows | self._used.intersection(inside)
+        if len(found) >= sum(not self._leads(at) for at in sources):
+            self._used.update(at for at in rows if not self._leads(at))
         return found
 
     def _leads(self, index: int) -> bool:
-        """Whether an entry explains the next one."""
-        span = self._entries[index].span
+        """Whether an entry explains the next one. A header that is repeated does so each time."""
+        lines = self._text[slice(*self._entries[index].span)].splitlines()
         above = (line for entry in self._entries[index + 1 : index + 2] for line in entry.above)
-        return any(span.start <= line.start < span.end for line in above)
+        return any(self._text[slice(*whole_lines(self._text, at, at))] in lines for at, _ in above)
 
     def _has_again(self, piece: Span, record: Found, times: int) -> bool:
         """Whether the piece has at least half of a record's values more than so many times."""

@@ -36,9 +36,8 @@ def summaries(listing: Listing, number_at: NumberAt) -> Steps[dict[Row, Role]]:
             roles |= _after_a_total(run, usual, listing) if follows_total else {}
             follows_total = False
         # One row's number is too easily the same as the next one's.
-        adds_up = (
-            bool(own) and sums.are_in(row) and (len(run) != 1 or any(map(is_only_a_total, own)))
-        )
+        may_add_up = own and (len(run) != 1 or any(map(is_only_a_total, own)))
+        adds_up = bool(may_add_up) and sums.are_in(row)
         role = own and _role(row, own, usual, listing, adds_up=adds_up)
         if not own and len(run) > 1 and not _is_complete(row, usual, listing) and sums.are_in(row):
             role = "total"
