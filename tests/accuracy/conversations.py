@@ -8,7 +8,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import check
 from accuracy.conversation_cases import SCENES
-from accuracy.model_page import default_model_page
+from accuracy.model_page import model_page
 
 _BEGIN = """
 chat = await model.conversation(system="You are a helpful assistant. Be brief.", tools=tools)
@@ -47,7 +47,7 @@ def outcome(wanted, result):
 def main():
     check.enter_venv(__file__)
     counts = collections.Counter()
-    with default_model_page() as tab:
+    with model_page() as tab:
         for scene in SCENES.values():
             begin(tab, scene)
             for text, wanted in scene["then"].items():

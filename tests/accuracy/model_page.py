@@ -10,7 +10,7 @@ None
 
 
 @contextmanager
-def default_model_page():
+def model_page(name=None):
     """A `Tab` whose `model` always takes its likeliest token. The imports need .venv."""
     from playwright.sync_api import sync_playwright
 
@@ -18,6 +18,9 @@ def default_model_page():
     from browsers import launch
     from pagelm._site.models import DEFAULT_MODEL
 
-    with sync_playwright() as playwright, page_with_model(launch(playwright), DEFAULT_MODEL) as tab:
+    with (
+        sync_playwright() as playwright,
+        page_with_model(launch(playwright), name or DEFAULT_MODEL) as tab,
+    ):
         tab.run(_LOAD)
         yield tab

@@ -8,6 +8,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import check
+from accuracy.model_page import model_page
 from accuracy.task_cases import DEVELOPED_ON, HELD_OUT
 
 _ASK = """
@@ -39,18 +40,8 @@ def main():
     parser.add_argument("--model", help="as for `pagelm serve`; its default if left out")
     options = parser.parse_args()
     check.enter_venv(__file__)
-
-    from playwright.sync_api import sync_playwright
-
-    from browser.model.open_model_page import page_with_model
-    from browsers import launch
-    from pagelm._site.models import DEFAULT_MODEL
-
     counts = collections.defaultdict(collections.Counter)
-    with (
-        sync_playwright() as playwright,
-        page_with_model(launch(playwright), options.model or DEFAULT_MODEL) as tab,
-    ):
+    with model_page(options.model) as tab:
         for case in DEVELOPED_ON if options.developed_on else HELD_OUT:
             result = result_of(tab, case)
             counts[case.task][outcome(case, result)] += 1

@@ -82,4 +82,4 @@ def test_rows_tools_and_questions_are_scored(tmp_path):
         options = ["--server", server.url, "--documents", "notice.txt"]
         status, printed, progress = run_command("evaluate", "cases.jsonl", *options, cwd=tmp_path)
     assert status == 0, progress
-    assert printed.endswith("Right: 6 of 7 (86%), in 4 cases, of which 0 failed.\n"), printed
+    assert printed.endswith("Right: 7 of 8 (88%), in 4 cases, of which 0 failed.\n"), printed

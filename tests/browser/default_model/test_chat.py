@@ -1,4 +1,4 @@
-"""Approvals and questions on the default model. tests/accuracy/ scores more of each."""
+"""Approvals and questions on the default model. docs/accuracy.md scores more of each."""
 
 import pytest
 

@@ -127,8 +127,11 @@ def _marks(case: Case, answer: Json) -> list[Mark]:
     if case.kind == "question" and expected is None:
         return [mark("no answer", None, got, got is None)]
     if case.kind == "question":
-        holds = str(comparable(str(expected))) in str(comparable(got or ""))
-        return [mark("answer", expected, got, holds)]
+        cited = answer.get("citations", [])
+        return [
+            mark("answer", expected, got, _holds(got or "", expected)),
+            mark("citation", expected, cited, any(_holds(each, expected) for each in cited)),
+        ]
     if case.kind == "tools" and expected is None:
         return [mark("no call", None, got and got["name"], got is None)]
     if case.kind == "tools":
@@ -141,6 +144,10 @@ def _marks(case: Case, answer: Json) -> list[Mark]:
     values = [expected, *case.given.get("also_right", ())]
     scored = (marks_of(case.line, v, got, answer.get("confidence", {}), error) for v in values)
     return min(scored, key=lambda marks: sum(not each.is_right for each in marks))
+
+
+def _holds(text: str, label: Any) -> bool:
+    return str(comparable(str(label))) in str(comparable(text))
 
 
 def _is_among(value: Any, accepted: Any) -> bool:

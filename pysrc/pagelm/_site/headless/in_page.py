@@ -69,7 +69,8 @@ class Work:
 
     async def ask(self, question: str, source: Source | None) -> Json:
         documents = [await self._read(source)] if source else self._documents
-        return {"output": (await self._model.ask(question, documents)).text}
+        answer = await self._model.ask(question, documents)
+        return {"output": answer.text, "citations": [each.text for each in answer.citations]}
 
     async def call_a_tool(self, source: Source, tools: list[Json]) -> Json:
         """The call that the answer opens with, or None if it opens with words. No tool runs."""
