@@ -87,6 +87,13 @@ def test_a_table_in_doubt_is_a_failed_row_that_names_the_option(capsys):
     assert "Give --header 2 or --header 1" in json.loads(Path("o.jsonl").read_text())["error"]
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_table_as_excel_saves_it_needs_no_option(asked, capsys, encoding):
+    Path("b.csv").write_text("text\nDear Zoë at the café\n", encoding=encoding)
+    assert run("extract b.csv --fields f.json --out o.jsonl", capsys)[0] == 0
+    assert asked == ["Dear Zoë at the café"]
+
+
 def test_a_folder_s_links_are_shown_and_its_fields_and_cases_are_no_inputs(asked, capsys):
     for name in ("f.json", "cases.jsonl"):
         Path(name).rename(f"in/{name}")

@@ -6,7 +6,7 @@ import glob
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pagelm import Document, InputError, read_document
+from pagelm import InputError, read_document
 from pagelm._app.batch.tables import Reading, Table, TableFile, check_size, is_workbook
 
 from .worker import report
@@ -30,15 +30,18 @@ def read_table(path: Path, options: argparse.Namespace) -> tuple[Table, str]:
     """The rows, and the column to read. With no preview to look at, a doubt is an error."""
     try:
         check_size(path.stat().st_size)
-        content: bytes | Document = path.read_bytes()
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path.name} cannot be read: {error.strerror}.") from None
     if is_workbook(path.name):
-        content = asyncio.run(read_document(content, name=path.name))
-        sheets = [sheet.name for sheet in content.sheets if sheet.rows]
+        workbook = asyncio.run(read_document(content, name=path.name))
+        sheets = [sheet.name for sheet in workbook.sheets if sheet.rows]
         if not sheets or options.sheet not in (None, *sheets):
             raise InputError(f"{path.name} has no sheet {options.sheet or 'with rows'}.")
-    file, table = TableFile(path.name, content), Table()
+        file = TableFile(path.name, workbook)
+    else:
+        file = asyncio.run(TableFile.of_text(path.name, content))
+    table = Table()
     quotes = None if options.quotes is None else options.quotes == "enclose"
     file.chosen = Reading(
         options.encoding, options.separator, quotes, options.header, sheet=options.sheet
