@@ -333,12 +333,12 @@ async def test_lines_that_look_like_the_records_and_give_none_are_shown(small):
         assert len([each async for each in model.extract_all_stream(LOSSY, Payment)]) == 2
 
 
-async def test_prose_around_a_table_is_not_called_read_and_a_record_in_it_is_shown(small):
+async def test_a_record_in_the_prose_around_a_table_is_shown(small):
     prose = "We hope that all is well.\nA fee of 9.00 for the safe was\ntaken on 4 March 2026."
     table = "Date        Description   Amount\n01/03/2026  Tea             2.80\n"
     model, _ = small()
     found = await model.extract_all_with_evidence(f"Elm Bank\n\n{table}\n{prose}", Payment)
-    assert [found.text[start:end] for start, end in found.read] == [f"Elm Bank\n\n{table}\n"]
+    assert found.read == ((0, len(found.text)),)
     assert unused(found) == prose.split("\n")[1:]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from pagelm._core.errors import PagelmError
 from pagelm._core.results import Extraction
 from pagelm._core.schema import Schema
+from pagelm._core.spans import Span
 from pagelm._extraction.examples import Examples
 from pagelm._extraction.pipeline import Pipeline
 from pagelm._extraction.rows import Gathered, RowFinder
@@ -50,8 +51,10 @@ class AllRecords:
         except asyncio.CancelledError as stop:
             stop.records = gathered.records  # type: ignore[attr-defined]
             raise
-        evidence = gathered.spans, gathered.confidence, self._text, gathered.read, gathered.unused
-        return Extraction(gathered.records, *evidence)
+        read = (Span(0, len(self._text)),)
+        return Extraction(
+            gathered.records, gathered.spans, gathered.confidence, self._text, read, gathered.unused
+        )
 
     async def as_list(self) -> list[Any]:
         found = await self.with_evidence(None)

@@ -67,7 +67,7 @@ def with_evidence(
                 chance /= 2  # certainty about 03/04/2025 says nothing of which is the month
             if value is None:
                 chance *= _UNREAD + (1 - _UNREAD) * excerpt.share
-            chance *= _legibility(text, spans.get(path))
+            chance *= legibility(text, spans.get(path))
         confidence[path] = chance
     return replace(reply, spans=spans, confidence=confidence, read=excerpt.spans)
 
@@ -84,6 +84,6 @@ def _by_pointer(choices: Sequence[Choice]) -> Iterator[tuple[str, Choice]]:
             items[field] += 1
 
 
-def _legibility(text: str, span: Span | None) -> float:
+def legibility(text: str, span: Span | None) -> float:
     words = text.words_of(span) if isinstance(text, Document) else []
     return min((word.confidence for word in words), default=1.0)

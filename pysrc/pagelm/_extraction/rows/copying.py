@@ -8,10 +8,10 @@ from typing import Any
 from pagelm._core.errors import ContextOverflowError, OutputError
 from pagelm._core.schema.values import pointer, walk
 from pagelm._core.spans import Span
-from pagelm._documents.document import Document
 from pagelm._documents.table_finder.shapes import kind_of
 from pagelm._values import place, quotable
 
+from ..evidence import legibility
 from .asking import Asker, RowQuestion, opening
 from .choosing import Plan
 from .column_map import CLEAR, Held
@@ -135,7 +135,7 @@ class Copier:
             value, sure = values.get(field, (Value(None, None), _INHERITED))
             if value.plain is not None or field.may_be_null:
                 record[field.name] = value.plain
-                confidence[path] = sure * self._legibility(value.span)
+                confidence[path] = sure * legibility(self._cells.text, value.span)
             if value.plain is not None and field.kind != "choice":
                 spans[path] = value.span
         schema = self._asker.schema
@@ -153,11 +153,6 @@ class Copier:
             for path, span in place(values, self._cells.text[start:end]).items():
                 found[pointer(path)] = Span(start + span.start, start + span.end)
         return found
-
-    def _legibility(self, span: Span | None) -> float:
-        text = self._cells.text
-        words = text.words_of(span) if isinstance(text, Document) else ()
-        return min((word.confidence for word in words), default=1.0)
 
 
 def _key(row: Row) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 
 from pagelm._core.schema import Schema, list_schema
@@ -93,7 +93,7 @@ class RowSearch:
         self, gathered: Gathered, advance: Callable[[float], None] = lambda share: None
     ) -> AsyncGenerator[Found, None]:
         """Each record in the order of the text, once it is in `gathered`."""
-        pause, gathered.read = Pacer(), (Span(0, len(self.text)),)
+        pause = Pacer()
         async with aclosing((self._copied if self.plans else self._read)(gathered)) as steps:
             async for position, records in steps:
                 for found in records:
@@ -122,11 +122,8 @@ class RowSearch:
         failed += (row.span for row, role in roles if role == "doubtful")
         failed += self._doubtful_headings(listings)
         tables = [extent for each in listings for extent in each.extents]
-        prose = await with_pauses(prose_around(self.text, tables))
-        edges = [0, *chain(*prose), len(self.text)]
-        between = map(Span, edges[::2], edges[1::2])
-        gathered.read = tuple(span for span in between if span.start < span.end)
         if any("date" in each.kinds for each in listings):
+            prose = await with_pauses(prose_around(self.text, tables))
             failed += await with_pauses(dated_amounts(self.text, prose))
         gathered.unused = await self._unused(listings, used, failed, totals)
 

@@ -17,12 +17,11 @@ class Found:
 
 @dataclass
 class Gathered:
-    """What has been found so far. `read` and `unused` are known at the end."""
+    """What has been found so far. `unused` is known at the end."""
 
     records: list[Any] = field(default_factory=list)
     spans: dict[str, Span | None] = field(default_factory=dict)
     confidence: dict[str, float | None] = field(default_factory=dict)
-    read: tuple[Span, ...] = ()
     unused: tuple[Span, ...] = ()
 
     def add(self, found: Found) -> None:

@@ -11,11 +11,11 @@ from pagelm._core.events import Event, PartialOutput, TextDelta
 from pagelm._core.results import Reply
 from pagelm._core.schema import Schema, as_json
 from pagelm._core.schema.values import Node, Path, pointer
+from pagelm._core.spans import Span
 from pagelm._runtime.prompts import Attachments, Prompt
 from pagelm._runtime.report import Listener, Report
 
 from ..examples import Examples, WorkedExample, pairs_of
-from ..excerpt import joined
 from ..fields import Shape
 from ..pipeline import Extractor, Pipeline
 from .fields import described, options_of, with_fields
@@ -121,8 +121,8 @@ class _WithLists(Extractor):
             extractor = self.pipeline.extractor(rest, self.system, pairs)
             reply = await extractor.extract(text, None, context, report.listener and show)
         usage = sum((search.asker.usage for search in searches.values()), reply.usage)
-        read = joined(text, [*reply.read, *(span for each in lists.values() for span in each.read)])
-        reply = self._with_lists(text, replace(reply, usage=usage, read=read), reply.output, lists)
+        reply = replace(reply, usage=usage, read=(Span(0, len(text)),))
+        reply = self._with_lists(text, reply, reply.output, lists)
         report.emit(TextDelta(reply.text))
         report.emit(PartialOutput(json.loads(reply.text)))
         return reply

@@ -1,4 +1,4 @@
-"""What gave no record: the lines that look like the records, and the prose around a table."""
+"""The lines and the sentences that look like the records, and gave none."""
 
 import bisect
 import re
