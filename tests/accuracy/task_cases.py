@@ -92,9 +92,6 @@ DEVELOPED_ON = [
         "clos",
     ),
     write("Thank Ada for the flowers", "casual", "Ada", "flowers"),
-]
-
-HELD_OUT = [
     *detect(
         en="The package should arrive before the weekend.",
         en2="Please call me back",
@@ -203,4 +200,84 @@ HELD_OUT = [
     write("Ask my landlord to repair the heating", "formal", "heating", "repair|fix"),
     write("A notice that the pool is closed on 4 May", "neutral", "pool", "closed", "4"),
     write("Un message pour souhaiter bon anniversaire à Léa", "casual", "anniversaire", "Léa"),
+]
+
+HELD_OUT = [
+    *detect(
+        en="Our office moves to the third floor in June.",
+        fr="Le colis est arrivé abîmé, je souhaite un remboursement.",
+        es="No encuentro las llaves del coche.",
+        it="La fattura verrà spedita entro fine mese.",
+        ru="Завтра магазин откроется позже обычного.",
+        de="Der Aufzug ist seit gestern außer Betrieb.",
+        pt="Preciso de mudar a data da minha viagem.",
+        nl="Wij zijn volgende week gesloten.",
+        pl="Proszę o przesłanie nowej umowy.",
+        fi="Juna lähtee asemalta kello seitsemän.",
+        hu="Holnap nem tudok bemenni dolgozni.",
+        vi="Tôi muốn đặt một phòng cho hai người.",
+        he="החבילה תגיע ביום ראשון.",
+        th="ร้านนี้ปิดทุกวันจันทร์",
+        ja="駅まで歩いて十分かかります。",
+        zh="请把合同发到我的邮箱。",
+    ),
+    translate("The invoice is due next month.", "fr", "facture", "mois prochain"),
+    translate("We need three more chairs.", "es", "necesit", "tres|3", "sillas"),
+    translate("My phone does not work.", "de", "telefon|handy", "funktioniert nicht"),
+    translate("The restaurant opens at noon.", "it", "ristorante", "apre", "mezzogiorno|12"),
+    translate("Thank you for your help.", "pt", "obrigad|agrade", "ajuda"),
+    translate("The children are playing outside.", "nl", "kinderen", "spelen", "buiten"),
+    translate("I do not understand the question.", "ru", "не понима", "вопрос"),
+    translate("This water is cold.", "ja", "水", "冷"),
+    translate("I am a teacher.", "zh", "我", "老师|教师|老師"),
+    translate("La réunion a été reportée à jeudi.", "en", "meeting", "Thursday"),
+    translate("El paquete llegó roto.", "en", "package|parcel", "broken|damaged"),
+    translate(
+        "Dear Jo,\n\nThe car is sold.\n\nYours,\nMax", "fr", "Jo.*\n.*voiture.*vendu.*\n.*Max"
+    ),
+    rewrite("need the numbers by 3, thx", "more-formal", "numbers|figures", "3|three", never="thx"),
+    rewrite("ur invoice is wrong, fix it", "more-formal", "invoice", "correct|fix|revis|rectif"),
+    rewrite(
+        "We would be delighted if you could attend.", "more-casual", "come|join|make it|attend"
+    ),
+    rewrite("When does the next bus to Leeds leave?", "", "Leeds", r"\?"),
+    rewrite(
+        "At this moment in time we are not in a position to be able to offer you a refund.",
+        "shorter",
+        "refund",
+        "not|can't|cannot|unable",
+    ),
+    rewrite("Lunch is at one.", "longer", "lunch", "one|1"),
+    proofread("We [recieve>receive] about ten [letter>letters] a day."),
+    proofread("They [was>were] not at home [yesteday>yesterday]."),
+    proofread("Send the [recipt>receipt] to room 204."),
+    proofread("The shop closes at six on Fridays."),
+    proofread("Hello Kim,\n\n[Your>You're] right, the [adress>address] is old.\n\nThanks,\nRavi"),
+    proofread("To do:\n- [Oder>Order] paper\n- Water the plants\n- Book the [hotell>hotel]"),
+    summarize(
+        "From 1 September the number 12 bus will no longer stop at Mill Road, because the bridge "
+        "there is being rebuilt. Passengers should walk to Church Street, five minutes away. The "
+        "work is expected to take eight months. Fares stay the same.",
+        "bus",
+        "Mill Road|bridge",
+    ),
+    summarize(
+        "Thanks for coming on Tuesday. We liked your portfolio and would like to offer you the "
+        "job, starting in May. The salary is as we discussed. Please tell us by Friday whether "
+        "you accept, so that we can send the contract.",
+        "offer|job",
+        "Friday|May",
+    ),
+    summarize(
+        "Das Hallenbad bleibt im August geschlossen, weil die Lüftung erneuert wird. Jahreskarten "
+        "gelten in dieser Zeit im Freibad. Die Schwimmkurse werden im September nachgeholt, und "
+        "niemand muss sich neu anmelden.",
+        "bad",
+        "geschlossen|August",
+    ),
+    write("Tell the team that Monday's meeting is cancelled", "neutral", "Monday", "cancel"),
+    write("Ask Ines for her new phone number", "casual", "Ines", "number"),
+    write("Apologise to a customer for a late delivery", "formal", "apolog|sorry", "deliver"),
+    write("Une invitation à dîner samedi pour Paul et sa femme", "casual", "Paul", "samedi"),
+    write("Un mensaje para dar las gracias a Lucía por las flores", "casual", "Lucía", "flores"),
 ]
