@@ -12,7 +12,7 @@ _AFTER = re.compile(rf"[^\S\n]?([円元원]|{_TOKEN}(?![^\W\d_]))")
 _IS_A_SIGN = re.compile(f"[{_SIGNS}]")
 _DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f]")
 # In wide use, though the CLDR has other forms.
-_ALSO = "Rs RS RP RMB Fr SFr TL KSh Kr lei руб грн 円 元 원 Euro euro euros EURO S/"
+_ALSO = "Rs RS RP RMB Fr SFr TL KSh Kr lei руб грн 円 元 원 Euro euro euros EURO S/ eur usd gbp chf"
 _LONGEST = 8
 
 

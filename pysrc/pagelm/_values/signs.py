@@ -10,12 +10,11 @@ from .digits import TIGHT_SPACES
 
 _MINUS = "-−–‐‑‒"
 _TRIANGLES = "▲△"  # Japanese ledgers write these for a minus
-_ANY_NEARBY = re.compile(f"[{_MINUS}{_TRIANGLES}()]|[CD][Rr]")
+_ANY_NEARBY = re.compile(f"[{_MINUS}{_TRIANGLES}—()]|[CD][Rr]")
 _REACH = 40
 # A spreadsheet's accounting format puts the sign and the currency at the cell's left edge.
 _FAR_CURRENCY = re.compile(rf"(?<!\S)[{_MINUS}][$£][^\S\n]+\Z")
 _ENDS_A_RANGE = re.compile(rf"(?:[A-Za-z\d_)%À-ӿ{_MINUS}]|\d ?[$€£¥])\Z")
-_TRAILING_MINUS = re.compile(rf"[{_MINUS}](?=[\s|;)]|\Z|[€$£](?! ?\d))")
 _SPACED_MINUS = re.compile(rf" [{_MINUS}][^\S\n]*(?:\n|\Z)")
 _CREDIT_OR_DEBIT = re.compile(r" ?[CD][Rr]\b")
 _PROSE_GOES_ON = re.compile(r"[.,;:]|[^\S\n]?[a-z]")
@@ -52,6 +51,8 @@ def _leading(text: str, span: Span, outer: Span, is_money: bool) -> Sign | None:
     mark = outer.start - 1
     if _is_among(text, mark, _TRIANGLES):
         return Sign(Span(mark, span.end), True, True)
+    if _is_among(text, mark, "—") and is_money and not _before(text, mark, 1).strip():
+        return Sign(Span(mark, span.end), True, False)  # A scan's minus is often read as this.
     if _is_among(text, mark, _MINUS):
         signed = Span(mark, span.end)
         if not _ENDS_A_RANGE.search(_before(text, mark, 3)):
@@ -87,16 +88,26 @@ def _bracketed(text: str, span: Span, outer: Span, is_money: bool) -> Sign | Non
 def _trailing(text: str, span: Span, outer: Span, is_money: bool) -> Sign | None:
     if _is_among(text, outer.start - 1, _MINUS):
         return None  # -5- is a page's number
-    if minus := _TRAILING_MINUS.match(text, span.end):
+    if _is_a_trailing_minus(text, span.end):
         is_amount = is_money or bool(re.search(r"\d[.,]\d{3}", text[slice(*span)]))
-        return Sign(Span(span.start, minus.end()), is_amount, is_amount)
-    if minus := _TRAILING_MINUS.match(text, outer.end):
-        return Sign(Span(span.start, minus.end()), True, False)
+        return Sign(Span(span.start, span.end + 1), is_amount, is_amount)
+    if _is_a_trailing_minus(text, outer.end):
+        return Sign(Span(span.start, outer.end + 1), True, False)
     # Which of credit and debit is negative depends on whose account it is.
     mark = _SPACED_MINUS.match(text, outer.end) or _CREDIT_OR_DEBIT.match(text, outer.end)
     if mark and is_money:
         return Sign(Span(span.start, outer.end + len(mark[0].rstrip())), False, False)
     return None
+
+
+def _is_a_trailing_minus(text: str, position: int) -> bool:
+    """Only a currency may follow it, and then no number: "5-€10" is a range."""
+    if not _is_among(text, position, _MINUS):
+        return False
+    if re.match(r"[\s|;)]|\Z", text[position + 1 : position + 2]):
+        return True
+    end = currency_after(text, position + 1)
+    return end is not None and not re.match(r" ?\d", text[end : end + 2])
 
 
 def _follows_its_currency(text: str, position: int) -> bool:
@@ -106,7 +117,7 @@ def _follows_its_currency(text: str, position: int) -> bool:
 
 
 def _is_among(text: str, position: int, marks: str) -> bool:
-    return position >= 0 and text[position] in marks
+    return 0 <= position < len(text) and text[position] in marks
 
 
 def _before(text: str, position: int, length: int) -> str:
