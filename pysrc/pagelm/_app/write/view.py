@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pagelm import InputError, Reply, UnavailableError, read_document
+from pagelm import InputError, Reply, UnavailableError
 from pagelm._app.saved_state import keep_text
 from pagelm.ui import PageModel
 from pagelm.ui._base.documents import DOCUMENT_FILES, for_a_box
@@ -23,6 +23,7 @@ from pagelm.ui._base.html import (
     working,
 )
 from pagelm.ui._base.job import JobView, progress_note
+from pagelm.ui._base.reading import ReadingView
 from pagelm.ui._base.view import Action
 
 from .changes import proofreading_note, with_changes_marked
@@ -74,6 +75,7 @@ class WriteView(JobView):
         box = self["write-text"]
         box.value = keep_text(self, "write", lambda: box.value)
         self.on_close.callback(self._page.subscribe(self._draw_progress))
+        self._reading = self.nest(ReadingView(self["write-reading"], box.focus))
         self.accept_drops(root, self._add_texts)
         self._choose(self._task)
 
@@ -98,7 +100,7 @@ class WriteView(JobView):
     async def _add_texts(self, files: list[Any]) -> None:
         notes: list[Html] = []
         for file in files:
-            document = for_a_box(await read_document(file))
+            document = for_a_box(await self._reading.read(file))
             append_text(self["write-text"], document.text)
             notes += (notice(f"{file.name}: {note}") for note in document.notes)
             self.show(self.notice_id, join(notes))
@@ -253,6 +255,7 @@ def _layout() -> Html:
             tag("div.row", id="write-options"),
             button("Open a document…", "browse", "quiet", "write-file"),
             file_input("write-file", "text_file", accept=DOCUMENT_FILES),
+            tag("div", id="write-reading"),
         ),
     )
     result = tag(

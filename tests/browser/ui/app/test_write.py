@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser.ui.steps import HOSTILE, button, press
-from sample_files import pdf
+from sample_files import pdf, pdf_writer, saved
 
 FAILS_ONCE = """() => {
   let tries = 0;
@@ -67,3 +67,15 @@ def test_what_was_not_read_of_each_dropped_file_is_shown(app):
     page.dispatch_event("#write", "drop", {"dataTransfer": dropped})
     expect(page.locator("#write-text")).to_have_value(re.compile(r"First\s+Second"))
     expect(page.locator("#write-notice")).to_contain_text("a.pdf: ")
+
+
+@pytest.mark.slow
+def test_a_locked_pdf_asks_for_its_password(app):
+    writer = pdf_writer([["A sealed letter"]])
+    writer.encrypt("1815")
+    page = app("write")
+    file = {"name": "a.pdf", "mimeType": "application/pdf", "buffer": saved(writer.write)}
+    page.locator("#write input[type=file]").set_input_files(file)
+    page.get_by_label("Password of a.pdf").fill("1815")
+    page.keyboard.press("Enter")
+    expect(page.locator("#write-text")).to_have_value(re.compile("A sealed letter"))
