@@ -50,6 +50,12 @@ async def test_a_result_comes_without_what_the_model_put_around_it(answer):
     assert "French" in script.requests[0].system
 
 
+async def test_a_text_is_not_its_own_summary():
+    text = "The pool stays shut in August, while its fans are replaced. " * 3
+    model, _ = model_saying(text, "The pool is shut in August.")
+    assert (await model.summarize(text)).text == "The pool is shut in August."
+
+
 async def test_a_request_to_write_is_answered_in_its_own_language(detector):
     model, script = model_saying(default="Bonjour Ada, merci !")
     await model.write("Remercier Ada pour le cadeau")
@@ -201,6 +207,7 @@ def test_no_answer_can_change_a_text_s_lines(text, answer):
         ("12 !", "English", "und", "ELD"),
         ("Hola", "Spanish", "es", "LanguageModel"),
         ("Hola", "English", "und", "LanguageModel"),
+        ("No encuentro mis llaves", "English", "es", "LanguageModel"),
         ("Jambo", "Swahili", "sw", "LanguageModel"),
     ],
 )

@@ -19,7 +19,7 @@ from pagelm._runtime.engine import LONGEST_QUESTION_SECONDS, Engine, report_prog
 from pagelm._runtime.one_shot import ask
 from pagelm._runtime.pieces import Reader
 from pagelm._runtime.prompts import Prompt, require_text
-from pagelm._tasks.checks import fault_in, is_unchanged, word_count
+from pagelm._tasks.checks import FEW_WORDS, fault_in, is_unchanged, word_count
 from pagelm._tasks.languages import (
     LANGUAGE_ANSWER,
     LANGUAGE_TAG,
@@ -122,7 +122,8 @@ class Tasks:
         tag = language_named(reply.output["language"])
         # A small model calls most texts English.
         if guess and not guess.allows(tag):
-            tag = guess.likeliest[0] if guess.is_reliable else UNDETERMINED
+            is_enough = guess.is_reliable or word_count(sample) > FEW_WORDS
+            tag = guess.likeliest[0] if is_enough else UNDETERMINED
         return replace(reply, text=tag, output=tag)
 
     async def translate(self, text: str, to: str, source: str | None) -> Reply:

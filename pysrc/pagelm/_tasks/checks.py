@@ -50,6 +50,8 @@ _ASKS = re.compile(
 _PARAGRAPH = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*\n))*")
 # A name or a greeting may well stay as it is.
 FEW_WORDS = 3
+# A text of up to so many words may be its own summary.
+_ITS_OWN_SUMMARY = 25
 
 
 def tidied(answer: str, text: str) -> str:
@@ -89,6 +91,8 @@ def fault_in(result: str, task: str, text: str, options: Options) -> str | None:
     is_repeated = text.strip().casefold() in result.casefold() and len(result) < len(text) + 20
     if task == "write" and is_repeated and word_count(text) > FEW_WORDS:
         return "only repeats the request"
+    if task == "summarize" and word_count(text) > _ITS_OWN_SUMMARY and is_unchanged(text, result):
+        return "is the text unchanged"
     if task not in ("translate", "rewrite"):
         return None
     length = options.get("length")
