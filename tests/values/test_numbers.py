@@ -70,6 +70,8 @@ def test_an_amount_is_the_same_in_a_text_in_a_cell_in_a_box_and_to_locate(text, 
     [
         ("10-20, $5-$10 and 5€-10€", ["10", "20", "5", "10", "5", "10"]),
         ("Coffee - $5.00", ["5.00"]),
+        ("a 1,000-euro fine and a 500-EUR note", ["1000", "500"]),
+        ("Das 9,99-Euro-Ticket, der 4,50-EUR-Gutschein", ["9.99", "4.50"]),
         ("Refund —12.50, tea—2.50 and 1.50-PCS", ["-12.50", "2.50", "1.50"]),
         ("INV-12, TOP-10", ["12", "10"]),
         ("Call (555) 0100", ["555", "100"]),

@@ -15,6 +15,8 @@ _REACH = 40
 # A spreadsheet's accounting format puts the sign and the currency at the cell's left edge.
 _FAR_CURRENCY = re.compile(rf"(?<!\S)[{_MINUS}][$£][^\S\n]+\Z")
 _ENDS_A_RANGE = re.compile(rf"(?:[A-Za-z\d_)%À-ӿ{_MINUS}]|\d ?[$€£¥])\Z")
+_TRAILING_MINUS = re.compile(rf"[{_MINUS}](?=[\s|;)]|\Z|[€$£](?! ?\d))")
+_MINUS_BEFORE_A_CODE = re.compile(rf"(?<=[.,]\d\d)[{_MINUS}](?=[A-Z]{{3}}(?![\w-]| ?\d))")
 _SPACED_MINUS = re.compile(rf" [{_MINUS}][^\S\n]*(?:\n|\Z)")
 _CREDIT_OR_DEBIT = re.compile(r" ?[CD][Rr]\b")
 _PROSE_GOES_ON = re.compile(r"[.,;:]|[^\S\n]?[a-z]")
@@ -88,26 +90,18 @@ def _bracketed(text: str, span: Span, outer: Span, is_money: bool) -> Sign | Non
 def _trailing(text: str, span: Span, outer: Span, is_money: bool) -> Sign | None:
     if _is_among(text, outer.start - 1, _MINUS):
         return None  # -5- is a page's number
-    if _is_a_trailing_minus(text, span.end):
+    if minus := _TRAILING_MINUS.match(text, span.end):
         is_amount = is_money or bool(re.search(r"\d[.,]\d{3}", text[slice(*span)]))
-        return Sign(Span(span.start, span.end + 1), is_amount, is_amount)
-    if _is_a_trailing_minus(text, outer.end):
-        return Sign(Span(span.start, outer.end + 1), True, False)
+        return Sign(Span(span.start, minus.end()), is_amount, is_amount)
+    if minus := _TRAILING_MINUS.match(text, outer.end):
+        return Sign(Span(span.start, minus.end()), True, False)
+    if (minus := _MINUS_BEFORE_A_CODE.match(text, span.end)) and currency_after(text, minus.end()):
+        return Sign(Span(span.start, minus.end()), True, False)  # 12,50-EUR
     # Which of credit and debit is negative depends on whose account it is.
     mark = _SPACED_MINUS.match(text, outer.end) or _CREDIT_OR_DEBIT.match(text, outer.end)
     if mark and is_money:
         return Sign(Span(span.start, outer.end + len(mark[0].rstrip())), False, False)
     return None
-
-
-def _is_a_trailing_minus(text: str, position: int) -> bool:
-    """Only a currency may follow it, and then no number: "5-€10" is a range."""
-    if not _is_among(text, position, _MINUS):
-        return False
-    if re.match(r"[\s|;)]|\Z", text[position + 1 : position + 2]):
-        return True
-    end = currency_after(text, position + 1)
-    return end is not None and not re.match(r" ?\d", text[end : end + 2])
 
 
 def _follows_its_currency(text: str, position: int) -> bool:
