@@ -32,6 +32,12 @@ class Meeting(pydantic.BaseModel):
         ),
         ("5 March 2026, 14:30-15:30", "5 March 2026, 14:30", "2026-03-05T14:30:00"),
         ("5 March 2026, 14:30-15:30", "5 March 2026 15:30", "2026-03-05T15:30:00"),
+        ("5 May 2026 at 15:00\n6 May 2026 at 11:00", "5 May 2026 at 15:00", "2026-05-05T15:00:00"),
+        ("5 May 2026 14:30:05 -250.00", "5 May 2026 14:30:05", "2026-05-05T14:30:05"),
+        ("5 May 2026 14:30 +1200.00", "5 May 2026 14:30", "2026-05-05T14:30:00"),
+        ("5 May 2026 14:30 UTC−5", "5 May 2026 14:30", "2026-05-05T14:30:00-05:00"),
+        ("5 May 2026 14:30 -0500", "5 May 2026 14:30", "2026-05-05T14:30:00-05:00"),
+        ("2026-05-05T14:30:00.125Z", "2026-05-05T14:30:00", "2026-05-05T14:30:00.125000+00:00"),
         ("5 March 2026, 14:30 CST", "5 March 2026, 14:30", "2026-03-05T14:30:00"),
         ("5 March 2026, 9 am UTC", "5 March 2026, 9 am", "2026-03-05T09:00:00+00:00"),
         ("5 March 2026, 9 am (GMT-5)", "5 March 2026, 9 am", "2026-03-05T09:00:00-05:00"),
@@ -48,13 +54,14 @@ async def test_a_moment_has_a_zone_only_if_the_text_states_one(kind, text, writt
 async def test_the_decoder_can_write_only_the_text_s_own_moments():
     backend = Quoter(starts=("1 May 2026 18:05", 0.9))
     model = pagelm.get_model(backend=backend)
-    await model.extract("Flight: 1 May 2026 18:05, 2 May 2026 07:40", Event)
+    await model.extract("Flight: 1 May 2026 18:05 to the island, 2 May 2026 07:40", Event)
     await model.dispose()
     [request] = backend.requests
     rule = request["questions"][0]["rule"]
     assert rule["leave"] == 0
     assert [spelling for spelling, *_ in request["lists"][rule["among"]]] == [
         *("1 May 2026 18:05", "2026-05-01T18:05:00"),
+        *("2 May 2026 18:05", "2026-05-02T18:05:00"),
         *("2 May 2026 07:40", "2026-05-02T07:40:00"),
     ]
 

@@ -78,3 +78,14 @@ found.output, len(document.boxes_of(found.spans["/total"]))
         source, photo=base64.b64encode(photo.getvalue()).decode(), schema=schema
     )
     assert found == [{"shop": "Harbour Cafe", "total": 12.5}, 1]
+
+
+def test_each_moment_is_the_text_s_own_and_has_no_zone_made_up(default_tab):
+    source = """
+import dataclasses, datetime
+Flight = dataclasses.make_dataclass("Flight", dict.fromkeys(names, datetime.datetime).items())
+[each.isoformat() for each in vars(await model.extract(text, Flight)).values()]
+"""
+    text = "The ferry departs 12 May 2026 at 6:05 pm and arrives 13 May 2026 at 7:40 am."
+    moments = default_tab.run(source, text=text, names=["departure", "arrival"])
+    assert moments == ["2026-05-12T18:05:00", "2026-05-13T07:40:00"]

@@ -18,14 +18,17 @@ from pagelm._core.schema.validation.string_formats import (
 from pagelm._core.schema.values import Node
 from pagelm._core.spans import Span
 
-from .text import Scan
+from .text import Mention, Scan
 
 _NEAREST_DAYS = 8
 # A day and a time with no more characters between them are one stretch of the text.
 _BESIDE = 10
-_UTC = re.compile(r" ?\(?(?:Z|UTC|GMT)\b(?! ?[+-]\d)")
-_OFFSET = re.compile(
-    r" ?\(?(?P<named>UTC|GMT)? ?(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?(?![\d:])"
+_FRACTION = re.compile(r"(?<=:\d\d:\d\d)\.\d+")
+# Without a name, an offset must not be an amount, or the end of 14:30-15:30.
+_ZONE = re.compile(
+    r" ?\(?(?:UTC|GMT)(?: ?(?P<named>[+−-]\d\d?(?::?\d\d)?))?\b|Z\b"
+    r"|(?P<bare>(?: ?\+|(?<=:\d\d:\d\d) ?[−-]|(?<=\.\d{3})[−-]| [−-](?=\d{4}))"
+    r"(?:0\d|1[0-4]):?(?:00|30|45))(?![.,:]?\d)"
 )
 
 
@@ -61,39 +64,50 @@ def moments_for(node: Node, scan: Scan) -> list[Moment]:
 def _times(scan: Scan) -> Iterator[Moment]:
     text = scan.text
     for span, time in scan.times:
-        yield Moment(time.isoformat(), _zone_after(text, span), text[slice(*span)], span)
+        fraction = _FRACTION.match(text, span.end)
+        local = time.isoformat() + (fraction[0] if fraction else "")
+        zone = _zone_at(text, fraction.end() if fraction else span.end)
+        yield Moment(local, zone, text[slice(*span)], span)
 
 
 def _on_days(scan: Scan) -> Iterator[Moment]:
-    """Each time on the day beside it, or else on those around it. A day alone is its start."""
+    """Each time on each day that it may be of. A day with no time beside it is its start."""
     text, days, timed = scan.text, scan.mentions("date"), set()
     for time in _times(scan):
-        nearest = heapq.nsmallest(_NEAREST_DAYS, days, key=lambda day: _gap(day[1], time.span))
-        free = [at for _, at, *_ in nearest if at not in timed and _gap(at, time.span) <= _BESIDE]
-        beside = [day for day in nearest if day[1] in free[:1]]  # with each of its readings
-        for day, at, is_guess, _ in beside or nearest:
+        for day, at, is_guess, _ in _days_around(time.span, days):
             span, spelling = time.span, f"{text[slice(*at)]} {time.spelling}"
-            if beside:
+            between = text[min(at.end, span.end) : max(at.start, span.start)]
+            if len(between) <= _BESIDE and not any(map(str.isdigit, between)):
                 span = Span(min(at.start, span.start), max(at.end, span.end))
                 spelling = text[slice(*span)]
-                timed.add(at)
+                if "\n" not in between or at < time.span:
+                    timed.add(at)
             yield Moment(f"{day}T{time.local}", time.zone, spelling, span, is_guess)
     for day, at, *_ in days:
         if at not in timed:
             yield Moment(f"{day}T00:00:00", "", text[slice(*at)], at, is_guess=True)
 
 
+def _days_around(time: Span, days: list[Mention]) -> list[Mention]:
+    """If one is beside it, only the day before it in the text and the day after it."""
+    nearest = heapq.nsmallest(_NEAREST_DAYS, days, key=lambda day: _gap(day[1], time))
+    places = [at for _, at, *_ in nearest]
+    if not places or _gap(places[0], time) > _BESIDE:
+        return nearest
+    before, after = [at for at in places if at < time], [at for at in places if at > time]
+    return [day for day in nearest if day[1] in before[:1] + after[:1]]
+
+
 def _gap(one: Span, other: Span) -> int:
     return max(one.start - other.end, other.start - one.end)
 
 
-def _zone_after(text: str, time: Span) -> str:
+def _zone_at(text: str, position: int) -> str:
     """Only UTC or a zone in figures. A name such as CST stands for several."""
-    if _UTC.match(text, time.end):
+    if not (zone := _ZONE.match(text, position)):
+        return ""
+    if not (offset := (zone["named"] or zone["bare"] or "").strip()):
         return "Z"
-    if not (offset := _OFFSET.match(text, time.end)):
-        return ""
-    is_a_range = offset["sign"] == "-" and text.count(":", *time) < 2  # as 14:30-15:30 is
-    if not offset["named"] and (is_a_range or not offset["minutes"]):
-        return ""
-    return f"{offset['sign']}{int(offset['hours']):02}:{offset['minutes'] or '00'}"
+    digits = offset[1:].replace(":", "")
+    hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "00")
+    return f"{'+' if offset[0] == '+' else '-'}{int(hours):02}:{minutes}"

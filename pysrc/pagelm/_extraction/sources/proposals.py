@@ -1,4 +1,4 @@
-"""All the candidates for a field. A new source adds its own here."""
+"""The candidates for a text, a number, a date or a choice. A new source adds its own here."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -14,7 +14,7 @@ from .votes import Vote, proposed_stretches
 def proposed(
     field: Field, scan: Scan, vote: Vote | None, learned: list[Span]
 ) -> Iterator[Candidate | None]:
-    """`vote` is a model's, and `learned` the examples'. Each None lets the page draw."""
+    """`vote` is a model's, and `learned` the examples'. A None is only a chance to pause."""
     if field.kind != "text":
         yield from scan.candidates(field)
         return
