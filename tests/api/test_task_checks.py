@@ -50,6 +50,13 @@ async def test_a_result_comes_without_what_the_model_put_around_it(answer):
     assert "French" in script.requests[0].system
 
 
+async def test_a_time_s_colon_ends_no_preamble():
+    answer = "The translation arrives at 14:30 and is read all afternoon."
+    model, _ = model_saying(answer)
+    text = "La traduction arrive à 14h30 et sera lue tout l'après-midi."
+    assert (await model.translate(text, to="en")).text == answer
+
+
 async def test_a_text_is_not_its_own_summary():
     text = "The pool stays shut in August, while its fans are replaced. " * 3
     model, _ = model_saying(text, "The pool is shut in August.")

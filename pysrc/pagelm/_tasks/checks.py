@@ -10,13 +10,13 @@ from .table import Options
 _OF_THE_TASK = (
     r"translat\w+|rewrit\w+|rephras\w+|corrected|summary|version"
     # The instruction may have been translated along with the text.
-    r"|tradu\w+|übersetz\w+|vertal\w+|перев[ео]д\w*"
+    r"|tradu(?:[ci]?ire?|ction|cción|zione|ção)|übersetzung|vertaling|перевод"
 )
 _PREAMBLE = re.compile(
     rf"\A(?:(?:sure|certainly|of course|okay)[,!.] *)?"
     rf"(?:here(?:['’]s| is| are)\b[^\n:]{{0,100}}:"
     rf"|[^\n:]{{0,40}}\b(?:{_OF_THE_TASK})\b[^\n:]{{0,50}}:"
-    r"|text:|purpose:)\**\s*",
+    r"|text:|purpose:)(?!\d)\**\s*",
     re.IGNORECASE,
 )
 _REMARK = re.compile(
