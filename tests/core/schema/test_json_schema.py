@@ -132,7 +132,7 @@ def cyclic():
         (nested(5000, lambda inner: {"items": inner}, {}), "64 levels"),
         (doubling("allOf", 500), "64 levels"),
         (cyclic(), "64 levels"),
-        ({"name": "string", "age": "integer"}, "belong under `properties`"),
+        ({"name": "string", "tags": "array"}, "belong under `properties`"),
     ],
     ids=itertools.count(),
 )

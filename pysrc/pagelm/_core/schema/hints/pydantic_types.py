@@ -32,10 +32,11 @@ def describe(hint: Any, prefix: str) -> tuple[Node, Node, Convert]:
     except Exception as error:  # pydantic and its core share no base class
         raise SchemaError(f"pydantic cannot describe {hint.__name__}: {error}") from None
     definitions = {prefix + name: part for name, part in schema.pop("$defs", {}).items()}
+    has_decimals = "'type': 'decimal'" in repr(adapter.core_schema)
 
     def build(value: Any) -> Any:
         # From JSON, pydantic reads a Decimal through a float.
-        if (exact := with_decimals(value)) != value:
+        if has_decimals and (exact := with_decimals(value)) != value:
             return adapter.validate_python(exact, strict=False)
         return adapter.validate_json(json.dumps(value))
 

@@ -54,9 +54,10 @@ def load(text: str) -> "CheckedSchema":
 
 def _refuse_bare_fields(source: Any) -> None:
     """To the standard, {"name": "string"} is an unknown keyword, and so allows anything."""
-    if not isinstance(source, dict) or not source or "type" in source:
+    if not isinstance(source, dict) or not source or source.keys() & {"type", "const"}:
         return
-    if all(each in ("string", "number", "integer", "boolean") for each in source.values()):
+    types = ("string", "number", "integer", "boolean", "array", "object")
+    if all(each in types for each in source.values()):
         name, kind = next(iter(source.items()))
         meant = json.dumps({"type": "object", "properties": {name: {"type": kind}}})
         raise SchemaError(
