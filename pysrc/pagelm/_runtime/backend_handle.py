@@ -157,7 +157,7 @@ class BackendHandle:
         self.learn(evidence, availability=availability)
         self.capabilities = replace(
             self.capabilities,
-            reason=str(obstacle) if obstacle else None,
+            reason=f"{obstacle.cause} {obstacle.advice}".rstrip() if obstacle else None,
             cause=obstacle.cause if obstacle else None,
             advice=obstacle.advice if obstacle else "",
         )
