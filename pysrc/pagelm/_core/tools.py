@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from .errors import OutputError, SchemaError
-from .schema import Schema, signature_schema, without_unsafe_keys
+from .schema import Schema, rounded_integers, signature_schema, without_unsafe_keys
 from .schema.hints.docstrings import without_parameters
 from .schema.hints.partials import bound_parameters, labelled, open_signature
 
@@ -181,7 +181,7 @@ def declaration(defined: AnyTool) -> dict[str, Any]:
 def keyword_arguments(defined: AnyTool, arguments: Any) -> dict[str, Any]:
     """The model's arguments, checked and converted for the function; or an OutputError."""
     safe = without_unsafe_keys(copy.deepcopy(arguments), defined.schema)
-    if problems := defined.schema.problems(safe):
+    if problems := defined.schema.problems(safe) or rounded_integers(safe, defined.schema):
         raise OutputError("; ".join(map(str, problems)), problems=problems)
     return dict(defined.schema.convert(safe))
 

@@ -128,6 +128,28 @@ def test_the_page_script_plays_calls_and_faults(open_page, native):
         assert [request.count('"callId":"call_1"') for request in requests] == [0, 2, 1]
 
 
+def test_a_tool_never_gets_an_integer_that_the_browser_rounded(open_page):
+    calls = [
+        Call("track", {"parcel": 2**53 + 1}),
+        Call("track", {"parcel": 10**24 + 1}),
+        Call("track", {"parcel": 2**53 - 1}),
+        Call("track", {"parcel": 1, "grams": 6.02e23}),
+    ]
+    results = open_page(init_script=language_model_script(calls, "Done", tools=True)).run("""
+        import pagelm
+
+        def track(parcel: int, grams: float = 0) -> str:
+            "Find a parcel."
+            return f"{parcel} {grams:g}"
+
+        reply = await pagelm.get_model().prompt("x", tools=[track])
+        [result.value or result.error for result in reply.messages[2].parts]
+    """)
+    refused = "Invalid arguments: /parcel: is too long a number to have arrived with all its digits"
+    assert [result.startswith(refused) for result in results[:2]] == [True, True]
+    assert results[2:] == ["9007199254740991 0", "1 6.02e+23"]
+
+
 def test_calls_that_end_in_any_way_leave_no_proxy(open_page):
     replies = ["Text", [Call("echo", {"n": 1})], ["a", Fail()], "Text", ["a", Stall()]]
     tab = open_page(init_script=language_model_script(*replies * 12))

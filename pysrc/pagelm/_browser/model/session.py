@@ -7,6 +7,7 @@ from typing import Any
 from pagelm._core.history.messages import Message, ToolCall, ToolResult
 from pagelm._core.prompting.draft import Chunk
 from pagelm._core.prompting.fingerprint import SessionSpec
+from pagelm._core.schema.values import FIRST_INEXACT, with_scalars
 from pagelm._runtime.backend import Chunks, Session, estimate_tokens
 from pagelm._tasks.table import TASKS
 
@@ -79,4 +80,9 @@ class BrowserSession(Session):
         if isinstance(item, str):
             return item
         self._awaited_ids.append(item["id"])
-        return ToolCall(item["id"], item["name"], item["arguments"])
+        return ToolCall(item["id"], item["name"], with_scalars(item["arguments"], _as_held))
+
+
+def _as_held(value: Any, _path: object) -> Any:
+    """JavaScript rounds a long integer and writes it like an exact one. A float owns up to that."""
+    return float(value) if isinstance(value, int) and abs(value) >= FIRST_INEXACT else value

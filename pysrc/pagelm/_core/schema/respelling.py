@@ -5,16 +5,24 @@ from typing import Any
 
 from .enums import Numbered
 from .validation.checked_schema import CheckedSchema
-from .values import MAX_DEPTH, Node, Path, is_js_null, walk, whole_number, with_scalars
+from .values import (
+    FIRST_INEXACT,
+    MAX_DEPTH,
+    Node,
+    Path,
+    is_js_null,
+    walk,
+    whole_number,
+    with_scalars,
+)
 
 
 def as_meant(value: Any, schema: CheckedSchema, numbered: Numbered) -> Any:
     """`value` with None for jsnull, an integer for 1e23, and a member's name for its number."""
 
     def respelled(item: Any, path: Path) -> Any:
-        if isinstance(item, float) and 2**53 < abs(item) < math.inf and item.is_integer():
-            types = _types(schema.nodes_at(path))
-            return whole_number(item) if "integer" in types and "number" not in types else item
+        if stands_for_integer(item, path, schema):
+            return whole_number(item)
         if numbered and type(item) is int:
             return _name(item, schema.nodes_at(path), numbered)
         return None if is_js_null(item) else item
@@ -25,6 +33,16 @@ def as_meant(value: Any, schema: CheckedSchema, numbered: Numbered) -> Any:
         if respelled(item, path) is not item:
             return with_scalars(value, respelled)
     return value
+
+
+def stands_for_integer(item: Any, path: Path, schema: CheckedSchema) -> bool:
+    """Whether `item` is a float too large to hold every digit, where an integer is wanted."""
+    if not (
+        isinstance(item, float) and FIRST_INEXACT <= abs(item) < math.inf and item.is_integer()
+    ):
+        return False
+    types = _types(schema.nodes_at(path))
+    return "integer" in types and "number" not in types
 
 
 def _types(nodes: list[Node]) -> set[str]:

@@ -15,10 +15,10 @@ from .hints.converters import ConversionError, Convert
 from .hints.members import parameter_members
 from .hints.translator import HintTranslator
 from .reply import find_json, read_json
-from .respelling import as_meant
+from .respelling import as_meant, stands_for_integer
 from .validation import checked_schema
 from .validation.validator import Validator
-from .values import MAX_DEPTH, Node, is_js_null, to_json
+from .values import MAX_DEPTH, Node, is_js_null, pointer, to_json, walk
 
 _UNSAFE_KEYS = ("__proto__", "constructor", "prototype")
 
@@ -237,6 +237,15 @@ def without_unsafe_keys(value: Any, schema: Schema) -> Any:
         }
 
     return clean(value, [source.root], 0)
+
+
+def rounded_integers(value: Any, schema: Schema) -> list[Problem]:
+    """The integers of a valid `value` that came as floats, and may have lost digits."""
+    return [
+        Problem(pointer(path), "is too long a number to have arrived with all its digits", "type")
+        for path, item in walk(value)
+        if stands_for_integer(item, path, schema._compiled.document)
+    ]
 
 
 def field_list(schema: Schema) -> str:

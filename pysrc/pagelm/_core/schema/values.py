@@ -13,6 +13,8 @@ from .enums import goes_by_name
 
 MAX_DEPTH = 200
 MAX_PROBLEMS = 20
+# From here on, several whole numbers share one float.
+FIRST_INEXACT = 2**53
 
 # A schema that is not `true` or `false`.
 Node = dict[str, Any]
