@@ -20,7 +20,9 @@ class Pacer:
         self._paused = time.monotonic()
 
     async def __call__(self) -> None:
-        if time.monotonic() - self._paused > _SECONDS_BETWEEN_PAUSES:
+        task = asyncio.current_task()
+        is_cancelled = task and task.cancelling()  # which takes effect only at a pause
+        if is_cancelled or time.monotonic() - self._paused > _SECONDS_BETWEEN_PAUSES:
             await asyncio.sleep(0)
             self._paused = time.monotonic()
 

@@ -1,12 +1,14 @@
 """Files that cannot be read, and stopping one that can."""
 
 import asyncio
+import math
 import random
 
 import pytest
 
 from pagelm import InputError, read_document
 from pagelm._documents.readers.pdf import reader as pdf_reader
+from pagelm._runtime import waiting
 from sample_files import docx, long_pdf, mail, paragraph, pdf, pdf_writer, saved, xlsx, zipped
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -91,7 +93,8 @@ async def test_damage_anywhere_gives_a_text_or_an_input_error(content):
             assert document.strip().encode()
 
 
-async def test_progress_rises_by_pages_and_a_cancel_stops_it():
+async def test_progress_rises_by_pages_and_a_cancel_stops_it(monkeypatch):
+    monkeypatch.setattr(waiting, "_SECONDS_BETWEEN_PAUSES", math.inf)  # however fast it reads
     shares = []
     await read_document(long_pdf(4), on_progress=shares.append)
     assert shares == [0, 0.25, 0.5, 0.75, 1]
